@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(TileCodegen VERSION 0.1.0 DESCRIPTION "An open back end for CUDA Tile IR" LANGUAGES C)
+
+option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
+option(TILE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(TILE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# Contraction would change the interpreter's and the simulator's rounding.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -ffp-contract=off)
+if(TILE_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+if(TILE_SANITIZE)
+  add_compile_options(-fsanitize=${TILE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TILE_SANITIZE})
+endif()
+
+include(utils/cmake/StaticLLVM.cmake)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TILE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(unittests)
+  add_subdirectory(test)
+endif()

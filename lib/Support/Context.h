@@ -1,0 +1,35 @@
+// The context, and how running out of memory becomes a status.
+//
+// All of our memory comes from arenas, which belong to a context. An allocation never returns NULL: when the host has
+// no memory, control returns to the innermost tile_protect, which frees the arenas made since it began.
+#pragma once
+
+#include "tile/Codegen.h"
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TILE_TRY(call)                                                                                                 \
+  do {                                                                                                                 \
+    TileStatus tried_ = (call);                                                                                        \
+    if (tried_ != TILE_OK)                                                                                             \
+      return tried_;                                                                                                   \
+  } while (0)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct Arena Arena;
+
+struct TileContext {
+  TileDiagnosticHandler handler;
+  void *user_data;
+  jmp_buf *recovery;
+  Arena *arenas; // newest first
+  uint64_t arenas_made;
+};
+
+// Every entry into the library that allocates goes through here.
+TILE_CHECKED TileStatus tile_protect(TileContext *context, TileStatus (*work)(void *data), void *data);
+
+_Noreturn void tile_out_of_memory(TileContext *context);

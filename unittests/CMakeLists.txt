@@ -1,0 +1,10 @@
+find_library(CMOCKA cmocka REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *Test.c)
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE TileCodegen ${CMOCKA} m)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
