@@ -8,3 +8,10 @@ TILE_CHECKED TileStatus tile_read_file(Arena *arena, const char *path, Bytes *co
 
 // Writes all of `contents` or nothing: a regular file is staged beside its place and renamed.
 TILE_CHECKED TileStatus tile_write_file(Arena *arena, const char *path, Bytes contents);
+
+// These report nothing, and return 0 or an errno value.
+int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents);
+int tile_write_descriptor(int descriptor, Bytes contents);
+
+// Closes the int that `descriptor` points to, unless it is -1, and makes it -1. It suits tile_arena_defer.
+void tile_close_descriptor(void *descriptor);

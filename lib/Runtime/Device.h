@@ -1,0 +1,69 @@
+// One interface to the three executors: the interpreter, the PTX simulator and a GPU.
+//
+// Open a device and call its methods, as in `device->methods->allocate(device, size, &address)`. A device, its buffers
+// and its kernels go with the arena that it was opened in. Failures are reported to that arena's context.
+#pragma once
+
+#include "IR/IR.h"
+#include "Support/Memory.h"
+#include "Target/Target.h"
+
+typedef enum { DEVICE_AUTO, DEVICE_INTERP, DEVICE_SIM, DEVICE_CUDA } DeviceKind;
+
+typedef struct {
+  DeviceKind kind;      // DEVICE_AUTO is the GPU if there is one, else the interpreter
+  const Target *target; // NULL for the GPU's own, or the default one
+  // Receives what kernels print on the interpreter and the simulator; may be NULL. A GPU writes to standard output.
+  void (*print)(Bytes text, void *data);
+  void *print_data;
+} DeviceOptions;
+
+// Code in the forms at hand. The interpreter needs `module`, which must outlive the kernel. The simulator needs `ptx`.
+// A GPU takes `cubin`, or else links `ptx`.
+typedef struct {
+  const Module *module;
+  Bytes ptx, cubin;      // the PTX is terminated
+  const char *file_name; // of the PTX, for diagnostics
+} Image;
+
+// Each device has its own kind of kernel, behind this one name.
+typedef struct DeviceKernel DeviceKernel;
+
+typedef struct {
+  uint32_t grid[3];       // tile blocks, each at least 1; the kernel knows its own threads
+  const Bytes *arguments; // one for each parameter, little-endian, at its natural size
+  size_t argument_count;
+  void *stream; // the caller's CUstream, or NULL; other devices finish a launch before they return
+} Launch;
+
+typedef struct Device Device;
+
+typedef struct {
+  TileStatus (*allocate)(Device *device, uint64_t size, uint64_t *address);
+  void (*release)(Device *device, uint64_t address);
+  TileStatus (*copy_in)(Device *device, uint64_t address, const void *bytes, size_t size);
+  TileStatus (*copy_out)(Device *device, uint64_t address, void *bytes, size_t size);
+  // Each load has its own copy of the image's globals.
+  TileStatus (*load)(Device *device, const Image *image, const char *entry, DeviceKernel **kernel);
+  TileStatus (*launch)(Device *device, DeviceKernel *kernel, const Launch *launch);
+  TileStatus (*synchronize)(Device *device, void *stream);
+  // Launches once, waits, and gives the time that the kernel took.
+  TileStatus (*time)(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds);
+} DeviceMethods;
+
+// The first member of each device's own structure.
+struct Device {
+  const DeviceMethods *methods;
+  Arena *arena;
+  DeviceOptions options;   // with the kind and the target that were chosen
+  const char *description; // such as "the interpreter" or "NVIDIA H100 80GB HBM3"
+  Memory *memory;          // NULL on a GPU
+};
+
+// A GPU device works in the calling thread's CUDA context, or in the first GPU's primary one if there is none.
+TILE_CHECKED TileStatus tile_device_open(Arena *arena, const DeviceOptions *options, Device **device);
+
+// What each kind of device provides to tile_device_open.
+TILE_CHECKED TileStatus tile_interp_device_open(Arena *arena, const DeviceOptions *options, Device **device);
+TILE_CHECKED TileStatus tile_sim_device_open(Arena *arena, const DeviceOptions *options, Device **device);
+TILE_CHECKED TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Device **device);

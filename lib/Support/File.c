@@ -1,0 +1,125 @@
+#include "Support/File.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_READ = 65536, STAGING_ATTEMPTS = 100 };
+
+static TileStatus fail(Arena *arena, const char *verb, const char *path, int error) {
+  char buffer[128];
+  return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "cannot %s '%s': %s", verb, path,
+                   strerror_r(error, buffer, sizeof buffer));
+}
+
+void tile_close_descriptor(void *descriptor) {
+  int *number = descriptor;
+  if (*number >= 0)
+    close(*number);
+  *number = -1;
+}
+
+int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents) {
+  struct stat status;
+  bool sized = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+  // One spare byte lets the last read see the end, and then terminates the text.
+  size_t capacity = sized ? (size_t)status.st_size + 1 : FIRST_READ;
+  char *data = tile_allocate(arena, capacity, 1);
+  size_t size = 0;
+  for (;;) {
+    if (size == capacity) {
+      capacity *= 2;
+      data = memcpy(tile_allocate(arena, capacity, 1), data, size);
+    }
+    ssize_t count = read(descriptor, data + size, capacity - size);
+    if (count == 0)
+      break;
+    if (count < 0 && errno != EINTR)
+      return errno;
+    size += count > 0 ? (size_t)count : 0;
+  }
+  *contents = (Bytes){data, size};
+  return 0;
+}
+
+int tile_write_descriptor(int descriptor, Bytes contents) {
+  for (size_t done = 0; done < contents.size;) {
+    ssize_t count = write(descriptor, contents.data + done, contents.size - done);
+    if (count < 0 && errno != EINTR)
+      return errno;
+    done += count > 0 ? (size_t)count : 0;
+  }
+  return 0;
+}
+
+TileStatus tile_read_file(Arena *arena, const char *path, Bytes *contents) {
+  int *descriptor = NEW(arena, int);
+  *descriptor = -1;
+  tile_arena_defer(arena, tile_close_descriptor, descriptor);
+  *descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+  int error = *descriptor < 0 ? errno : tile_read_descriptor(arena, *descriptor, contents);
+  tile_close_descriptor(descriptor);
+  return error ? fail(arena, "read", path, error) : TILE_OK;
+}
+
+static int write_and_close(int descriptor, Bytes contents) {
+  int error = tile_write_descriptor(descriptor, contents);
+  return close(descriptor) != 0 && !error ? errno : error;
+}
+
+// The staged name is short, so that it fits wherever the final one does.
+static int open_beside(Arena *arena, const char *path, const char **staged) {
+  const char *slash = strrchr(path, '/');
+  int folder_size = slash ? (int)(slash + 1 - path) : 0;
+  for (int attempt = 0; attempt < STAGING_ATTEMPTS; attempt++) {
+    *staged = tile_format(arena, "%.*s.tile-%ld-%d", folder_size, path, (long)gettid(), attempt);
+    int descriptor = open(*staged, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor >= 0 || errno != EEXIST)
+      return descriptor;
+  }
+  return -1;
+}
+
+static int write_in_place(const char *path, Bytes contents) {
+  int descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+  return descriptor < 0 ? errno : write_and_close(descriptor, contents);
+}
+
+// `old` describes the file that is replaced, or is NULL.
+static int write_staged(Arena *arena, const char *path, const struct stat *old, Bytes contents) {
+  const char *staged = NULL;
+  int descriptor = open_beside(arena, path, &staged);
+  if (descriptor < 0)
+    return errno;
+  if (old)
+    (void)fchmod(descriptor, old->st_mode & 0777);
+  int error = write_and_close(descriptor, contents);
+  if (!error && rename(staged, path) != 0)
+    error = errno;
+  if (error)
+    unlink(staged);
+  return error;
+}
+
+static int write_anywhere(Arena *arena, const char *path, Bytes contents) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return write_staged(arena, path, NULL, contents);
+  // Devices, pipes and files that are reached through an open descriptor cannot be replaced.
+  char resolved[PATH_MAX];
+  bool is_descriptor =
+      strncmp(path, "/dev/std", 8) == 0 || strstr(path, "/dev/fd/") == path || strstr(path, "/proc/self/fd/") == path;
+  if (!S_ISREG(status.st_mode) || is_descriptor || !realpath(path, resolved))
+    return write_in_place(path, contents);
+  return access(resolved, W_OK) != 0 ? errno : write_staged(arena, resolved, &status, contents);
+}
+
+TileStatus tile_write_file(Arena *arena, const char *path, Bytes contents) {
+  int error = write_anywhere(arena, path, contents);
+  return error ? fail(arena, "write", path, error) : TILE_OK;
+}
