@@ -1,0 +1,132 @@
+"""Checks and times one workload's candidates on the GPU."""
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import cuda.tile as ct
+import torch
+from cuda.tile import _compile
+from torch import Tensor
+
+from . import build, references
+from .results import BASELINE, TRITON, Candidate, Plan, Result
+from .workloads import Config, Workload
+
+Run = Callable[[], object]
+Announce = Callable[[Candidate], None]
+TUNING_LAUNCHES = 7
+
+
+@cache
+def cache_sized_buffer() -> Tensor:
+    return torch.empty(256 << 20, dtype=torch.int8, device=references.DEVICE).view(torch.int32)
+
+
+def median_time(run: Run, launches: int) -> float:
+    """As triton.testing.do_bench: events around each launch, with the L2 cache flushed before it."""
+    events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(launches)]
+    run()
+    for start, end in events:
+        cache_sized_buffer().zero_()
+        start.record()
+        run()
+        end.record()
+    torch.cuda.synchronize()
+    return 1000 * statistics.median(start.elapsed_time(end) for start, end in events)
+
+
+def tile_launcher(workload: Workload, config: Config, cubin: Path, arrays: list[Tensor]) -> Run:
+    """Launches through cuTile Python, whose first launch is handed the cubin that it compiled for us earlier."""
+    kernel = workload.kernel.replace_hints(**config.hints)
+    stream = torch.cuda.current_stream()
+    grid = workload.grid(config, torch.cuda.get_device_properties(0).multi_processor_count)
+    arguments = (*arrays, *workload.scalars, *workload.constants(config))
+    loaded = False
+
+    def prebuilt(_: Any, signatures: list[Any], *rest: Any, **named: Any) -> Any:
+        return _compile.CompilationResult([signatures[0].with_symbol(workload.name)], cubin=cubin.read_bytes())
+
+    def run() -> None:
+        nonlocal loaded
+        if loaded:
+            ct.launch(stream, grid, kernel, arguments)
+            return
+        with mock.patch.object(_compile, "compile_tile", side_effect=prebuilt) as compile_tile:
+            ct.launch(stream, grid, kernel, arguments)
+        if not compile_tile.called:
+            raise RuntimeError(f"cuTile Python did not load {cubin}, so another compiler's kernel ran")
+        loaded = True
+
+    return run
+
+
+def candidates(workload: Workload, plan: Plan, inputs: list[Tensor], output: Tensor) -> Iterator[tuple[Candidate, Run]]:
+    for contestant, folder in plan.cubins.items():
+        for config in workload.configs:
+            cubin = build.file_of(folder, workload, config)
+            yield (contestant, config.name), tile_launcher(workload, config, cubin, [*inputs, output])
+    if plan.triton:
+        from . import triton_peer
+        for name, run in triton_peer.candidates(workload, inputs, output):
+            yield (TRITON, name), run
+
+
+def check(workload: Workload, run: Run, output: Tensor, expected: Tensor) -> None:
+    output.fill_(math.nan)
+    run()
+    error = references.worst_row_error(output, expected)
+    if not error <= workload.tolerance:
+        raise ValueError(f"wrong answer: a row is off by {error:.2g} of its norm, allowed {workload.tolerance:.2g}; "
+                         f"{int(output.isnan().sum())} elements are NaN or unwritten")
+
+
+def interleave(runs: dict[Candidate, Run], result: Result, plan: Plan, announce: Announce) -> dict[Candidate, float]:
+    rounds: dict[Candidate, list[float]] = {candidate: [] for candidate in runs}
+    order = list(runs)
+    for _ in range(plan.rounds):
+        for candidate in order:
+            announce(candidate)
+            # Flushing takes about 100 microseconds.
+            launches = round(1000 * plan.round_ms / (result.tuning[candidate[0]][candidate[1]] + 100))
+            rounds[candidate].append(median_time(runs[candidate], max(launches, 3)))
+        # The clock falls as the GPU heats, so nobody keeps the first place.
+        order = order[1:] + order[:1]
+    return {candidate: statistics.median(times) for candidate, times in rounds.items()}
+
+
+def measure(workload: Workload, plan: Plan, result: Result, announce: Announce) -> None:
+    """Fills in `result`, skipping what has already failed there. Raises if the GPU is left unusable."""
+    result.device = torch.cuda.get_device_name()
+    inputs = [references.draw(array) for array in workload.inputs]
+    output = references.draw(workload.output)
+    expected = references.answer(workload, inputs)
+    # PyTorch loads its own kernels at their first use, which must not be taken for a candidate's hang.
+    references.worst_row_error(output.fill_(math.nan), expected)
+    runs = {(BASELINE, workload.baseline): references.baseline(workload, inputs)}
+    runs.update(candidates(workload, plan, inputs, output))
+
+    def attempt(candidate: Candidate) -> None:
+        announce(candidate)
+        try:
+            if candidate[0] != BASELINE:
+                check(workload, runs[candidate], output, expected)
+            microseconds = median_time(runs[candidate], TUNING_LAUNCHES)
+            result.tuning.setdefault(candidate[0], {})[candidate[1]] = microseconds
+        except Exception as error:
+            torch.cuda.synchronize()
+            result.fail(candidate, str(error) or repr(error))
+
+    for candidate in runs:
+        if not result.has_failed(candidate):
+            attempt(candidate)
+    finalists = {(contestant, name): runs[contestant, name] for contestant, times in result.tuning.items()
+                 for name in times if plan.time_all or times[name] == min(times.values())}
+    for (contestant, name), time in interleave(finalists, result, plan, announce).items():
+        if plan.time_all:
+            result.tuning[contestant][name] = time
+        if time < result.times.get(contestant, math.inf):
+            result.times[contestant], result.winners[contestant] = time, name
