@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256, MOST_BUFFERS = (1 << (63 - MEMORY_SLOT_BITS)) - 1 };
+enum { MOST_BUFFERS = (1 << (63 - MEMORY_SLOT_BITS)) - 1 };
 #define HALF_SLOT ((uint64_t)1 << (MEMORY_SLOT_BITS - 1))
 
 static void free_buffers(void *data) {
@@ -22,7 +22,7 @@ Memory *tile_memory_create(Arena *arena) {
 
 TileStatus tile_memory_allocate(Memory *memory, uint64_t size, uint64_t *address) {
   size_t index = memory->buffers.count;
-  *address = ((uint64_t)(index + 1) << MEMORY_SLOT_BITS) + HALF_SLOT + ALIGNMENT;
+  *address = ((uint64_t)(index + 1) << MEMORY_SLOT_BITS) + HALF_SLOT + MEMORY_ALIGNMENT;
   VECTOR_PUSH(memory->arena, &memory->buffers, (MemoryBuffer){NULL, *address, size});
   if (index < MOST_BUFFERS && size < HALF_SLOT / 2)
     memory->buffers.items[index].bytes = calloc(size ? size : 1, 1);

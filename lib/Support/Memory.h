@@ -7,7 +7,7 @@
 
 #include "Support/Diagnostic.h"
 
-enum { MEMORY_SLOT_BITS = 40 };
+enum { MEMORY_SLOT_BITS = 40, MEMORY_ALIGNMENT = 256 };
 
 typedef struct {
   char *bytes; // NULL once freed

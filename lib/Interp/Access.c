@@ -1,0 +1,309 @@
+// Memory: globals, allocas, views, loads, stores and atomics.
+//
+// Every access first finds a Place for each element of its tile, from pointers or from a view. An element that is
+// masked off, or lies outside its tensor, has no bytes.
+#include "Interp/Elementwise.h"
+#include "Interp/Machine.h"
+#include "Support/Bits.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+  unsigned char *bytes;
+  bool upper_half; // for 4-bit elements, which are packed low half first
+} Place;
+
+static uint64_t read_place(Place place, const Type *element) {
+  uint64_t bits = 0;
+  memcpy(&bits, place.bytes, (size_t)tile_type_bytes(element));
+  if (element->kind == TYPE_I1)
+    return bits != 0;
+  return tile_type_bits(element) == 4 ? bits >> 4 * place.upper_half & 0xf : bits;
+}
+
+static void write_place(Place place, const Type *element, uint64_t bits) {
+  if (tile_type_bits(element) == 4)
+    bits = place.upper_half ? bits << 4 | (*place.bytes & 0xf) : bits | (*place.bytes & 0xf0);
+  memcpy(place.bytes, &bits, (size_t)tile_type_bytes(element));
+}
+
+static uint64_t byte_offset(const Type *element, uint64_t count) {
+  return tile_type_bits(element) == 4 ? (uint64_t)((int64_t)count >> 1) : count * (uint64_t)tile_type_bytes(element);
+}
+
+static uint64_t byte_size(const Type *element, uint64_t count) {
+  return byte_offset(element, count + (tile_type_bits(element) == 4));
+}
+
+// `buffer` is what must be freed.
+static TileStatus allocate_aligned(Memory *memory, const Op *op, uint64_t size, uint64_t *buffer, uint64_t *address) {
+  uint64_t alignment = (uint64_t)larger(tile_op_integer(op, ATTR_ALIGNMENT), MEMORY_ALIGNMENT);
+  TILE_TRY(tile_memory_allocate(memory, size + (alignment - MEMORY_ALIGNMENT), buffer));
+  *address = *buffer + (-*buffer & (alignment - 1));
+  return TILE_OK;
+}
+
+static TileStatus load_global(InterpProgram *program, const Op *op) {
+  const Attr *value = tile_op_attr(op, ATTR_VALUE);
+  const Type *element = value->type->element;
+  uint64_t count = (uint64_t)tile_type_count(value->type);
+  InterpGlobal global = {op, .size = byte_size(element, count)};
+  uint64_t buffer = 0;
+  TILE_TRY(allocate_aligned(program->memory, op, global.size, &buffer, &global.address));
+  unsigned char *bytes = tile_memory_find(program->memory, global.address, global.size);
+  for (uint64_t i = 0; bytes && i < count; i++)
+    write_place((Place){bytes + byte_offset(element, i), i & 1}, element, value->elements[value->count == 1 ? 0 : i]);
+  VECTOR_PUSH(program->memory->arena, &program->globals, global);
+  return TILE_OK;
+}
+
+TileStatus tile_interp_load(const Module *module, Memory *memory, InterpProgram **program) {
+  *program = NEW(memory->arena, InterpProgram);
+  **program = (InterpProgram){module, memory};
+  for (const Op *op = module->body.first; op; op = op->next)
+    if (op->kind == OP_GLOBAL)
+      TILE_TRY(load_global(*program, op));
+  return TILE_OK;
+}
+
+TileStatus tile_interp_get_global(Machine *machine, const Op *op) {
+  const Op *global = tile_module_find_symbol(op->module, tile_op_string(op, ATTR_NAME));
+  for (size_t i = 0; i < machine->program->globals.count; i++)
+    if (machine->program->globals.items[i].op == global)
+      *result_words(machine, op, 0) = machine->program->globals.items[i].address;
+  return TILE_OK;
+}
+
+TileStatus tile_interp_alloca(Machine *machine, const Op *op) {
+  uint64_t count = (uint64_t)tile_op_integer(op, ATTR_COUNT);
+  if (count >> MEMORY_SLOT_BITS)
+    return tile_interp_fault(machine, op, NULL, 0, "cannot allocate %" PRIu64 " elements", count);
+  uint64_t size = byte_size(tile_result(op, 0)->type->element->element, count);
+  uint64_t buffer = 0;
+  TILE_TRY(allocate_aligned(machine->program->memory, op, size, &buffer, result_words(machine, op, 0)));
+  VECTOR_PUSH(machine->arena, &machine->allocas, buffer);
+  return TILE_OK;
+}
+
+TileStatus tile_interp_make_tensor_view(Machine *machine, const Op *op) {
+  const Type *type = tile_result(op, 0)->type;
+  uint64_t *view = result_words(machine, op, 0);
+  size_t next = 0;
+  view[0] = *operand_words(machine, op, next++);
+  for (int i = 0; i < 2 * type->rank; i++) {
+    int64_t fixed = i < type->rank ? type->shape[i] : type->strides[i - type->rank];
+    view[1 + i] = fixed == DYNAMIC ? *operand_words(machine, op, next++) : (uint64_t)fixed;
+  }
+  return TILE_OK;
+}
+
+// How many elements of the tensor one step of an index moves along a dimension.
+static uint64_t index_step(const Type *view, int dim) {
+  if (view->kind == TYPE_PARTITION_VIEW)
+    return (uint64_t)view->shape[dim];
+  return view->kind == TYPE_STRIDED_VIEW ? (uint64_t)view->strides[dim] : 1;
+}
+
+TileStatus tile_interp_view_shape(Machine *machine, const Op *op) {
+  const Type *type = tile_operand(op, 0)->type;
+  const uint64_t *sizes = operand_words(machine, op, 0) + 1;
+  for (int dim = 0; dim < type->rank; dim++) {
+    uint64_t size = sizes[type->kind == TYPE_TENSOR_VIEW ? dim : type->dim_map[dim]];
+    uint64_t steps = size ? (size - 1) / index_step(type, dim) + 1 : 0;
+    const Type *element = tile_result(op, (size_t)dim)->type->element;
+    if (steps > low_mask(tile_type_bits(element)))
+      return tile_interp_fault(machine, op, NULL, 0, "the size %" PRIu64 " of dimension %d does not fit in %s", steps,
+                               dim, tile_type_kind_name(element->kind));
+    *result_words(machine, op, (size_t)dim) = steps;
+  }
+  return TILE_OK;
+}
+
+typedef struct Access Access;
+struct Access {
+  Machine *machine;
+  const Op *op;
+  const Type *tile;
+  TileStatus (*locate)(const Access *access, Place *place);
+  int64_t index, position[MAX_RANK]; // of the current element
+  const uint64_t *pointers, *mask;   // for an access through pointers
+  size_t view_operand;               // for one through a view
+};
+
+static TileStatus resolve(const Access *access, uint64_t address, Place *place) {
+  Machine *machine = access->machine;
+  const InterpProgram *program = machine->program;
+  uint64_t size = (uint64_t)tile_type_bytes(access->tile->element);
+  place->bytes = tile_memory_find(program->memory, address, size);
+  if (!place->bytes || address & (size - 1))
+    return tile_interp_fault(machine, access->op, access->tile, access->index, "%s access of %s",
+                             place->bytes ? "misaligned" : "out-of-bounds",
+                             tile_memory_describe(program->memory, machine->arena, address, size));
+  for (size_t i = 0; i < program->globals.count; i++) {
+    const InterpGlobal *global = &program->globals.items[i];
+    if (address - global->address < global->size && tile_op_has_trait(access->op, TRAIT_WRITES) &&
+        tile_op_integer(global->op, ATTR_CONSTANT))
+      return tile_interp_fault(machine, access->op, access->tile, access->index, "write to the constant global @%s",
+                               tile_op_string(global->op, ATTR_NAME));
+  }
+  return TILE_OK;
+}
+
+static TileStatus locate_by_pointer(const Access *access, Place *place) {
+  bool is_masked = access->mask && !access->mask[access->index];
+  return is_masked ? TILE_OK : resolve(access, access->pointers[access->index], place);
+}
+
+// The current element's coordinate in the tensor under `dim`, or the largest number if that overflows.
+static uint64_t view_coordinate(const Access *access, const Type *view, int dim) {
+  const uint64_t *index = operand_words(access->machine, access->op, access->view_operand + 1 + (size_t)dim);
+  if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim)
+    return index[access->position[dim]];
+  uint64_t coordinate = 0;
+  bool overflows = __builtin_mul_overflow(*index, index_step(view, dim), &coordinate) ||
+                   __builtin_add_overflow(coordinate, (uint64_t)access->position[dim], &coordinate);
+  return overflows ? UINT64_MAX : coordinate;
+}
+
+static TileStatus locate_in_view(const Access *access, Place *place) {
+  const Type *type = tile_operand(access->op, access->view_operand)->type;
+  const uint64_t *view = operand_words(access->machine, access->op, access->view_operand);
+  uint64_t offset = 0;
+  bool is_inside = true;
+  for (int dim = 0; dim < type->rank; dim++) {
+    uint64_t coordinate = view_coordinate(access, type, dim);
+    uint64_t size = view[1 + type->dim_map[dim]];
+    offset += coordinate * view[1 + type->rank + type->dim_map[dim]];
+    if (coordinate < size)
+      continue;
+    is_inside = false;
+    const Attr *promised = tile_op_attr(access->op, ATTR_IN_BOUNDS);
+    if (promised && (size_t)dim < promised->count && promised->integers[dim])
+      return tile_interp_fault(access->machine, access->op, access->tile, access->index,
+                               "dimension %d is marked inbounds, but reaches %" PRIu64 " in a tensor of size %" PRIu64,
+                               dim, coordinate, size);
+  }
+  place->upper_half = offset & 1;
+  return is_inside ? resolve(access, view[0] + byte_offset(type->element, offset), place) : TILE_OK;
+}
+
+static Access through_pointers(Machine *machine, const Op *op, const Value *tile, size_t mask_operand) {
+  return (Access){machine,
+                  op,
+                  tile->type,
+                  locate_by_pointer,
+                  .pointers = operand_words(machine, op, 0),
+                  .mask = operand_words(machine, op, mask_operand)};
+}
+
+static Access through_view(Machine *machine, const Op *op, const Value *tile, size_t view_operand) {
+  return (Access){machine, op, tile->type, locate_in_view, .view_operand = view_operand};
+}
+
+static uint64_t atomic_result(AtomicMode mode, const Type *element, uint64_t old, uint64_t operand) {
+  int bits = tile_type_bits(element);
+  switch (mode) {
+  case ATOMIC_AND:
+    return old & operand;
+  case ATOMIC_OR:
+    return old | operand;
+  case ATOMIC_XOR:
+    return old ^ operand;
+  case ATOMIC_ADD:
+    return old + operand;
+  case ATOMIC_ADDF: {
+    FloatFormat format = tile_float_format(element);
+    return tile_float_compute(format, FLOAT_ADD, FLOAT_NEAREST_EVEN, tile_float_decode(format, old),
+                              tile_float_decode(format, operand), 0);
+  }
+  case ATOMIC_MAX:
+    return sign_extend(old, bits) > sign_extend(operand, bits) ? old : operand;
+  case ATOMIC_MIN:
+    return sign_extend(old, bits) < sign_extend(operand, bits) ? old : operand;
+  case ATOMIC_UMAX:
+    return old > operand ? old : operand;
+  case ATOMIC_UMIN:
+    return old < operand ? old : operand;
+  default:
+    return operand;
+  }
+}
+
+// What happens at each element. Any of the arrays may be NULL.
+typedef struct {
+  uint64_t *old;            // receives what memory held
+  const uint64_t *defaults; // or, for an element without a place, this
+  uint64_t padding;         // or else this
+  const uint64_t *values;   // are combined into memory by `mode`
+  AtomicMode mode;
+  const uint64_t *expected; // but only where memory held this
+} Transfer;
+
+static TileStatus transfer(Access access, Transfer how) {
+  const Type *element = access.tile->element;
+  for (int64_t i = 0, count = tile_type_count(access.tile); i < count; i++) {
+    Place place = {0};
+    access.index = i;
+    TILE_TRY(access.locate(&access, &place));
+    advance_position(access.tile, access.position);
+    uint64_t old = place.bytes ? read_place(place, element) : how.defaults ? how.defaults[i] : how.padding;
+    if (how.old)
+      how.old[i] = old;
+    if (place.bytes && how.values && (!how.expected || how.expected[i] == old))
+      write_place(place, element, atomic_result(how.mode, element, old, how.values[i]));
+  }
+  return TILE_OK;
+}
+
+static uint64_t padding_bits(const Type *view) {
+  static const double values[] = {
+      [PADDING_NEG_ZERO] = -0.0, [PADDING_NAN] = NAN, [PADDING_POS_INF] = INFINITY, [PADDING_NEG_INF] = -INFINITY};
+  if (view->padding == PADDING_NONE || view->padding == PADDING_ZERO)
+    return 0;
+  return tile_float_encode(tile_float_format(view->element), values[view->padding], FLOAT_NEAREST_EVEN, false);
+}
+
+TileStatus tile_interp_load_pointers(Machine *machine, const Op *op) {
+  return transfer(through_pointers(machine, op, tile_result(op, 0), 1),
+                  (Transfer){.old = result_words(machine, op, 0), .defaults = operand_words(machine, op, 2)});
+}
+
+TileStatus tile_interp_store_pointers(Machine *machine, const Op *op) {
+  return transfer(through_pointers(machine, op, tile_operand(op, 1), 2),
+                  (Transfer){.values = operand_words(machine, op, 1), .mode = ATOMIC_XCHG});
+}
+
+TileStatus tile_interp_load_view(Machine *machine, const Op *op) {
+  return transfer(through_view(machine, op, tile_result(op, 0), 0),
+                  (Transfer){.old = result_words(machine, op, 0), .padding = padding_bits(tile_operand(op, 0)->type)});
+}
+
+TileStatus tile_interp_store_view(Machine *machine, const Op *op) {
+  return transfer(through_view(machine, op, tile_operand(op, 0), 1),
+                  (Transfer){.values = operand_words(machine, op, 0), .mode = ATOMIC_XCHG});
+}
+
+TileStatus tile_interp_atomic_cas(Machine *machine, const Op *op) {
+  const uint64_t *expected = operand_words(machine, op, 1);
+  return transfer(through_pointers(machine, op, tile_result(op, 0), 3),
+                  (Transfer){.old = result_words(machine, op, 0),
+                             .defaults = expected,
+                             .values = operand_words(machine, op, 2),
+                             .mode = ATOMIC_XCHG,
+                             .expected = expected});
+}
+
+TileStatus tile_interp_atomic_rmw(Machine *machine, const Op *op) {
+  Transfer how = {.old = result_words(machine, op, 0),
+                  .values = operand_words(machine, op, 1),
+                  .mode = (AtomicMode)tile_op_integer(op, ATTR_MODE)};
+  return transfer(through_pointers(machine, op, tile_result(op, 0), 2), how);
+}
+
+TileStatus tile_interp_atomic_view(Machine *machine, const Op *op) {
+  size_t value = op->operands.count - 2;
+  Transfer how = {.values = operand_words(machine, op, value), .mode = (AtomicMode)tile_op_integer(op, ATTR_MODE)};
+  return transfer(through_view(machine, op, tile_operand(op, value), 0), how);
+}

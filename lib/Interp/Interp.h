@@ -1,0 +1,26 @@
+// The reference interpreter: what a program of standard Tile IR means.
+//
+// Tile blocks run one after another, x fastest, and ops in program order. So a block may wait for an earlier one, but
+// waits forever for a later one. Accesses outside every buffer and false promises (`assume`, `inbounds`) are errors.
+// An undefined number, such as a quotient by zero, is a warning, because padded elements often make harmless ones.
+#pragma once
+
+#include "IR/IR.h"
+#include "Support/Memory.h"
+
+// A module whose globals are in memory.
+typedef struct InterpProgram InterpProgram;
+
+typedef struct {
+  const Op *entry;
+  const uint32_t *grid;   // x, y and z
+  const Bytes *arguments; // one for each parameter, little-endian, at its natural size
+  size_t argument_count;
+  void (*print)(Bytes text, void *data); // may be NULL
+  void *print_data;
+} InterpLaunch;
+
+// The program lives in the memory's arena, and borrows the module, which must be verified.
+TILE_CHECKED TileStatus tile_interp_load(const Module *module, Memory *memory, InterpProgram **program);
+
+TILE_CHECKED TileStatus tile_interp_run(const InterpProgram *program, const InterpLaunch *launch);

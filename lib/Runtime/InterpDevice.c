@@ -1,0 +1,34 @@
+#include "Interp/Interp.h"
+#include "Runtime/CpuDevice.h"
+
+typedef struct {
+  InterpProgram *program;
+  const Op *entry;
+} InterpKernel;
+
+static TileStatus load(Device *device, const Image *image, const char *entry, DeviceKernel **kernel) {
+  TileContext *context = tile_arena_context(device->arena);
+  if (!image->module)
+    return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
+                     "the interpreter runs Tile IR; PTX needs the simulator or a GPU");
+  InterpKernel *loaded = NEW(device->arena, InterpKernel);
+  loaded->entry = tile_module_find_symbol(image->module, entry);
+  if (!loaded->entry || loaded->entry->kind != OP_ENTRY)
+    return tile_error(context, image->module->location, "the module has no entry named '%s'", entry);
+  *kernel = (DeviceKernel *)loaded;
+  return tile_interp_load(image->module, device->memory, &loaded->program);
+}
+
+static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
+  const InterpKernel *loaded = (const InterpKernel *)kernel;
+  return tile_interp_run(loaded->program,
+                         &(InterpLaunch){loaded->entry, launch->grid, launch->arguments, launch->argument_count,
+                                         device->options.print, device->options.print_data});
+}
+
+TileStatus tile_interp_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
+  static const DeviceMethods methods = CPU_DEVICE_METHODS(load, launch_kernel);
+  *device = NEW(arena, Device);
+  tile_cpu_device_init(*device, arena, options, &methods, "the interpreter");
+  return TILE_OK;
+}
