@@ -1,6 +1,9 @@
 # ruff: noqa: F821 (lit defines `config`)
+import importlib.util
 import os
+import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import lit.formats
@@ -14,3 +17,13 @@ config.test_source_root = str(root)
 config.test_exec_root = f"{config.build_dir}/test"
 config.environment["PATH"] = os.pathsep.join([f"{config.build_dir}/bin", config.llvm_tools_dir, os.environ["PATH"]])
 config.substitutions += [("%python", sys.executable), ("%build", config.build_dir), ("%root", str(root.parent))]
+
+# utils/check installs NVIDIA's ptxas beside lit where the machine has none that is new enough.
+packaged_tools = f"{sysconfig.get_path('purelib')}/nvidia/cu13/bin"
+config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools) or "ptxas"))
+
+if config.sanitizers:
+    config.available_features.add("sanitizers")
+for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
+    if importlib.util.find_spec(package):
+        config.available_features.add(feature)
