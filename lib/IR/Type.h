@@ -86,3 +86,12 @@ bool tile_type_same_shape(const Type *a, const Type *b);
 
 // The kind's keyword in the text form, such as "bf16" or "tensor_view".
 const char *tile_type_kind_name(TypeKind kind);
+const char *tile_padding_name(Padding padding); // NULL for PADDING_NONE and past the last
+
+// The type as the text form writes it.
+void tile_type_print(const Type *type, Text *out);
+const char *tile_type_string(Arena *arena, const Type *type);
+
+static inline bool tile_type_is_tiled_view(const Type *type) {
+  return type->kind >= TYPE_PARTITION_VIEW && type->kind <= TYPE_GATHER_SCATTER_VIEW;
+}

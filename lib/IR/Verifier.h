@@ -3,4 +3,15 @@
 
 #include "IR/IR.h"
 
+// What readers accept, so that a small file cannot ask for unbounded stack or memory.
+enum {
+  MAX_NESTING = 200,    // of regions, and of types, attributes and locations
+  MAX_OPS = 1 << 20,    // in a module
+  MAX_VALUES = 1 << 21, // in a module
+  MAX_MODULES_IN_FILE = 256,
+};
+
 TILE_CHECKED TileStatus tile_verify_module(const Module *module);
+
+// Checks `type` itself, and trusts the types that it is made of. It need not be interned.
+TILE_CHECKED TileStatus tile_verify_type(Arena *scratch, Location location, const Type *type);
