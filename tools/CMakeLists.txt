@@ -1,9 +1,18 @@
 file(GLOB common CONFIGURE_DEPENDS Common/*.c)
-file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tile-*)
+add_library(ToolsCommon OBJECT ${common})
+target_include_directories(ToolsCommon PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ToolsCommon PUBLIC TileCodegen m)
 
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tile-*)
 foreach(program IN LISTS programs)
   file(GLOB sources CONFIGURE_DEPENDS ${program}/*.c)
-  add_executable(${program} ${sources} ${common})
-  target_include_directories(${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${program} PRIVATE TileCodegen m)
+  add_executable(${program} ${sources})
+  target_link_libraries(${program} PRIVATE ToolsCommon)
 endforeach()
+
+# tile-as under the name that clients look for, in a folder of its own so that it is on PATH only by choice.
+get_target_property(sources tile-as SOURCES)
+add_executable(tileiras ${sources})
+target_link_libraries(tileiras PRIVATE ToolsCommon)
+set_target_properties(tileiras PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tile)
+add_dependencies(tile-as tileiras)

@@ -1,7 +1,29 @@
 // Finds NVIDIA's libdevice and ptxas at run time, and runs ptxas. A miss names every place that was tried.
+//
+// Both are looked for in toolkits, in this order: CUDA_HOME, CUDA_ROOT, that of each ptxas on PATH, /usr/local/cuda, and
+// pip's `nvidia/cu13` in VIRTUAL_ENV, beside each python on PATH, and in a `.venv` beside the build folder.
+// TILE_TOOLKITS, a list of folders separated by colons, replaces all of those.
 #pragma once
 
 #include "Target/Target.h"
 
 // `given` is the user's choice, or NULL to search. The path lives in `arena`.
 TILE_CHECKED TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **path);
+
+typedef struct {
+  const Target *target;
+  bool line_info;
+  const char *ptxas; // its path, or NULL to search
+} AssembleOptions;
+
+typedef struct {
+  Bytes cubin;
+  const char *log; // as `ptxas -v` writes it
+} Assembled;
+
+// The search passes over a ptxas that is too old for the PTX. If it finds none, it reports nothing, returns
+// TILE_ERROR_NOT_FOUND and leaves the reason in the log, since the caller may have another way.
+TILE_CHECKED TileStatus tile_run_ptxas(Arena *arena, Bytes ptx, const AssembleOptions *options, Assembled *assembled);
+
+// Turns the log's registers, spills and notes on lost speed into remarks, and passes its warnings on.
+void tile_report_assembler_log(TileContext *context, const char *log);

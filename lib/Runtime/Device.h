@@ -60,10 +60,12 @@ struct Device {
   Memory *memory;          // NULL on a GPU
 };
 
-// A GPU device works in the calling thread's CUDA context, or in the first GPU's primary one if there is none.
+// A GPU device works in the calling thread's CUDA context, which must be current at each call. If the thread has none,
+// it gets the first GPU's primary context.
 TILE_CHECKED TileStatus tile_device_open(Arena *arena, const DeviceOptions *options, Device **device);
 
 // What each kind of device provides to tile_device_open.
 TILE_CHECKED TileStatus tile_interp_device_open(Arena *arena, const DeviceOptions *options, Device **device);
 TILE_CHECKED TileStatus tile_sim_device_open(Arena *arena, const DeviceOptions *options, Device **device);
+// For DEVICE_AUTO, it returns TILE_ERROR_NOT_FOUND in silence when there is no GPU to use.
 TILE_CHECKED TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Device **device);

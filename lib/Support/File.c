@@ -11,7 +11,7 @@
 
 enum { FIRST_READ = 65536, STAGING_ATTEMPTS = 100 };
 
-static TileStatus fail(Arena *arena, const char *verb, const char *path, int error) {
+TileStatus tile_fail_file(Arena *arena, const char *verb, const char *path, int error) {
   char buffer[128];
   return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "cannot %s '%s': %s", verb, path,
                    strerror_r(error, buffer, sizeof buffer));
@@ -64,7 +64,7 @@ TileStatus tile_read_file(Arena *arena, const char *path, Bytes *contents) {
   *descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
   int error = *descriptor < 0 ? errno : tile_read_descriptor(arena, *descriptor, contents);
   tile_close_descriptor(descriptor);
-  return error ? fail(arena, "read", path, error) : TILE_OK;
+  return error ? tile_fail_file(arena, "read", path, error) : TILE_OK;
 }
 
 static int write_and_close(int descriptor, Bytes contents) {
@@ -121,5 +121,15 @@ static int write_anywhere(Arena *arena, const char *path, Bytes contents) {
 
 TileStatus tile_write_file(Arena *arena, const char *path, Bytes contents) {
   int error = write_anywhere(arena, path, contents);
-  return error ? fail(arena, "write", path, error) : TILE_OK;
+  return error ? tile_fail_file(arena, "write", path, error) : TILE_OK;
+}
+
+TileStatus tile_check_writable(Arena *arena, const char *path) {
+  struct stat status;
+  const char *slash = strrchr(path, '/');
+  const char *folder = slash ? tile_duplicate_string(arena, path, (size_t)(slash + 1 - path)) : ".";
+  bool exists = stat(path, &status) == 0;
+  if (!*path || (exists && S_ISDIR(status.st_mode)))
+    return tile_fail_file(arena, "write", path, exists ? EISDIR : ENOENT);
+  return access(exists ? path : folder, W_OK) == 0 ? TILE_OK : tile_fail_file(arena, "write", path, errno);
 }

@@ -9,6 +9,12 @@ TILE_CHECKED TileStatus tile_read_file(Arena *arena, const char *path, Bytes *co
 // Writes all of `contents` or nothing: a regular file is staged beside its place and renamed.
 TILE_CHECKED TileStatus tile_write_file(Arena *arena, const char *path, Bytes contents);
 
+// Fails as tile_write_file would for a bad path, so that a program can find out before it does any work.
+TILE_CHECKED TileStatus tile_check_writable(Arena *arena, const char *path);
+
+// Reports "cannot VERB 'PATH'" with the text of an errno value.
+TileStatus tile_fail_file(Arena *arena, const char *verb, const char *path, int error);
+
 // These report nothing, and return 0 or an errno value.
 int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents);
 int tile_write_descriptor(int descriptor, Bytes contents);

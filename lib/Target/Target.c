@@ -31,6 +31,10 @@ const Target *tile_targets(size_t *count) {
   return targets;
 }
 
+bool tile_target_is_exclusive(const Target *target) {
+  return strcmp(target->name, target->ptx_name) != 0;
+}
+
 TileStatus tile_target_find(TileContext *context, const char *name, const Target **target) {
   char known[COUNT_OF(targets) * sizeof ", sm_100"];
   size_t size = 0;

@@ -22,5 +22,8 @@ typedef struct {
 const Target *tile_default_target(void);
 const Target *tile_targets(size_t *count);
 
+// Whether its PTX, as sm_90a's, runs on that one GPU and no later one.
+bool tile_target_is_exclusive(const Target *target);
+
 // Takes "sm_90" and "sm_90a" alike. The error for any other name lists the targets.
 TILE_CHECKED TileStatus tile_target_find(TileContext *context, const char *name, const Target **target);

@@ -143,3 +143,12 @@ TileStatus tile_parse_choice(Tool *tool, const char *option, const char *text, c
   }
   return tile_usage_error(tool, "option '%s' takes %s, but got '%s'", option, choices, text);
 }
+
+const char *tile_describe_targets(Tool *tool) {
+  size_t count = 0;
+  const Target *targets = tile_targets(&count);
+  Text text = {tool->arena};
+  for (size_t i = 0; i < count; i++)
+    tile_text_printf(&text, "%s%s", i ? ", " : "targets: ", targets[i].name);
+  return tile_text_string(&text);
+}

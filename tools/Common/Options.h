@@ -39,3 +39,6 @@ TILE_CHECKED TileStatus tile_parse_target(Tool *tool, const char *name, const Ta
 // `choices` reads "a|b|c".
 TILE_CHECKED TileStatus tile_parse_choice(Tool *tool, const char *option, const char *text, const char *choices,
                                           int *index);
+
+// A line for the help that lists the targets.
+const char *tile_describe_targets(Tool *tool);

@@ -41,9 +41,16 @@ static void print_excerpt(const TileDiagnostic *diagnostic) {
   fputs("^\n", stderr);
 }
 
+void tile_tool_print_message(const TileDiagnostic *diagnostic) {
+  fprintf(stderr, "%s: ", severity_names[diagnostic->severity]);
+  put_printable(diagnostic->message, strlen(diagnostic->message));
+  if (diagnostic->name)
+    fprintf(stderr, " [%s]", diagnostic->name);
+  fputc('\n', stderr);
+}
+
 void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnostic) {
-  bool is_remark = diagnostic->severity >= TILE_SEVERITY_MISSED;
-  if (is_remark && !tool->show_remarks)
+  if (diagnostic->severity >= TILE_SEVERITY_MISSED && !tool->show_remarks)
     return;
   const char *place = diagnostic->file ? diagnostic->file : tool->name;
   put_printable(place, strlen(place));
@@ -51,11 +58,8 @@ void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnost
     fprintf(stderr, ":%u", diagnostic->line);
   if (diagnostic->file && diagnostic->line && diagnostic->column)
     fprintf(stderr, ":%u", diagnostic->column);
-  fprintf(stderr, ": %s: ", severity_names[diagnostic->severity]);
-  put_printable(diagnostic->message, strlen(diagnostic->message));
-  if (is_remark && diagnostic->name)
-    fprintf(stderr, " [%s]", diagnostic->name);
-  fputc('\n', stderr);
+  fputs(": ", stderr);
+  tile_tool_print_message(diagnostic);
   if (diagnostic->source_line)
     print_excerpt(diagnostic);
 }

@@ -22,6 +22,9 @@ int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(To
 // Writes "file:line:col: error: text", the source line and a caret to standard error.
 void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnostic);
 
+// Writes just the "error: text" of that.
+void tile_tool_print_message(const TileDiagnostic *diagnostic);
+
 // Reports bad usage, and evaluates to a failure that exits with 2.
 #define tile_usage_error(tool, ...) ((tool)->misused = true, tile_error((tool)->context, NO_LOCATION, __VA_ARGS__))
 

@@ -1,0 +1,189 @@
+#include "Runtime/CudaDriver.h"
+#include "Runtime/Device.h"
+#include "Runtime/Signature.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LARGEST_GRID_Y_OR_Z = 65535 };
+
+typedef struct {
+  Device device;
+  const Cuda *cuda;
+  VECTOR(uint64_t) buffers;
+  VECTOR(CudaHandle) modules;
+  CudaHandle events[2];     // made on first use
+  VECTOR(void *) arguments; // reused by every launch
+} CudaDevice;
+
+static const Cuda *driver(const Device *device) {
+  return ((const CudaDevice *)device)->cuda;
+}
+
+static TileStatus allocate(Device *device, uint64_t size, uint64_t *address) {
+  CudaDevice *gpu = (CudaDevice *)device;
+  VECTOR_PUSH(device->arena, &gpu->buffers, 0);
+  CudaResult result = gpu->cuda->allocate(address, size ? size : 1);
+  if (result) {
+    gpu->buffers.count--;
+    return tile_cuda_check(gpu->cuda, result, tile_format(device->arena, "allocate %" PRIu64 " bytes", size));
+  }
+  gpu->buffers.items[gpu->buffers.count - 1] = *address;
+  return TILE_OK;
+}
+
+static void release(Device *device, uint64_t address) {
+  CudaDevice *gpu = (CudaDevice *)device;
+  for (size_t i = gpu->buffers.count; i-- > 0;) {
+    if (gpu->buffers.items[i] == address) {
+      gpu->cuda->release(address);
+      gpu->buffers.items[i] = gpu->buffers.items[--gpu->buffers.count];
+      return;
+    }
+  }
+}
+
+static TileStatus copy_in(Device *device, uint64_t address, const void *bytes, size_t size) {
+  const Cuda *cuda = driver(device);
+  return size ? tile_cuda_check(cuda, cuda->copy_in(address, bytes, size), "copy to the GPU") : TILE_OK;
+}
+
+static TileStatus copy_out(Device *device, uint64_t address, void *bytes, size_t size) {
+  const Cuda *cuda = driver(device);
+  return size ? tile_cuda_check(cuda, cuda->copy_out(bytes, address, size), "copy from the GPU") : TILE_OK;
+}
+
+static bool can_run(const Cuda *cuda, const Target *target) {
+  return tile_target_is_exclusive(target) ? target->compute_capability == cuda->compute_capability
+                                          : target->compute_capability <= cuda->compute_capability;
+}
+
+static TileStatus check_target(const Cuda *cuda, const Target *target) {
+  if (can_run(cuda, target))
+    return TILE_OK;
+  return tile_fail(tile_arena_context(cuda->arena), TILE_ERROR_UNSUPPORTED, NO_LOCATION,
+                   "code for %s cannot run on this GPU, the %s, which is sm_%d", target->ptx_name, cuda->gpu_name,
+                   cuda->compute_capability);
+}
+
+// PTX that also suits later GPUs is linked for the one at hand.
+static TileStatus link_ptx(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin) {
+  const Target *target = tile_ptx_target(ptx);
+  if (target)
+    TILE_TRY(check_target(cuda, target));
+  Assembled assembled;
+  TILE_TRY(tile_cuda_link(cuda, arena, ptx, target && tile_target_is_exclusive(target) ? target : NULL,
+                          strstr(ptx.data, "\t.loc") != NULL, &assembled));
+  tile_report_assembler_log(tile_arena_context(arena), assembled.log);
+  *cubin = assembled.cubin;
+  return TILE_OK;
+}
+
+static TileStatus load_module(const Cuda *cuda, const Image *image, CudaHandle *module) {
+  TileContext *context = tile_arena_context(cuda->arena);
+  if (!image->cubin.size && !image->ptx.size)
+    return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION, "a GPU needs PTX or a cubin: compile the module first");
+  Arena *scratch = tile_arena_create(context);
+  Bytes cubin = image->cubin;
+  TileStatus status = cubin.size ? TILE_OK : link_ptx(cuda, scratch, image->ptx, &cubin);
+  if (status == TILE_OK)
+    status = tile_cuda_check(cuda, cuda->module_load(module, cubin.data), "load the cubin");
+  tile_arena_destroy(scratch);
+  return status;
+}
+
+static TileStatus load(Device *device, const Image *image, const char *entry, DeviceKernel **kernel) {
+  CudaDevice *gpu = (CudaDevice *)device;
+  VECTOR_PUSH(device->arena, &gpu->modules, NULL);
+  CudaHandle *module = &gpu->modules.items[gpu->modules.count - 1];
+  TILE_TRY(load_module(gpu->cuda, image, module));
+  CudaHandle function = NULL;
+  CudaResult result = gpu->cuda->module_function(&function, *module, entry);
+  if (result == CUDA_ERROR_NOT_FOUND)
+    return tile_error(tile_arena_context(device->arena), NO_LOCATION, "the code has no entry named '%s'", entry);
+  *kernel = function;
+  return tile_cuda_check(gpu->cuda, result, "load the kernel");
+}
+
+static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
+  CudaDevice *gpu = (CudaDevice *)device;
+  const uint32_t *grid = launch->grid;
+  if (grid[1] > LARGEST_GRID_Y_OR_Z || grid[2] > LARGEST_GRID_Y_OR_Z)
+    return tile_error(tile_arena_context(device->arena), NO_LOCATION,
+                      "a GPU's grid is at most %d in y and z, but this one is %u,%u,%u", LARGEST_GRID_Y_OR_Z, grid[0],
+                      grid[1], grid[2]);
+  gpu->arguments.count = 0;
+  for (size_t i = 0; i < launch->argument_count; i++)
+    VECTOR_PUSH(device->arena, &gpu->arguments, (void *)launch->arguments[i].data);
+  // With a block of one thread, the driver takes the size from the kernel's .reqntid.
+  CudaResult result =
+      gpu->cuda->launch(kernel, grid[0], grid[1], grid[2], 1, 1, 1, 0, launch->stream, gpu->arguments.items, NULL);
+  return tile_cuda_check(gpu->cuda, result, "launch the kernel");
+}
+
+static TileStatus synchronize(Device *device, void *stream) {
+  return tile_cuda_check(driver(device), driver(device)->stream_synchronize(stream), "finish the kernel");
+}
+
+static TileStatus time_kernel(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds) {
+  const Cuda *cuda = driver(device);
+  CudaHandle *events = ((CudaDevice *)device)->events;
+  for (int i = 0; i < 2; i++)
+    if (!events[i])
+      TILE_TRY(tile_cuda_check(cuda, cuda->event_create(&events[i], 0), "make an event"));
+  TILE_TRY(tile_cuda_check(cuda, cuda->event_record(events[0], launch->stream), "record an event"));
+  TILE_TRY(launch_kernel(device, kernel, launch));
+  TILE_TRY(tile_cuda_check(cuda, cuda->event_record(events[1], launch->stream), "record an event"));
+  TILE_TRY(synchronize(device, launch->stream));
+  float milliseconds = 0;
+  TILE_TRY(tile_cuda_check(cuda, cuda->event_elapsed(&milliseconds, events[0], events[1]), "time the kernel"));
+  *seconds = milliseconds / 1e3;
+  return TILE_OK;
+}
+
+static void close_device(void *data) {
+  const CudaDevice *gpu = data;
+  for (size_t i = 0; i < gpu->buffers.count; i++)
+    gpu->cuda->release(gpu->buffers.items[i]);
+  for (size_t i = 0; i < gpu->modules.count; i++)
+    if (gpu->modules.items[i])
+      gpu->cuda->module_unload(gpu->modules.items[i]);
+  for (size_t i = 0; i < COUNT_OF(gpu->events); i++)
+    if (gpu->events[i])
+      gpu->cuda->event_destroy(gpu->events[i]);
+}
+
+// The newest target that the GPU can run, or NULL.
+static const Target *best_target(const Cuda *cuda) {
+  size_t count = 0;
+  const Target *targets = tile_targets(&count);
+  while (count-- > 0)
+    if (can_run(cuda, &targets[count]))
+      return &targets[count];
+  return NULL;
+}
+
+TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
+  static const DeviceMethods methods = {allocate, release,       copy_in,     copy_out,
+                                        load,     launch_kernel, synchronize, time_kernel};
+  const char *reason = NULL;
+  const Cuda *cuda = tile_cuda_open(arena, &reason);
+  const Target *target = cuda ? best_target(cuda) : NULL;
+  if (cuda && !target)
+    reason = tile_format(arena, "the %s is sm_%d, and Tile IR needs sm_80 or newer", cuda->gpu_name,
+                         cuda->compute_capability);
+  if (!target && options->kind == DEVICE_AUTO)
+    return TILE_ERROR_NOT_FOUND;
+  if (!target)
+    return tile_fail(tile_arena_context(arena), TILE_ERROR_NOT_FOUND, NO_LOCATION,
+                     "%s. The devices 'interp' and 'sim' need no GPU", reason);
+  if (options->target)
+    TILE_TRY(check_target(cuda, options->target));
+  CudaDevice *gpu = NEW(arena, CudaDevice);
+  *gpu = (CudaDevice){{&methods, arena, *options, cuda->gpu_name}, cuda};
+  gpu->device.options.kind = DEVICE_CUDA;
+  gpu->device.options.target = options->target ? options->target : target;
+  tile_arena_defer(arena, close_device, gpu);
+  *device = &gpu->device;
+  return TILE_OK;
+}

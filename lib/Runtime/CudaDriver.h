@@ -1,0 +1,65 @@
+// The part of the CUDA Driver API that we use, opened at run time so that building needs no toolkit.
+#pragma once
+
+#include "Driver/Toolchain.h"
+
+typedef int CudaResult;
+typedef void *CudaHandle; // a context, module, function, link, stream or event
+
+enum { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_FOUND = 500 };
+
+// ROW(member, symbol, parameters...)
+// clang-format off
+#define CUDA_FUNCTIONS(ROW) \
+  ROW(init, "cuInit", unsigned) \
+  ROW(error_name, "cuGetErrorName", CudaResult, const char **) \
+  ROW(error_text, "cuGetErrorString", CudaResult, const char **) \
+  ROW(device_get, "cuDeviceGet", int *, int) \
+  ROW(device_name, "cuDeviceGetName", char *, int, int) \
+  ROW(device_attribute, "cuDeviceGetAttribute", int *, int, int) \
+  ROW(primary_retain, "cuDevicePrimaryCtxRetain", CudaHandle *, int) \
+  ROW(primary_release, "cuDevicePrimaryCtxRelease_v2", int) \
+  ROW(context_get, "cuCtxGetCurrent", CudaHandle *) \
+  ROW(context_set, "cuCtxSetCurrent", CudaHandle) \
+  ROW(context_device, "cuCtxGetDevice", int *) \
+  ROW(allocate, "cuMemAlloc_v2", uint64_t *, size_t) \
+  ROW(release, "cuMemFree_v2", uint64_t) \
+  ROW(copy_in, "cuMemcpyHtoD_v2", uint64_t, const void *, size_t) \
+  ROW(copy_out, "cuMemcpyDtoH_v2", void *, uint64_t, size_t) \
+  ROW(link_create, "cuLinkCreate_v2", unsigned, int *, void **, CudaHandle *) \
+  ROW(link_add, "cuLinkAddData_v2", CudaHandle, int, const void *, size_t, const char *, unsigned, int *, void **) \
+  ROW(link_complete, "cuLinkComplete", CudaHandle, void **, size_t *) \
+  ROW(link_destroy, "cuLinkDestroy", CudaHandle) \
+  ROW(module_load, "cuModuleLoadData", CudaHandle *, const void *) \
+  ROW(module_unload, "cuModuleUnload", CudaHandle) \
+  ROW(module_function, "cuModuleGetFunction", CudaHandle *, CudaHandle, const char *) \
+  ROW(launch, "cuLaunchKernel", CudaHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+      CudaHandle, void **, void **) \
+  ROW(stream_synchronize, "cuStreamSynchronize", CudaHandle) \
+  ROW(event_create, "cuEventCreate", CudaHandle *, unsigned) \
+  ROW(event_destroy, "cuEventDestroy_v2", CudaHandle) \
+  ROW(event_record, "cuEventRecord", CudaHandle, CudaHandle) \
+  ROW(event_elapsed, "cuEventElapsedTime", float *, CudaHandle, CudaHandle)
+// clang-format on
+
+typedef struct {
+#define CUDA_MEMBER(member, symbol, ...) CudaResult (*member)(__VA_ARGS__);
+  CUDA_FUNCTIONS(CUDA_MEMBER)
+#undef CUDA_MEMBER
+  Arena *arena;
+  int gpu;
+  CudaHandle primary; // the context, if it was we who made it current
+  int compute_capability;
+  char gpu_name[256];
+} Cuda;
+
+// Loads the driver (libcuda.so.1, or the file that TILE_LIBCUDA names) and makes sure that the thread has a context,
+// until the arena goes. Reports nothing: returns NULL, and sets `reason` to what was tried and what to do.
+Cuda *tile_cuda_open(Arena *arena, const char **reason);
+
+// Unless `result` is success, reports "cannot ACTION" with the driver's reason and the likely cause.
+TILE_CHECKED TileStatus tile_cuda_check(const Cuda *cuda, CudaResult result, const char *action);
+
+// Makes a cubin of terminated PTX with cuLink, for `target`, or for the GPU at hand if that is NULL.
+TILE_CHECKED TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx, const Target *target, bool line_info,
+                                       Assembled *assembled);

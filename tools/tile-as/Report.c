@@ -1,0 +1,62 @@
+#include "tile-as/Report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// loc("file":line:col): error: text
+static void print_located(const TileDiagnostic *diagnostic) {
+  if (diagnostic->file) {
+    fputs("loc(\"", stderr);
+    for (const unsigned char *next = (const unsigned char *)diagnostic->file; *next; next++)
+      fprintf(stderr, *next < ' ' || *next == '"' || *next == 0x7f ? "\\%02X" : "%c", *next);
+    fputc('"', stderr);
+    if (diagnostic->line)
+      fprintf(stderr, ":%u:%u", diagnostic->line, diagnostic->column);
+    fputs("): ", stderr);
+  }
+  tile_tool_print_message(diagnostic);
+}
+
+static void put_yaml_string(Text *yaml, const char *text) {
+  tile_text_put(yaml, "\"");
+  for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+    tile_text_printf(yaml, *next < ' ' || *next == 0x7f || strchr("\"\\", *next) ? "\\x%02X" : "%c", *next);
+  tile_text_put(yaml, "\"");
+}
+
+static void put_yaml(Text *yaml, const TileDiagnostic *remark, RemarkKind kind, Categories category) {
+  static const char *const tags[] = {"Passed", "Failure", "Analysis"};
+  tile_text_printf(yaml, "--- !%s\nPass:            %s\nName:            %s\n", tags[kind],
+                   category == CATEGORY_MEMORY ? "Memory" : "Tensor-core", remark->name ? remark->name : "Remark");
+  if (remark->file && remark->line) {
+    tile_text_put(yaml, "DebugLoc:        { File: ");
+    put_yaml_string(yaml, remark->file);
+    tile_text_printf(yaml, ", Line: %u, Column: %u }\n", remark->line, remark->column);
+  }
+  tile_text_put(yaml, "Args:\n  - Remark:      ");
+  put_yaml_string(yaml, remark->message);
+  tile_text_put(yaml, "\n...\n");
+}
+
+// tileiras has just two categories. Our remarks on products say so in their names, and the rest are about where data is.
+static Categories category_of(const char *name) {
+  return strstr(name, "Product") || strstr(name, "TensorCore") ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
+}
+
+void tile_report_for_client(const TileDiagnostic *diagnostic, void *data) {
+  Report *report = data;
+  if (diagnostic->severity < TILE_SEVERITY_MISSED) {
+    print_located(diagnostic);
+    return;
+  }
+  const char *name = diagnostic->name ? diagnostic->name : "";
+  RemarkKind kind = diagnostic->severity == TILE_SEVERITY_MISSED ? REMARK_MISSED : REMARK_PASSED;
+  if (strcmp(name, "ResourceUse") == 0)
+    kind = REMARK_ANALYSIS;
+  if (!(report->wanted[kind] & category_of(name)))
+    return;
+  if (report->as_yaml)
+    put_yaml(&report->yaml, diagnostic, kind, category_of(name));
+  else
+    print_located(diagnostic);
+}

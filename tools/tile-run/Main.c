@@ -1,0 +1,259 @@
+#include "Common/Compiling.h"
+#include "Driver/Input.h"
+#include "Runtime/Device.h"
+#include "tile-run/Arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#pragma weak tile_compile_to_ptx
+
+enum { LARGEST_GRID = (1 << 24) - 1, FEWEST_TIMINGS = 3, MOST_TIMINGS = 1000 };
+static const double bench_seconds = 0.5;
+
+typedef struct {
+  uint32_t parameter;
+  const char *path;
+} Save;
+
+typedef struct {
+  Tool *tool;
+  // From the command line.
+  const char *input, *entry;
+  Strings words;
+  VECTOR(Save) saves;
+  bool bench;
+  CompileOptions compile;
+  DeviceOptions device_options;
+  // Made on the way.
+  Image image;
+  Signature signature;
+  Argument *arguments;
+  Device *device;
+  DeviceKernel *kernel;
+  Launch launch;
+  bool is_muted;
+  TileStatus print_status;
+} Run;
+
+static TileStatus parse_grid(Tool *tool, const char *text, uint32_t *grid) {
+  const char *next = text;
+  grid[1] = grid[2] = 1;
+  for (int axis = 0; axis < 3 && tile_take_count(&next, LARGEST_GRID, &grid[axis]) && grid[axis]; axis++) {
+    if (!*next)
+      return TILE_OK;
+    if (*next++ != ',')
+      break;
+  }
+  return tile_usage_error(tool, "option '--grid' takes X[,Y[,Z]], each from 1 to %d, but got '%s'", LARGEST_GRID, text);
+}
+
+static TileStatus parse_save(Run *run, const char *text) {
+  Save save = {.path = text};
+  if (!tile_take_count(&save.path, UINT32_MAX, &save.parameter) || *save.path++ != '=' || !*save.path)
+    return tile_usage_error(run->tool, "option '--save' takes I=FILE, but got '%s'", text);
+  VECTOR_PUSH(run->tool->arena, &run->saves, save);
+  return TILE_OK;
+}
+
+static TileStatus parse_options(Run *run, bool *answered) {
+  Tool *tool = run->tool;
+  CompileFlags flags = {0};
+  const char *device = "auto";
+  const char *grid = "1";
+  Strings saves = {0};
+  const Option options[] = {
+      {"device", "auto|interp|sim|cuda", "Where to run (default: the GPU if there is one)", .value = &device},
+      {"mcpu", "TARGET", "Compile for this GPU (default: the one at hand, or sm_90)", .value = &flags.target},
+      OPTION_LEVEL(flags),
+      {"entry", "NAME", "The kernel, if the file has several", .value = &run->entry},
+      {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1)", .value = &grid},
+      {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
+      {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
+      {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
+      OPTION_LINE_INFO(flags),
+      OPTION_LIBDEVICE(flags),
+  };
+  CommandLine command_line = {"FILE [options] -- ARG...",
+                              "Runs one kernel of Tile IR or PTX. Each ARG is a .npy file for a pointer, or a number.",
+                              options, COUNT_OF(options), tile_describe_targets(tool), &run->input, &run->words};
+  TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
+  if (*answered)
+    return TILE_OK;
+  int kind = DEVICE_AUTO;
+  TILE_TRY(tile_parse_choice(tool, "--device", device, "auto|interp|sim|cuda", &kind));
+  TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
+  run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.target};
+  TILE_TRY(parse_grid(tool, grid, run->launch.grid));
+  for (size_t i = 0; i < saves.count; i++)
+    TILE_TRY(parse_save(run, saves.items[i]));
+  return tile_require_input(tool, run->input);
+}
+
+static TileStatus choose_entry(Run *run, Signatures signatures) {
+  Text names = {run->tool->arena};
+  size_t matches = 0;
+  for (size_t i = 0; i < signatures.count; i++) {
+    tile_text_printf(&names, "%s%s", i ? ", " : "", signatures.items[i].name);
+    if (!run->entry || strcmp(run->entry, signatures.items[i].name) == 0) {
+      run->signature = signatures.items[i];
+      matches++;
+    }
+  }
+  const char *file = run->image.file_name;
+  if (matches == 1)
+    return TILE_OK;
+  if (!signatures.count)
+    return tile_error(run->tool->context, NO_LOCATION, "'%s' has no entry to run", file);
+  if (!run->entry)
+    return tile_usage_error(run->tool, "'%s' has several entries; choose one with --entry: %s", file, names.data);
+  if (matches)
+    return tile_error(run->tool->context, NO_LOCATION, "'%s' has %zu entries named '%s'", file, matches, run->entry);
+  return tile_usage_error(run->tool, "'%s' has no entry named '%s'; it has %s", file, run->entry, names.data);
+}
+
+static TileStatus read_input(Run *run) {
+  Arena *arena = run->tool->arena;
+  const char *name = run->image.file_name = tile_input_name(run->input);
+  Bytes contents;
+  TILE_TRY(tile_read_file(arena, run->input, &contents));
+  Signatures signatures = {0};
+  Modules modules = {0};
+  if (tile_is_ptx(contents)) {
+    if (run->device_options.kind == DEVICE_INTERP)
+      return tile_usage_error(run->tool, "'%s' is PTX, and the interpreter runs Tile IR; use --device sim", name);
+    run->image.ptx = contents;
+    TILE_TRY(tile_ptx_signatures(arena, name, contents, &signatures));
+  } else {
+    TILE_TRY(tile_read_modules(arena, name, contents, (ParseOptions){0}, &modules));
+  }
+  for (size_t i = 0; i < modules.count; i++)
+    tile_module_signatures(arena, modules.items[i], &signatures);
+  TILE_TRY(choose_entry(run, signatures));
+  run->image.module = run->signature.module;
+  return TILE_OK;
+}
+
+// Before anything runs, so that a mistake leaves no output.
+static TileStatus check_saves(Run *run) {
+  size_t count = run->signature.parameters.count;
+  for (size_t i = 0; i < run->saves.count; i++) {
+    Save save = run->saves.items[i];
+    if (save.parameter >= count)
+      return tile_usage_error(run->tool, "cannot save parameter %u: '%s' has %zu, counted from 0", save.parameter,
+                              run->signature.name, count);
+    if (!run->arguments[save.parameter].array)
+      return tile_usage_error(run->tool, "cannot save %s: it is not an array",
+                              tile_describe_parameter(run->tool, &run->signature, save.parameter));
+    if (strcmp(save.path, "-") != 0)
+      TILE_TRY(tile_check_writable(run->tool->arena, save.path));
+  }
+  return TILE_OK;
+}
+
+static void print_from_kernel(Bytes text, void *data) {
+  Run *run = data;
+  if (!run->is_muted && run->print_status == TILE_OK)
+    run->print_status = tile_tool_write(run->tool, NULL, text);
+}
+
+static TileStatus open_device(Run *run) {
+  DeviceOptions options = run->device_options;
+  options.print = print_from_kernel;
+  options.print_data = run;
+  TILE_TRY(tile_device_open(run->tool->arena, &options, &run->device));
+  if (options.kind != DEVICE_AUTO)
+    return TILE_OK;
+  bool has_gpu = run->device->options.kind == DEVICE_CUDA;
+  if (!has_gpu && !run->image.module) {
+    options.kind = DEVICE_SIM;
+    TILE_TRY(tile_device_open(run->tool->arena, &options, &run->device));
+  }
+  tile_report(run->tool->context, TILE_SEVERITY_NOTE, NO_LOCATION,
+              has_gpu ? "running on the GPU (%s)" : "no GPU was found; running on %s", run->device->description);
+  return TILE_OK;
+}
+
+static TileStatus load_kernel(Run *run) {
+  Device *device = run->device;
+  if (run->image.module && device->options.kind != DEVICE_INTERP) {
+    Compiled compiled = {0};
+    run->compile.target = device->options.target;
+    TILE_TRY(tile_compile_to_ptx(run->image.module, &run->compile, run->tool->arena, &compiled));
+    run->image.ptx = compiled.ptx;
+    run->image.file_name = tile_format(run->tool->arena, "%s (as PTX)", run->image.file_name);
+  }
+  return device->methods->load(device, &run->image, run->signature.name, &run->kernel);
+}
+
+static TileStatus send_arguments(Run *run) {
+  Device *device = run->device;
+  size_t count = run->signature.parameters.count;
+  Bytes *bytes = NEW_ARRAY(run->tool->arena, Bytes, count);
+  for (size_t i = 0; i < count; i++) {
+    Argument *argument = &run->arguments[i];
+    if (argument->array) {
+      TILE_TRY(device->methods->allocate(device, argument->array->size, &argument->bits));
+      TILE_TRY(device->methods->copy_in(device, argument->bits, argument->array->data, argument->array->size));
+    }
+    bytes[i] = (Bytes){(const char *)&argument->bits, (size_t)tile_type_bytes(run->signature.parameters.items[i].type)};
+  }
+  run->launch.arguments = bytes;
+  run->launch.argument_count = count;
+  return TILE_OK;
+}
+
+static int compare_times(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static TileStatus bench(Run *run) {
+  double times[MOST_TIMINGS];
+  size_t count = 0;
+  run->is_muted = true;
+  for (double total = 0; count < FEWEST_TIMINGS || (count < MOST_TIMINGS && total < bench_seconds); total += times[count++])
+    TILE_TRY(run->device->methods->time(run->device, run->kernel, &run->launch, &times[count]));
+  qsort(times, count, sizeof *times, compare_times);
+  const char *line = tile_format(run->tool->arena, "%s: median %.1f us, fastest %.1f us, over %zu runs on %s\n",
+                                 run->signature.name, 1e6 * times[count / 2], 1e6 * times[0], count,
+                                 run->device->description);
+  return tile_tool_write(run->tool, NULL, (Bytes){line, strlen(line)});
+}
+
+// What is saved is the result of the first launch, and is written only once all has gone well.
+static TileStatus launch_and_save(Run *run) {
+  Device *device = run->device;
+  TILE_TRY(device->methods->launch(device, run->kernel, &run->launch));
+  TILE_TRY(device->methods->synchronize(device, run->launch.stream));
+  TILE_TRY(run->print_status);
+  for (size_t i = 0; i < run->saves.count; i++) {
+    const Argument *argument = &run->arguments[run->saves.items[i].parameter];
+    TILE_TRY(device->methods->copy_out(device, argument->bits, argument->array->data, argument->array->size));
+  }
+  if (run->bench)
+    TILE_TRY(bench(run));
+  for (size_t i = 0; i < run->saves.count; i++) {
+    Save save = run->saves.items[i];
+    TILE_TRY(tile_tool_write(run->tool, save.path, tile_npy_serialize(run->tool->arena, run->arguments[save.parameter].array)));
+  }
+  return TILE_OK;
+}
+
+static TileStatus run_tool(Tool *tool) {
+  Run run = {tool};
+  bool answered = false;
+  TILE_TRY(parse_options(&run, &answered));
+  if (answered)
+    return TILE_OK;
+  TILE_TRY(read_input(&run));
+  TILE_TRY(tile_parse_arguments(tool, &run.signature, run.words, &run.arguments));
+  TILE_TRY(check_saves(&run));
+  TILE_TRY(open_device(&run));
+  TILE_TRY(load_kernel(&run));
+  TILE_TRY(send_arguments(&run));
+  return launch_and_save(&run);
+}
+
+int main(int argc, char **argv) {
+  return tile_tool_main("tile-run", argc, argv, run_tool);
+}
