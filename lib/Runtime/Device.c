@@ -1,7 +1,5 @@
 #include "Runtime/Device.h"
 
-#pragma weak tile_sim_device_open
-
 TileStatus tile_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
   if (options->kind == DEVICE_SIM)
     return tile_sim_device_open(arena, options, device);

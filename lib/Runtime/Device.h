@@ -16,6 +16,8 @@ typedef struct {
   // Receives what kernels print on the interpreter and the simulator; may be NULL. A GPU writes to standard output.
   void (*print)(Bytes text, void *data);
   void *print_data;
+  uint64_t seed; // of the simulator's schedule and timing
+  Text *stats;   // if set, the simulator appends the counts of each launch
 } DeviceOptions;
 
 // Code in the forms at hand. The interpreter needs `module`, which must outlive the kernel. The simulator needs `ptx`.

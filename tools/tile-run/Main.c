@@ -22,7 +22,7 @@ typedef struct {
   const char *input, *entry;
   Strings words;
   VECTOR(Save) saves;
-  bool bench;
+  bool bench, wants_stats;
   CompileOptions compile;
   DeviceOptions device_options;
   // Made on the way.
@@ -32,6 +32,7 @@ typedef struct {
   Device *device;
   DeviceKernel *kernel;
   Launch launch;
+  Text stats;
   bool is_muted;
   TileStatus print_status;
 } Run;
@@ -56,11 +57,25 @@ static TileStatus parse_save(Run *run, const char *text) {
   return TILE_OK;
 }
 
+static TileStatus parse_simulator_options(Run *run, const char *seed) {
+  if ((seed || run->wants_stats) && run->device_options.kind != DEVICE_SIM)
+    return tile_usage_error(run->tool, "option '--%s' needs --device sim", seed ? "seed" : "stats");
+  const char *rest = seed;
+  uint32_t number = 0;
+  if (seed && (!tile_take_count(&rest, UINT32_MAX, &number) || *rest))
+    return tile_usage_error(run->tool, "option '--seed' takes a number from 0 to %u, but got '%s'", UINT32_MAX, seed);
+  run->stats.arena = run->tool->arena;
+  run->device_options.seed = number;
+  run->device_options.stats = run->wants_stats ? &run->stats : NULL;
+  return TILE_OK;
+}
+
 static TileStatus parse_options(Run *run, bool *answered) {
   Tool *tool = run->tool;
   CompileFlags flags = {0};
   const char *device = "auto";
   const char *grid = "1";
+  const char *seed = NULL;
   Strings saves = {0};
   const Option options[] = {
       {"device", "auto|interp|sim|cuda", "Where to run (default: the GPU if there is one)", .value = &device},
@@ -70,6 +85,8 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1)", .value = &grid},
       {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
       {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
+      {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &seed},
+      {"stats", NULL, "Print the simulator's counts of instructions and accesses", .flag = &run->wants_stats},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
       OPTION_LINE_INFO(flags),
       OPTION_LIBDEVICE(flags),
@@ -84,6 +101,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   TILE_TRY(tile_parse_choice(tool, "--device", device, "auto|interp|sim|cuda", &kind));
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
   run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.target};
+  TILE_TRY(parse_simulator_options(run, seed));
   TILE_TRY(parse_grid(tool, grid, run->launch.grid));
   for (size_t i = 0; i < saves.count; i++)
     TILE_TRY(parse_save(run, saves.items[i]));
@@ -226,6 +244,8 @@ static TileStatus launch_and_save(Run *run) {
   TILE_TRY(device->methods->launch(device, run->kernel, &run->launch));
   TILE_TRY(device->methods->synchronize(device, run->launch.stream));
   TILE_TRY(run->print_status);
+  if (run->wants_stats)
+    TILE_TRY(tile_tool_write(run->tool, NULL, (Bytes){run->stats.data, run->stats.size}));
   for (size_t i = 0; i < run->saves.count; i++) {
     const Argument *argument = &run->arguments[run->saves.items[i].parameter];
     TILE_TRY(device->methods->copy_out(device, argument->bits, argument->array->data, argument->array->size));

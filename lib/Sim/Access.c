@@ -1,0 +1,229 @@
+// Loads, stores, atomics and fences.
+//
+// Memory is sequentially consistent, so orders matter only to the search for races. There all releases of a block go
+// to one clock, whatever their address: that may hide a race, but never invents one.
+#include "Sim/Decoder.h"
+#include "Sim/Machine.h"
+
+#include <math.h>
+#include <string.h>
+
+#define STORABLE "b32 b64 b16 b8 u32 u64 u16 u8 s32 s64 s16 s8 f32 f64"
+#define ATOMIC "b32 b64 b16 u32 u64 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2"
+
+enum { WIDEST_ACCESS = 32 };
+enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP };
+
+static uint8_t access_flags(const Instruction *instruction) {
+  return instruction->flags & FLAG_STRONG ? ACCESS_STRONG : 0;
+}
+
+// A fence before a strong write makes it a release.
+static void before_strong_write(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  Lanes releasing = instruction->flags & FLAG_RELEASE ? lanes : lanes & warp->knowledge.fenced;
+  if (releasing)
+    tile_sim_release(warp, releasing, warp->block->races.released);
+}
+
+static void after_strong_read(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  warp->knowledge.polled |= lanes;
+  if (instruction->flags & FLAG_ACQUIRE)
+    tile_sim_acquire(warp, lanes, warp->block->races.released);
+  tile_sim_poll(warp);
+}
+
+static void execute_fence(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  (void)instruction;
+  warp->knowledge.fenced |= lanes;
+  if (lanes & warp->knowledge.polled)
+    tile_sim_acquire(warp, lanes & warp->knowledge.polled, warp->block->races.released);
+}
+
+static void execute_proxy_fence(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  tile_sim_fence_proxy(warp, lanes, instruction->space);
+}
+
+// `bytes` has room for a whole lane past each element.
+static uint64_t element_at(const char *bytes) {
+  uint64_t value;
+  memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+static void execute_load(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  const Operand *results = &instruction->operands[0];
+  uint32_t element_size = size_of_type(instruction->type);
+  uint32_t size = element_size * results->count;
+  uint64_t addresses[WARP_SIZE];
+  char bytes[WIDEST_ACCESS + sizeof(uint64_t)] = {0};
+  FOR_EACH_LANE (lane, lanes) {
+    Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, access_flags(instruction));
+    addresses[lane] = tile_sim_address(warp, &instruction->operands[1], instruction->space, lane);
+    if (!tile_sim_read(&accessor, addresses[lane], bytes, size, size))
+      return;
+    for (uint32_t i = 0; i < results->count; i++)
+      element_of(warp, results, i)[lane] = extend(instruction->type, element_at(bytes + i * element_size));
+  }
+  tile_sim_count_request(warp->block->machine->stats, addresses, lanes, size, false);
+  if (instruction->flags & FLAG_STRONG)
+    after_strong_read(warp, instruction, lanes);
+}
+
+static void execute_store(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  const Operand *values = &instruction->operands[1];
+  uint32_t element_size = size_of_type(instruction->type);
+  uint32_t size = element_size * values->count;
+  uint64_t addresses[WARP_SIZE];
+  char bytes[WIDEST_ACCESS + sizeof(uint64_t)];
+  if (instruction->flags & FLAG_STRONG)
+    before_strong_write(warp, instruction, lanes);
+  FOR_EACH_LANE (lane, lanes) {
+    Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, access_flags(instruction));
+    addresses[lane] = tile_sim_address(warp, &instruction->operands[0], instruction->space, lane);
+    for (uint32_t i = 0; i < values->count; i++)
+      memcpy(bytes + i * element_size, &element_of(warp, values, i)[lane], sizeof(uint64_t));
+    if (!tile_sim_write(&accessor, addresses[lane], bytes, size, size))
+      return;
+  }
+  tile_sim_count_request(warp->block->machine->stats, addresses, lanes, size, true);
+}
+
+static uint64_t update_float(const Instruction *instruction, uint64_t old_bits, uint64_t value_bits, Space space) {
+  FloatFormat format = instruction->type->format;
+  double old = tile_float_decode(format, old_bits);
+  double value = tile_float_decode(format, value_bits);
+  if (instruction->variant != ADD)
+    return tile_float_encode(format, (instruction->variant == MINIMUM ? fmin : fmax)(old, value), FLOAT_NEAREST_EVEN,
+                             false);
+  // Only the f32 adder of global memory flushes subnormal numbers.
+  if (format != FLOAT_F32 || space != SPACE_GLOBAL)
+    return tile_float_compute(format, FLOAT_ADD, FLOAT_NEAREST_EVEN, old, value, 0);
+  double sum = tile_float_flush(format, old) + tile_float_flush(format, value);
+  return tile_float_encode(format, tile_float_flush(format, sum), FLOAT_NEAREST_EVEN, false);
+}
+
+static uint64_t update_integer(const Instruction *instruction, uint64_t old, uint64_t value, uint64_t replacement) {
+  bool is_less = instruction->type->kind == SCALAR_SIGNED ? (int64_t)old < (int64_t)value : old < value;
+  const uint64_t results[] = {
+      [ADD] = old + value,
+      [MINIMUM] = is_less ? old : value,
+      [MAXIMUM] = is_less ? value : old,
+      [AND] = old & value,
+      [OR] = old | value,
+      [XOR] = old ^ value,
+      [INCREMENT] = is_less ? old + 1 : 0,
+      [DECREMENT] = !old || old > value ? value : old - 1,
+      [EXCHANGE] = value,
+      [COMPARE_AND_SWAP] = old == value ? replacement : old,
+  };
+  return results[instruction->variant];
+}
+
+static uint64_t update(const Instruction *instruction, uint64_t old, uint64_t value, uint64_t replacement,
+                       Space space) {
+  const PtxType *type = instruction->type;
+  if (type->kind != SCALAR_FLOAT)
+    return update_integer(instruction, extend(type, old), extend(type, value), replacement);
+  uint64_t result = 0;
+  for (int shift = 0; shift < type->bits * type->count; shift += type->bits)
+    result |= update_float(instruction, old >> shift, value >> shift, space) << shift;
+  return result;
+}
+
+// `count` is the place of the address among the operands: 1 in atom, after the result, and 0 in red.
+static void execute_atomic(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  const Operand *address_operand = &instruction->operands[instruction->count];
+  const Operand *values = address_operand + 1;
+  uint32_t element_size = size_of_type(instruction->type);
+  uint32_t size = element_size * values->count;
+  char before[WIDEST_ACCESS + sizeof(uint64_t)] = {0};
+  char after[WIDEST_ACCESS + sizeof(uint64_t)];
+  before_strong_write(warp, instruction, lanes);
+  FOR_EACH_LANE (lane, lanes) {
+    Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, ACCESS_STRONG);
+    uint64_t address = tile_sim_address(warp, address_operand, instruction->space, lane);
+    if (!tile_sim_read(&accessor, address, before, size, size))
+      return;
+    for (uint32_t i = 0; i < values->count; i++) {
+      uint64_t updated = update(instruction, element_at(before + i * element_size), element_of(warp, values, i)[lane],
+                                row_of(warp, instruction, 3)[lane], space_of(address));
+      memcpy(after + i * element_size, &updated, sizeof updated);
+    }
+    for (uint32_t i = 0; instruction->count && i < values->count; i++)
+      element_of(warp, &instruction->operands[0], i)[lane] = element_at(before + i * element_size);
+    tile_sim_write(&accessor, address, after, size, size);
+  }
+  if (instruction->count)
+    after_strong_read(warp, instruction, lanes);
+}
+
+static bool take_access_modifiers(Decoder *decoder, const char *pattern, int address, int data) {
+  Instruction *instruction = decoder->instruction;
+  uint32_t count = 1U << (tile_sim_take_one(decoder, "v2 v4 v8") + 1);
+  tile_sim_take_cache_hints(decoder);
+  tile_sim_take_order(decoder);
+  if (!tile_sim_match_operands(decoder, pattern))
+    return false;
+  tile_sim_take_space(decoder, &instruction->operands[address]);
+  return instruction->operands[data].count == count && count * size_of_type(instruction->type) <= WIDEST_ACCESS;
+}
+
+static bool decode_access(Decoder *decoder, Instruction *instruction) {
+  bool loads = instruction->execute == execute_load;
+  tile_sim_take(decoder, loads ? "weak nc" : "weak");
+  tile_sim_take_flag(decoder, "volatile", FLAG_STRONG);
+  return take_access_modifiers(decoder, loads ? "Ra" : "aV", loads, !loads);
+}
+
+static bool decode_atomic(Decoder *decoder, Instruction *instruction) {
+  bool has_result = instruction->variant;
+  instruction->count = has_result;
+  bool is_float = instruction->type->kind == SCALAR_FLOAT;
+  instruction->variant =
+      tile_sim_take_one(decoder, is_float ? "add min max" : "add min max and or xor inc dec exch cas");
+  tile_sim_take(decoder, "noftz");
+  const char *pattern = !has_result ? "aV" : instruction->variant == COMPARE_AND_SWAP ? "ravv" : "RaV";
+  return instruction->variant >= 0 && take_access_modifiers(decoder, pattern, has_result, has_result + 1) &&
+         (!has_result || instruction->operands[0].count == instruction->operands[2].count);
+}
+
+static bool decode_fence(Decoder *decoder, Instruction *instruction) {
+  (void)instruction;
+  tile_sim_take_order(decoder);
+  tile_sim_take(decoder, "gl");
+  return true;
+}
+
+static bool decode_proxy_fence(Decoder *decoder, Instruction *instruction) {
+  int space = tile_sim_take_one(decoder, "global shared::cta shared::cluster");
+  instruction->space = space < 0 ? SPACE_GENERIC : space ? SPACE_SHARED : SPACE_GLOBAL;
+  return true;
+}
+
+static bool decode_prefetch(Decoder *decoder, Instruction *instruction) {
+  tile_sim_take_space(decoder, &instruction->operands[0]);
+  return tile_sim_take(decoder, "L1 L2 L2::evict_last L2::evict_normal tensormap");
+}
+
+// A policy is opaque, and only hints read it.
+static bool decode_policy(Decoder *decoder, Instruction *instruction) {
+  (void)instruction;
+  tile_sim_take(decoder, "L2::evict_last L2::evict_normal L2::evict_first L2::evict_unchanged");
+  tile_sim_take(decoder, "L2::evict_first L2::evict_unchanged");
+  return true;
+}
+
+const Opcode tile_sim_access_opcodes[] = {
+    {"ld", decode_access, NULL, STORABLE, .execute = execute_load},
+    {"ldu", decode_access, NULL, STORABLE, .execute = execute_load},
+    {"st", decode_access, NULL, STORABLE, .execute = execute_store},
+    {"atom", decode_atomic, NULL, ATOMIC, .variant = true, execute_atomic},
+    {"red", decode_atomic, NULL, ATOMIC, .variant = false, execute_atomic},
+    {"fence", decode_fence, "", .execute = execute_fence},
+    {"membar", decode_fence, "", .execute = execute_fence},
+    {"fence.mbarrier_init", decode_fence, "", .execute = tile_sim_do_nothing},
+    {"fence.proxy.async", decode_proxy_fence, "", .execute = execute_proxy_fence},
+    {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
+    {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
+    {0},
+};

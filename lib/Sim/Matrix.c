@@ -1,0 +1,177 @@
+// ldmatrix, stmatrix and mma.sync.
+#include "Sim/Decoder.h"
+#include "Sim/Fragments.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SIDE = 8 };
+
+typedef uint16_t MatrixRow[SIDE];
+
+// Where one half of a lane's register lies among the rows of the matrices.
+static uint16_t *half_of(const Instruction *instruction, MatrixRow *rows, uint32_t matrix, uint32_t lane,
+                         uint32_t half) {
+  uint32_t row = lane / 4;
+  uint32_t column = lane % 4 * 2 + half;
+  return instruction->flags & FLAG_TRANSPOSE ? &rows[matrix * SIDE + column][row] : &rows[matrix * SIDE + row][column];
+}
+
+// Lane r gives the address of row r, and counts as the one that accesses it.
+static bool move_rows(Warp *warp, const Instruction *instruction, MatrixRow *rows, bool stores) {
+  Lanes givers = (Lanes)low_mask(SIDE * instruction->count);
+  uint64_t addresses[WARP_SIZE];
+  FOR_EACH_LANE (lane, givers) {
+    Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, 0);
+    addresses[lane] = tile_sim_address(warp, &instruction->operands[!stores], instruction->space, lane);
+    if (!(stores ? tile_sim_write(&accessor, addresses[lane], rows[lane], sizeof *rows, sizeof *rows)
+                 : tile_sim_read(&accessor, addresses[lane], rows[lane], sizeof *rows, sizeof *rows)))
+      return false;
+  }
+  tile_sim_count_request(warp->block->machine->stats, addresses, givers, sizeof *rows, stores);
+  return true;
+}
+
+static void execute_load_matrix(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  MatrixRow rows[WARP_SIZE];
+  if (!tile_sim_require_whole_warp(warp, lanes) || !move_rows(warp, instruction, rows, false))
+    return;
+  for (uint32_t matrix = 0; matrix < instruction->operands[0].count; matrix++)
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+      element_of(warp, &instruction->operands[0], matrix)[lane] =
+          *half_of(instruction, rows, matrix, lane, 0) | (uint32_t)*half_of(instruction, rows, matrix, lane, 1) << 16;
+}
+
+static void execute_store_matrix(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  MatrixRow rows[WARP_SIZE];
+  for (uint32_t matrix = 0; matrix < instruction->operands[1].count; matrix++)
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+      for (uint32_t half = 0; half < 2; half++)
+        *half_of(instruction, rows, matrix, lane, half) =
+            (uint16_t)(element_of(warp, &instruction->operands[1], matrix)[lane] >> 16 * half);
+  if (tile_sim_require_whole_warp(warp, lanes))
+    move_rows(warp, instruction, rows, true);
+}
+
+void tile_sim_read_fragment(const Warp *warp, const Operand *registers, const PtxType *type, uint32_t groups,
+                            Line *lines) {
+  uint32_t packed = 32 / (uint32_t)type->bits;
+  for (uint32_t i = 0; i < registers->count; i++) {
+    const uint64_t *row = element_of(warp, registers, i);
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
+      double *elements = &lines[i % groups * SIDE + lane / 4][(i / groups * 4 + lane % 4) * packed];
+      for (uint32_t element = 0; element < packed; element++)
+        elements[element] = element_value(type, row[lane] >> element * type->bits);
+    }
+  }
+}
+
+// Four sums keep the host's adders busy. `k` is a multiple of 4.
+static double dot(const double *a, const double *b, uint32_t k) {
+  double sums[4] = {0};
+  for (uint32_t i = 0; i < k; i += 4) {
+    sums[0] += a[i] * b[i];
+    sums[1] += a[i + 1] * b[i + 1];
+    sums[2] += a[i + 2] * b[i + 2];
+    sums[3] += a[i + 3] * b[i + 3];
+  }
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static uint64_t encode_sum(const Instruction *instruction, double sum) {
+  if (instruction->result_type->kind != SCALAR_FLOAT)
+    return (uint32_t)(int64_t)(instruction->flags & FLAG_FINITE ? fmin(fmax(sum, INT32_MIN), INT32_MAX) : sum);
+  if (instruction->result_type->format != FLOAT_F32 || isnan(sum))
+    return tile_float_encode(instruction->result_type->format, sum, FLOAT_NEAREST_EVEN, false);
+  uint32_t bits;
+  memcpy(&bits, &(float){(float)sum}, sizeof bits);
+  return bits;
+}
+
+void tile_sim_multiply(Warp *warp, const Instruction *instruction, Line *a, Line *b, uint32_t k, const Operand *addend,
+                       Lanes accumulating) {
+  const PtxType *type = instruction->result_type;
+  uint32_t packed = 32 / (uint32_t)type->bits;
+  for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
+    // A result may take the register of another addend, so all are read first.
+    uint32_t addends[LONGEST_VECTOR];
+    for (uint32_t i = 0; i < addend->count; i++)
+      addends[i] = accumulating >> lane & 1 ? (uint32_t)element_of(warp, addend, i)[lane] : 0;
+    for (uint32_t i = 0; i < addend->count; i++) {
+      uint64_t result = 0;
+      for (uint32_t part = 0, element = i * packed; part < packed; part++, element++) {
+        double sum = dot(a[element / 2 % 2 * SIDE + lane / 4], b[element / 4 * SIDE + lane % 4 * 2 + element % 2], k);
+        result |= encode_sum(instruction, sum + element_value(type, addends[i] >> 16 * part)) << 16 * part;
+      }
+      element_of(warp, &instruction->operands[0], i)[lane] = result;
+    }
+  }
+}
+
+static void execute_product(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  Line a[FRAGMENT_ROWS];
+  Line b[SIDE];
+  if (!tile_sim_require_whole_warp(warp, lanes))
+    return;
+  tile_sim_read_fragment(warp, &instruction->operands[1], instruction->type, 2, a);
+  tile_sim_read_fragment(warp, &instruction->operands[2], instruction->second_type, 1, b);
+  tile_sim_multiply(warp, instruction, a, b, (uint32_t)instruction->count, &instruction->operands[3], ALL_LANES);
+}
+
+// m8n8k4 is a chain of fused multiply-adds. Lane 4g + t holds A[g][t] and B[t][g].
+static void execute_double_product(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  double values[4][WARP_SIZE]; // A, B and the two sums
+  if (!tile_sim_require_whole_warp(warp, lanes))
+    return;
+  for (uint32_t i = 0; i < 4; i++)
+    memcpy(values[i], element_of(warp, &instruction->operands[smaller(i + 1, 3)], i == 3), sizeof values[i]);
+  for (uint32_t i = 0; i < 2; i++) {
+    double *sums = values[2 + i];
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
+      for (uint32_t k = 0; k < 4; k++)
+        sums[lane] = fma(values[0][lane / 4 * 4 + k], values[1][(lane % 4 * 2 + i) * 4 + k], sums[lane]);
+    memcpy(element_of(warp, &instruction->operands[0], i), sums, sizeof values[i]);
+  }
+}
+
+static bool decode_matrix_access(Decoder *decoder, Instruction *instruction) {
+  bool stores = instruction->execute == execute_store_matrix;
+  int log2_count = tile_sim_take_one(decoder, "x1 x2 x4");
+  tile_sim_take_flag(decoder, "trans", FLAG_TRANSPOSE);
+  tile_sim_take_space(decoder, &instruction->operands[!stores]);
+  instruction->count = (int)instruction->operands[stores].count;
+  return tile_sim_take_aligned(decoder) && tile_sim_take(decoder, "m8n8") && log2_count >= 0 &&
+         instruction->count == 1 << log2_count;
+}
+
+static bool has_counts(const Instruction *instruction, uint32_t accumulators, uint32_t a, uint32_t b) {
+  const Operand *operands = instruction->operands;
+  return operands[0].count == accumulators && operands[1].count == a && operands[2].count == b &&
+         operands[3].count == accumulators;
+}
+
+static bool decode_product(Decoder *decoder, Instruction *instruction) {
+  const PtxType *result = instruction->result_type = instruction->type;
+  const char *inputs = result->kind != SCALAR_FLOAT ? "s8 u8" : result->bits == 64 ? "f64" : "f16 bf16 tf32 e4m3 e5m2";
+  const PtxType *a = instruction->type = tile_sim_take_type(decoder, inputs);
+  const PtxType *b = instruction->second_type = tile_sim_take_type(decoder, inputs);
+  if (!a || !b || a->bits != b->bits || !tile_sim_take(decoder, result->name) || !tile_sim_take_aligned(decoder) ||
+      !strstr(instruction->opcode, ".row.col") || !tile_sim_take(decoder, "row") || !tile_sim_take(decoder, "col"))
+    return false;
+  if (result->bits == 64) {
+    instruction->execute = execute_double_product;
+    tile_sim_take(decoder, "rn");
+    return tile_sim_take(decoder, "m8n8k4") && has_counts(instruction, 2, 1, 1);
+  }
+  tile_sim_take_flag(decoder, "satfinite", FLAG_FINITE);
+  instruction->count = 2 << (tile_sim_take_one(decoder, "m16n8k4 m16n8k8 m16n8k16 m16n8k32") + 1);
+  int bits = instruction->count * a->bits;
+  return (bits == 128 || bits == 256) && has_counts(instruction, result->bits / 8, bits / 64, bits / 128);
+}
+
+const Opcode tile_sim_matrix_opcodes[] = {
+    {"ldmatrix", decode_matrix_access, "Ra", "b16", .execute = execute_load_matrix},
+    {"stmatrix", decode_matrix_access, "aV", "b16", .execute = execute_store_matrix},
+    {"mma", decode_product, "RVVV", "f32 f16 s32 f64", .execute = execute_product},
+    {0},
+};

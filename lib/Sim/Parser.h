@@ -1,0 +1,53 @@
+// What the parser of declarations and the parser of instructions share.
+#pragma once
+
+#include "Sim/Kernel.h"
+#include "Sim/Lexer.h"
+#include "Support/Map.h"
+
+typedef enum { SYMBOL_REGISTER, SYMBOL_RANGE, SYMBOL_VARIABLE, SYMBOL_LABEL, SYMBOL_FUNCTION } SymbolKind;
+
+typedef struct {
+  SymbolKind kind;
+  Space space;
+  Extent extent; // a shared variable has address 0 until it is used
+  uint32_t alignment;
+  uint32_t index; // a register's row, a range's length or a label's instruction
+  bool is_predicate;
+  Callee *callee;
+} Symbol;
+
+typedef struct Scope {
+  struct Scope *outer;
+  Map symbols, ranges; // `%r<9>` is the range `%r`; its registers become symbols when first named
+  uint64_t local_top;  // on entry
+} Scope;
+
+typedef struct {
+  uint32_t instruction;
+  Scope *scope;
+  PtxToken name;
+} LabelUse;
+
+typedef struct {
+  PtxLexer lexer;
+  Arena *arena, *scratch;
+  SimKernel *kernel;
+  Scope *scope;
+  const Callee *function; // NULL in the entry
+  Map constants, specials, files, opcodes;
+  VECTOR(LabelUse) label_uses;
+  uint64_t local_top;
+  Location source; // from the last .loc
+  bool found_entry;
+} Parser;
+
+Row tile_ptx_add_row(Parser *parser, RowInfo info);
+Symbol *tile_ptx_declare(Parser *parser, Scope *scope, Bytes name, Symbol symbol);
+Symbol *tile_ptx_look_up(Parser *parser, Scope *scope, Bytes name);
+// In the variable's own space.
+uint64_t tile_ptx_address_of(Parser *parser, Symbol *variable);
+
+TILE_CHECKED TileStatus tile_ptx_parse_instruction(Parser *parser);
+// Adds a `bra` or a `ret` that the text implies. A `bra` goes to `label`, if there is one.
+TILE_CHECKED TileStatus tile_ptx_add_implied(Parser *parser, const char *opcode, const PtxToken *label);

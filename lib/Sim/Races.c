@@ -1,0 +1,205 @@
+// What each word of memory remembers, and the checks of a new access against it. Races.h has the model.
+//
+// A store that leaves its bytes as they are cannot be told from a load by anyone else, so it is kept among the reads.
+// It vouches for the value, too: a load that is ordered after it need not be ordered after the first writer.
+#include "Sim/Machine.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WORD_SIZE = 4, PAGE_SIZE = 256, KEPT_READS = 3 };
+
+enum {
+  RECORD_REWRITE = 8,  // a store of the value that was there
+  RECORD_VOUCHED = 16, // on a write: a rewrite has been forgotten, so reads cannot be checked against it
+};
+
+typedef struct {
+  Time time; // 0 if there is none
+  Lanes agent_bits;
+  uint32_t instruction;
+  Agent first_agent;
+  uint8_t flags;
+} Record;
+
+typedef struct Cell {
+  Record write, reads[KEPT_READS];
+  struct Cell *bytes; // once part of the word has been accessed alone, its bytes have their own cells
+} Cell;
+
+typedef struct {
+  const Accessor *accessor;
+  Block *block;
+  Record record;
+  uint64_t address; // of the cell
+} Access;
+
+typedef enum { NEED_ORDER, NEED_FENCE } Need;
+
+static Time time_in(Stamp stamp, Need need, uint64_t address) {
+  return need == NEED_ORDER ? stamp.happened : stamp.fenced[space_of(address)];
+}
+
+// One of the record's agents that the accessor does not know to be past it, or -1.
+static int unknown_agent(const Access *access, const Record *record, Need need) {
+  const Accessor *accessor = access->accessor;
+  FOR_EACH_LANE (bit, record->agent_bits) {
+    uint32_t agent = record->first_agent + bit;
+    if (time_in(accessor->clock[agent], need, access->address) >= record->time)
+      continue;
+    AgentInfo info = access->block->races.agents[agent];
+    bool is_own = info.thread == accessor->warp->index * WARP_SIZE + accessor->lane && info.kind < LANE_AGENT_KINDS &&
+                  !(accessor->flags & ACCESS_COLLECTIVE);
+    if (!is_own ||
+        time_in(accessor->warp->knowledge.own[info.kind][accessor->lane], need, access->address) < record->time)
+      return (int)agent;
+  }
+  return -1;
+}
+
+static bool is_ordered(const Access *access, const Record *record) {
+  return (record->flags & access->record.flags & ACCESS_STRONG) || unknown_agent(access, record, NEED_ORDER) < 0;
+}
+
+static bool is_visible(const Access *access, const Record *write) {
+  bool crosses_proxies = access->record.flags & ~write->flags & ACCESS_ASYNC_PROXY;
+  return crosses_proxies ? unknown_agent(access, write, NEED_FENCE) < 0 : is_ordered(access, write);
+}
+
+static const char *describe_address(const Access *access) {
+  if (space_of(access->address) == SPACE_SHARED)
+    return tile_format(access->block->arena, "shared memory at address %u", (uint32_t)access->address);
+  const MemoryBuffer *buffer = &access->block->kernel->memory->buffers.items[(access->address >> MEMORY_SLOT_BITS) - 1];
+  return tile_format(access->block->arena, "global memory at offset %" PRIu64 " of a buffer of %" PRIu64 " bytes",
+                     access->address - buffer->address, buffer->size);
+}
+
+static void report(const Access *access, const char *verb, const Record *other, bool other_writes) {
+  Block *block = access->block;
+  Warp *warp = access->accessor->warp;
+  uint32_t lane = access->accessor->lane;
+  const Instruction *instruction = &block->kernel->instructions.items[other->instruction];
+  const char *noun = other_writes ? "write" : "read";
+  if (block->status != TILE_OK)
+    return;
+  int agent = unknown_agent(access, other, NEED_ORDER);
+  if (agent < 0) {
+    tile_sim_fault(warp, lane,
+                   "missing proxy fence: %s %s through the async proxy, but no fence.proxy.async follows "
+                   "the last write to it",
+                   verb, describe_address(access));
+  } else if (block->races.agents[agent].kind == AGENT_THREAD) {
+    tile_sim_fault(warp, lane, "race: %s %s, but no barrier orders it after a %s by thread %u", verb,
+                   describe_address(access), noun, block->races.agents[agent].thread);
+  } else {
+    tile_sim_fault(warp, lane, "race: %s %s, but no wait orders it after an asynchronous %s", verb,
+                   describe_address(access), noun);
+  }
+  tile_sim_note(block, instruction, "the earlier %s is here", noun);
+}
+
+static void keep_read(const Access *access, Cell *cell, uint8_t flags) {
+  Record record = access->record;
+  record.flags |= flags;
+  Record *free_slot = NULL;
+  for (Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++) {
+    if (slot->time == record.time && slot->first_agent == record.first_agent && slot->flags == record.flags) {
+      slot->agent_bits |= record.agent_bits;
+      return;
+    }
+    // An older read by an agent, or one that is ordered before this one, tells nothing more.
+    bool is_same_agent = slot->first_agent == record.first_agent && slot->agent_bits == record.agent_bits;
+    if (!free_slot && !(slot->flags & RECORD_REWRITE) && (is_same_agent || unknown_agent(access, slot, NEED_ORDER) < 0))
+      free_slot = slot;
+  }
+  if (!free_slot)
+    free_slot = &cell->reads[record.time % KEPT_READS];
+  if (free_slot->flags & RECORD_REWRITE)
+    cell->write.flags |= RECORD_VOUCHED;
+  *free_slot = record;
+}
+
+static bool is_vouched_for(const Access *access, const Cell *cell) {
+  for (const Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++)
+    if ((slot->flags & RECORD_REWRITE) && is_visible(access, slot))
+      return true;
+  return cell->write.flags & RECORD_VOUCHED;
+}
+
+static void read_cell(const Access *access, Cell *cell) {
+  if (cell->write.time && !is_visible(access, &cell->write) && !is_vouched_for(access, cell))
+    report(access, "reads", &cell->write, true);
+  keep_read(access, cell, 0);
+}
+
+static void write_cell(const Access *access, Cell *cell) {
+  if (!is_visible(access, &cell->write))
+    report(access, "writes", &cell->write, true);
+  for (Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++) {
+    if (!is_ordered(access, slot))
+      report(access, "writes", slot, slot->flags & RECORD_REWRITE);
+    // A strong write need not follow strong reads, so later weak writes must still be checked against them.
+    if (slot->flags & access->record.flags & ACCESS_STRONG)
+      slot->flags &= ~RECORD_REWRITE;
+    else
+      *slot = (Record){0};
+  }
+  cell->write = access->record;
+  access->block->polls = 0;
+}
+
+static Cell *cell_at(Block *block, uint64_t address) {
+  Races *races = &block->races;
+  uint64_t number = address / PAGE_SIZE;
+  __typeof__(*races->recent_pages) *recent = &races->recent_pages[(number ^ number >> 8) % SHADOW_CACHE_SIZE];
+  if (recent->number != number) {
+    recent->number = number;
+    recent->cells = tile_map_get(&races->pages, (void *)(uintptr_t)number);
+    if (!recent->cells) {
+      recent->cells = NEW_ARRAY(block->arena, Cell, PAGE_SIZE / WORD_SIZE);
+      tile_map_put(block->arena, &races->pages, (void *)(uintptr_t)number, recent->cells);
+    }
+  }
+  return &recent->cells[address % PAGE_SIZE / WORD_SIZE];
+}
+
+// The cell at the access's address, and how many of the `left` bytes it covers.
+static Cell *next_cell(const Access *access, uint32_t left, uint32_t *size) {
+  Cell *word = cell_at(access->block, access->address);
+  *size = WORD_SIZE;
+  if (!word->bytes && left >= WORD_SIZE && access->address % WORD_SIZE == 0)
+    return word;
+  if (!word->bytes) {
+    Cell *bytes = NEW_ARRAY(access->block->arena, Cell, WORD_SIZE);
+    for (int i = 0; i < WORD_SIZE; i++)
+      bytes[i] = *word;
+    word->bytes = bytes;
+  }
+  *size = 1;
+  return &word->bytes[access->address % WORD_SIZE];
+}
+
+static Access start_access(const Accessor *accessor, uint64_t address) {
+  Block *block = accessor->warp->block;
+  uint32_t instruction = (uint32_t)(accessor->warp->instruction - block->kernel->instructions.items);
+  Record record = {block->now, accessor->agent_bit, instruction, accessor->first_agent, accessor->flags};
+  return (Access){accessor, block, record, address};
+}
+
+void tile_sim_record_read(const Accessor *accessor, uint64_t address, uint32_t size) {
+  Access access = start_access(accessor, address);
+  for (uint32_t done = 0, step = 0; done < size; done += step, access.address += step)
+    read_cell(&access, next_cell(&access, size - done, &step));
+}
+
+void tile_sim_record_write(const Accessor *accessor, uint64_t address, uint32_t size, const char *before,
+                           const char *after) {
+  Access access = start_access(accessor, address);
+  for (uint32_t done = 0, step = 0; done < size; done += step, access.address += step) {
+    Cell *cell = next_cell(&access, size - done, &step);
+    if (step == 1 ? before[done] != after[done] : memcmp(before + done, after + done, WORD_SIZE) != 0)
+      write_cell(&access, cell);
+    else
+      keep_read(&access, cell, RECORD_REWRITE);
+  }
+}

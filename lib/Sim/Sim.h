@@ -1,0 +1,23 @@
+// The PTX simulator: runs a kernel on the host and reports what a GPU might let pass. See docs/simulator.md.
+#pragma once
+
+#include "Support/Memory.h"
+
+typedef struct SimKernel SimKernel;
+
+typedef struct {
+  uint32_t grid[3];
+  const Bytes *arguments;
+  size_t argument_count;
+  uint64_t seed;                         // picks the schedule, the timing of copies, the poison and %nsmid
+  void (*print)(Bytes text, void *data); // may be NULL
+  void *print_data;
+  Text *stats; // if set, receives the counts of the launch
+} SimLaunch;
+
+// Decodes one entry of `ptx`, which is copied, and gives the module's variables their place in `memory`.
+TILE_CHECKED TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, const char *entry,
+                                      SimKernel **kernel);
+
+// Stops at the first fault, reports it and returns TILE_ERROR_DEVICE.
+TILE_CHECKED TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch);
