@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(TileCodegen VERSION 0.1.0 DESCRIPTION "An open back end for CUDA Tile IR" LANGUAGES C)
 
 option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
+option(TILE_WITH_REDIS "Build the Redis store, if hiredis is found" ON)
 option(TILE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(TILE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -9,3 +9,12 @@ target_link_options(TileCodegen PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic L
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(TileCodegen PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_source_files_properties(Driver/Version.c PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
+
+# The archive is preferred, so that the library also loads on machines without hiredis.
+find_library(HIREDIS_LIBRARY NAMES libhiredis.a hiredis)
+find_path(HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
+if(TILE_WITH_REDIS AND HIREDIS_LIBRARY AND HIREDIS_INCLUDE_DIR)
+  target_include_directories(TileCodegen SYSTEM PRIVATE ${HIREDIS_INCLUDE_DIR})
+  target_link_libraries(TileCodegen PRIVATE ${HIREDIS_LIBRARY})
+  set_source_files_properties(Cache/RedisStore.c PROPERTIES COMPILE_DEFINITIONS TILE_HAVE_HIREDIS)
+endif()

@@ -16,3 +16,7 @@ add_executable(tileiras ${sources})
 target_link_libraries(tileiras PRIVATE ToolsCommon)
 set_target_properties(tileiras PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tile)
 add_dependencies(tile-as tileiras)
+
+add_executable(cache-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/CacheBench.c ${common})
+target_include_directories(cache-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(cache-bench PRIVATE TileCodegen m)

@@ -1,0 +1,83 @@
+#include "Cache/Store.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+int64_t tile_monotonic_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+// The caller's version of a struct may be older or newer than ours. Both begin with their size.
+static void copy_known_fields(void *ours, size_t our_size, const void *theirs) {
+  size_t their_size = *(const size_t *)theirs;
+  memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+}
+
+TileStatus tile_store_create(TileContext *context, const char *name, const TileStoreCallbacks *callbacks,
+                             void *user_data, TileStore **store) {
+  *store = NULL;
+  TileStoreCallbacks known = {0};
+  copy_known_fields(&known, sizeof known, callbacks);
+  if (!known.read || !known.lock != !known.unlock)
+    return tile_error(context, NO_LOCATION,
+                      "the store '%s' needs its struct_size, a read callback, and both or neither of lock and unlock",
+                      name);
+  size_t name_size = strlen(name) + 1;
+  *store = calloc(1, sizeof **store + name_size);
+  if (!*store)
+    return tile_no_memory(context);
+  if (!known.write)
+    known = (TileStoreCallbacks){.read = known.read, .destroy = known.destroy};
+  (*store)->callbacks = known;
+  (*store)->user_data = user_data;
+  memcpy((*store)->name, name, name_size);
+  return TILE_OK;
+}
+
+static TileStatus open_default_store(TileContext *context, const TileStoreOptions *options, TileStore **store) {
+  const char *caches = secure_getenv("XDG_CACHE_HOME");
+  bool has_caches = caches && caches[0] == '/';
+  const char *base = has_caches ? caches : secure_getenv("HOME");
+  if (!base || !*base)
+    return tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION,
+                     "the cache has no default folder, since neither XDG_CACHE_HOME nor HOME is set");
+  // A path that is cut short here is still too long for the store, which says so.
+  char root[PATH_MAX];
+  (void)snprintf(root, sizeof root, "%s%s/tilecodegen", base, has_caches ? "" : "/.cache");
+  return tile_open_disk_store(context, root, options, store);
+}
+
+TileStatus tile_store_open(TileContext *context, const char *location, const TileStoreOptions *options,
+                           TileStore **store) {
+  *store = NULL;
+  TileStoreOptions known = {0};
+  if (options && !options->struct_size)
+    return tile_error(context, NO_LOCATION, "expected the size of TileStoreOptions in its struct_size, found 0");
+  if (options)
+    copy_known_fields(&known, sizeof known, options);
+  if (!location)
+    return open_default_store(context, &known, store);
+  size_t scheme_size = strcspn(location, ":/");
+  if (strncmp(location + scheme_size, "://", 3) != 0)
+    return tile_open_disk_store(context, location, &known, store);
+  if (strncmp(location, "redis:", 6) == 0)
+    return tile_open_redis_store(context, location, &known, store);
+  return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
+                   "expected a folder or a redis:// URL for the cache, found a %.*s:// URL", (int)scheme_size,
+                   location);
+}
+
+const char *tile_store_name(const TileStore *store) {
+  return store->name;
+}
+
+void tile_store_destroy(TileStore *store) {
+  if (store && store->callbacks.destroy)
+    store->callbacks.destroy(store->user_data);
+  free(store);
+}
