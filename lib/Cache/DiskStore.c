@@ -174,7 +174,8 @@ static int for_each_file(const Path *path, Visitor visit, void *data) {
   DIR *folder = opendir(path->text);
   if (!folder)
     return errno == ENOENT || errno == ENOTDIR ? 0 : errno;
-  int error = 0;
+  int descriptor = dirfd(folder);
+  int error = descriptor < 0 ? EBADF : 0;
   while (!error) {
     errno = 0;
     const struct dirent *item = readdir(folder);
@@ -185,10 +186,10 @@ static int for_each_file(const Path *path, Visitor visit, void *data) {
     struct stat status;
     if (item->d_type == DT_DIR)
       continue;
-    if (fstatat(dirfd(folder), item->d_name, &status, 0) != 0)
+    if (fstatat(descriptor, item->d_name, &status, 0) != 0)
       error = errno == ENOENT ? 0 : errno;
     else if (S_ISREG(status.st_mode))
-      error = visit(data, dirfd(folder), item->d_name, &status);
+      error = visit(data, descriptor, item->d_name, &status);
   }
   closedir(folder);
   return error;
