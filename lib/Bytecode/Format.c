@@ -1,5 +1,14 @@
 #include "Bytecode/Format.h"
 
+#include "Bytecode/Bytecode.h"
+
+TileStatus tile_check_bytecode_version(const Module *module, int major, int minor) {
+  if (major == BYTECODE_MAJOR && minor >= BYTECODE_OLDEST_MINOR && minor <= BYTECODE_NEWEST_MINOR)
+    return TILE_OK;
+  return tile_error(module->context, module->location, "unsupported bytecode version %d.%d; expected %d.%d to %d.%d",
+                    major, minor, BYTECODE_MAJOR, BYTECODE_OLDEST_MINOR, BYTECODE_MAJOR, BYTECODE_NEWEST_MINOR);
+}
+
 TypeEncoding tile_type_encoding(TypeKind kind) {
   static const TypeEncoding encodings[] = {
       [TYPE_I1] = {0, 1},

@@ -11,6 +11,7 @@
 // Values are numbered as they are defined, an op's results after its regions, whose numbers are then used again.
 #pragma once
 
+#include "IR/Dense.h"
 #include "IR/Signature.h"
 
 #define BYTECODE_MAGIC "\x7fTileIR" // and its terminator
@@ -60,6 +61,8 @@ typedef struct {
 } TypeEncoding;
 
 TypeEncoding tile_type_encoding(TypeKind kind);
+
+TILE_CHECKED TileStatus tile_check_bytecode_version(const Module *module, int major, int minor);
 
 bool tile_attr_slot_has_flag(const AttrSlot *slot);
 bool tile_encodes_flags(OpKind kind, int version);

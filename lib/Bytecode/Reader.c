@@ -182,13 +182,7 @@ static void read_version(Reader *reader) {
   int major = (int)tile_read_fixed(reader, 1);
   reader->version = (int)tile_read_fixed(reader, 1);
   tile_read_fixed(reader, 2); // a patch level, which changes no encoding
-  if (reader->failed ||
-      (major == BYTECODE_MAJOR && reader->version >= BYTECODE_OLDEST_MINOR && reader->version <= BYTECODE_NEWEST_MINOR))
-    return;
-  reader->failed = true;
-  tile_report(reader->module->context, TILE_SEVERITY_ERROR, reader->module->location,
-              "unsupported bytecode version %d.%d; expected %d.%d to %d.%d", major, reader->version, BYTECODE_MAJOR,
-              BYTECODE_OLDEST_MINOR, BYTECODE_MAJOR, BYTECODE_NEWEST_MINOR);
+  reader->failed = reader->failed || tile_check_bytecode_version(reader->module, major, reader->version) != TILE_OK;
 }
 
 static void find_sections(Reader *reader, Cursor *sections) {

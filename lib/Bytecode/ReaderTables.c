@@ -127,37 +127,12 @@ void tile_read_parameters(Reader *reader, Block *body) {
   reader->in = resume;
 }
 
-// Booleans come as one byte for all, as a byte each, or as a bit each.
-static Attr decode_booleans(Reader *reader, const Type *type, size_t size) {
-  size_t count = (size_t)tile_type_count(type);
-  const uint8_t *bytes = reader->in.at;
-  if (size == 1 && (count > 8 || bytes[0] == 0xff))
-    count = 1;
-  if (size != count && size != (count + 7) / 8) {
-    tile_reader_fail(reader, "a constant of %zu bytes cannot fill %s", size, tile_type_string(reader->scratch, type));
-    return (Attr){0};
-  }
-  uint64_t *elements = NEW_ARRAY(reader->module->arena, uint64_t, count);
-  for (size_t i = 0; i < count; i++)
-    elements[i] = size == count ? bytes[i] != 0 : bytes[i / 8] >> i % 8 & 1;
-  return tile_dense_attr(type, elements, count);
-}
-
 static Attr decode_dense(Reader *reader, const Type *type) {
   size_t size = tile_read_count(reader, 1);
-  if (type->element->kind == TYPE_I1)
-    return decode_booleans(reader, type, size);
-  int bits = tile_type_written_bits(type->element);
-  size_t bytes_each = (size_t)(bits + 7) / 8;
-  size_t count = size == bytes_each ? 1 : (size_t)tile_type_count(type);
-  if (size != count * bytes_each) {
+  Attr dense = {0};
+  if (!tile_dense_decode(reader->module->arena, type, (Bytes){(const char *)reader->in.at, size}, &dense))
     tile_reader_fail(reader, "a constant of %zu bytes cannot fill %s", size, tile_type_string(reader->scratch, type));
-    return (Attr){0};
-  }
-  uint64_t *elements = NEW_ARRAY(reader->module->arena, uint64_t, count);
-  for (size_t i = 0; i < count; i++)
-    elements[i] = (tile_read_fixed(reader, (int)bytes_each) & low_mask(bits)) << tile_type_padding_bits(type->element);
-  return tile_dense_attr(type, elements, count);
+  return dense;
 }
 
 Attr tile_read_dense(Reader *reader, const Type *type) {

@@ -59,13 +59,11 @@ AttrKind tile_attr_kind(AttrKey key) {
   return attributes[key].kind;
 }
 
-bool tile_attr_is_plan(AttrKey key) {
-  static const bool is_plan[ATTR_KEY_COUNT] = {
-#define TILE_ATTRIBUTE(id, ...) [ATTR_##id] = true,
-#include "IR/PlanAttributes.def"
-#undef TILE_ATTRIBUTE
-  };
-  return is_plan[key];
+const AttrSlot *tile_find_slot(OpKind kind, AttrKey key) {
+  for (const AttrSlot *slot = tile_op_info(kind)->attrs; slot->form; slot++)
+    if (slot->key == key)
+      return slot;
+  return NULL;
 }
 
 enum { MAX_ENUMERATORS = 10 };
@@ -107,6 +105,10 @@ const char *tile_slot_choices(Arena *arena, const AttrSlot *slot) {
   return tile_text_string(&text);
 }
 
+bool tile_slot_has_default(const AttrSlot *slot) {
+  return slot->key == ATTR_ROUNDING || slot->key == ATTR_OVERFLOW || slot->key == ATTR_PRIVATE;
+}
+
 bool tile_slot_is_set(const Op *op, const AttrSlot *slot) {
   const Attr *attr = tile_op_attr(op, slot->key);
   if (!attr)
@@ -125,11 +127,4 @@ void tile_slot_set_integers(Op *op, const AttrSlot *slot, const int64_t *values,
     matters |= values[i] != 0;
   if (matters)
     tile_op_set_integers(op, slot->key, values, count);
-}
-
-Attr tile_dense_attr(const Type *type, const uint64_t *elements, size_t count) {
-  size_t equal = 1;
-  while (equal < count && elements[equal] == elements[0])
-    equal++;
-  return (Attr){ATTR_KIND_DENSE, .type = type, .count = equal == count ? 1 : count, .elements = elements};
 }

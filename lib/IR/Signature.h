@@ -15,28 +15,16 @@ size_t tile_count_dynamic(const int64_t *sizes, int rank);
 
 const char *tile_attr_name(AttrKey key);
 AttrKind tile_attr_kind(AttrKey key);
-bool tile_attr_is_plan(AttrKey key);
+const AttrSlot *tile_find_slot(OpKind kind, AttrKey key); // or NULL
 // The enumerator's keyword, or NULL if the attribute has none of that value.
 const char *tile_enumerator_name(AttrKey key, int64_t value);
 bool tile_slot_allows(const AttrSlot *slot, int64_t value);
 const char *tile_slot_choices(Arena *arena, const AttrSlot *slot); // as "a, b or c"
 
+// Whether text may leave the enumerator out.
+bool tile_slot_has_default(const AttrSlot *slot);
 // Whether the attribute is there, and says more than leaving it out would.
 bool tile_slot_is_set(const Op *op, const AttrSlot *slot);
 // These leave out what reads the same when absent, so that equal ops have equal attributes however they were read.
 void tile_slot_set_integer(Op *op, const AttrSlot *slot, int64_t value);
 void tile_slot_set_integers(Op *op, const AttrSlot *slot, const int64_t *values, size_t count);
-
-// A DENSE attribute that borrows `elements`, and keeps only one if all are equal.
-Attr tile_dense_attr(const Type *type, const uint64_t *elements, size_t count);
-
-// tf32 has 19 bits in text and bytecode, and is an f32 in the IR.
-enum { TF32_PADDING_BITS = 13 };
-
-static inline int tile_type_padding_bits(const Type *element) {
-  return element->kind == TYPE_TF32 ? TF32_PADDING_BITS : 0;
-}
-
-static inline int tile_type_written_bits(const Type *element) {
-  return tile_type_bits(element) - tile_type_padding_bits(element);
-}

@@ -99,6 +99,15 @@ int tile_type_bytes(const Type *element) {
   return (tile_type_bits(element) + 7) / 8;
 }
 
+FloatFormat tile_float_format(const Type *element) {
+  static const FloatFormat formats[] = {[TYPE_F4E2M1FN] = FLOAT_E2M1,  [TYPE_F8E4M3FN] = FLOAT_E4M3,
+                                        [TYPE_F8E5M2] = FLOAT_E5M2,    [TYPE_F8E8M0FNU] = FLOAT_E8M0,
+                                        [TYPE_F8E5M3FNU] = FLOAT_E5M3, [TYPE_F16] = FLOAT_F16,
+                                        [TYPE_BF16] = FLOAT_BF16,      [TYPE_TF32] = FLOAT_TF32,
+                                        [TYPE_F32] = FLOAT_F32,        [TYPE_F64] = FLOAT_F64};
+  return formats[element->kind];
+}
+
 int64_t tile_type_count(const Type *shaped) {
   int64_t count = 1;
   for (int dim = 0; dim < shaped->rank; dim++)

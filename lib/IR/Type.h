@@ -1,6 +1,7 @@
 // Types. They are interned in their module, so equal types are one pointer.
 #pragma once
 
+#include "Support/SmallFloat.h"
 #include "Support/Map.h"
 #include "Support/Text.h"
 
@@ -81,6 +82,7 @@ static inline bool tile_type_is_float(const Type *type) {
 
 int tile_type_bits(const Type *element);  // of a number or pointer; 1 for i1 and 32 for tf32
 int tile_type_bytes(const Type *element); // rounded up
+FloatFormat tile_float_format(const Type *element);
 int64_t tile_type_count(const Type *shaped);
 bool tile_type_same_shape(const Type *a, const Type *b);
 

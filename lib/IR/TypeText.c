@@ -56,7 +56,7 @@ static void print_shaped(const Type *type, Text *out) {
     tile_text_put(out, "]");
   }
   if (type->pointer_attribute)
-    tile_text_put(out, ", default");
+    tile_text_put(out, type->kind == TYPE_POINTER ? ", <none>" : ", #cuda_tile.ptr_attr<none>");
 }
 
 void tile_type_print(const Type *type, Text *out) {

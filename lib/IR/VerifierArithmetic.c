@@ -63,13 +63,26 @@ static TileStatus require_rounding(Verifier *verifier, const Op *op, unsigned al
   return TILE_OK;
 }
 
+static unsigned conversion_roundings(TypeKind from, TypeKind to) {
+  if (to == TYPE_F8E8M0FNU)
+    return 1 << ROUND_ZERO | 1 << ROUND_POSITIVE_INF;
+  if (to < TYPE_F16)
+    return 1 << ROUND_NEAREST_EVEN;
+  bool from_is_narrow = from < TYPE_TF32 && from != TYPE_F8E8M0FNU && from != TYPE_F8E5M3FNU;
+  bool is_free = to == TYPE_F64 || (to == TYPE_F16 && from_is_narrow);
+  unsigned allowed = 1 << ROUND_NEAREST_EVEN | 1 << ROUND_ZERO;
+  if (is_free || (to == TYPE_F32 && from != TYPE_F8E8M0FNU))
+    allowed |= 1 << ROUND_NEGATIVE_INF | 1 << ROUND_POSITIVE_INF;
+  if (is_free || (to >= TYPE_TF32 && from != TYPE_F64 && from != TYPE_F8E8M0FNU))
+    allowed |= 1 << ROUND_NEAREST_AWAY;
+  return allowed;
+}
+
 TileStatus tile_rule_ftof(Verifier *verifier, const Op *op) {
   const Type *from = operand_type(op, 0)->element;
   const Type *to = result_type(op, 0)->element;
   REQUIRE(verifier, op, from != to, "expects two different types, found %s twice", spelled(verifier, from));
-  if (to->kind == TYPE_F8E8M0FNU)
-    return require_rounding(verifier, op, 1 << ROUND_ZERO | 1 << ROUND_POSITIVE_INF);
-  return TILE_OK;
+  return require_rounding(verifier, op, conversion_roundings(from->kind, to->kind));
 }
 
 TileStatus tile_rule_itof(Verifier *verifier, const Op *op) {

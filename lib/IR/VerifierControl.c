@@ -147,9 +147,9 @@ TileStatus tile_rule_break(Verifier *verifier, const Op *op) {
 
 TileStatus tile_rule_return(Verifier *verifier, const Op *op) {
   const Op *function = jump_target(op);
-  while (function && (function->kind == OP_LOOP || function->kind == OP_FOR))
+  while (function && function->kind == OP_LOOP)
     function = jump_target(function);
-  REQUIRE(verifier, op, function && tile_op_has_trait(function, TRAIT_SYMBOL), "expects to be in 'entry', found '%s'",
-          function ? tile_op_name(function) : "module");
+  REQUIRE(verifier, op, function && tile_op_has_trait(function, TRAIT_SYMBOL),
+          "expects to be in 'entry', 'if' or 'loop', found '%s'", function ? tile_op_name(function) : "module");
   return verify_passed(verifier, op, 0, function->results, "the function's results");
 }

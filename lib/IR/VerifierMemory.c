@@ -22,7 +22,6 @@ static TileStatus verify_pointed(Verifier *verifier, const Op *op, const Type *d
 
 TileStatus tile_rule_load_ptr(Verifier *verifier, const Op *op) {
   TILE_TRY(verify_pointed(verifier, op, result_type(op, 0), tile_operand(op, 1)));
-  REQUIRE(verifier, op, tile_operand(op, 1) || !tile_operand(op, 2), "takes a padding value only with a mask");
   return verify_scope(verifier, op);
 }
 
