@@ -224,9 +224,12 @@ static TileStatus verify_op(Verifier *verifier, const Op *op) {
   TILE_TRY(verify_types(verifier, op, op->results));
   if (!tile_op_kind_is_schedule(op->kind))
     TILE_TRY(verify_signature(verifier, op));
+  // The terminators in a region rely on the rule of its op, except in an entry, whose body is checked first.
+  if (op->kind == OP_ENTRY)
+    TILE_TRY(verify_regions(verifier, op));
   if (rules[op->kind])
     TILE_TRY(rules[op->kind](verifier, op));
-  return verify_regions(verifier, op);
+  return op->kind == OP_ENTRY ? TILE_OK : verify_regions(verifier, op);
 }
 
 static TileStatus verify_block(Verifier *verifier, const Block *block) {

@@ -37,6 +37,12 @@ TileStatus tile_rule_compare(Verifier *verifier, const Op *op) {
   return tile_require_type(verifier, op, "operand 1", operand_type(op, 1), operand_type(op, 0));
 }
 
+TileStatus tile_rule_select(Verifier *verifier, const Op *op) {
+  REQUIRE(verifier, op, result_type(op, 0)->element->kind != TYPE_F4E2M1FN,
+          "cannot choose between elements of f4E2M1FN");
+  return TILE_OK;
+}
+
 TileStatus tile_rule_bitcast(Verifier *verifier, const Op *op) {
   const Type *from = operand_type(op, 0)->element;
   const Type *to = result_type(op, 0)->element;

@@ -12,7 +12,7 @@ TileStatus tile_rule_entry(Verifier *verifier, const Op *op) {
   const Block *body = tile_region(op, 0);
   for (size_t i = 0; i < body->arguments.count; i++) {
     const Type *type = tile_argument(body, i)->type;
-    REQUIRE(verifier, op, type->kind == TYPE_TILE && type->rank == 0,
+    REQUIRE(verifier, op, type->kind != TYPE_TILE || type->rank == 0,
             "expects parameter %zu to be a tile of rank 0, found %s", i, spelled(verifier, type));
   }
   return TILE_OK;
