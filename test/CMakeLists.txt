@@ -1,1 +1,5 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_library(MockCuda MODULE Runtime/Inputs/MockCuda.c)
+target_compile_options(MockCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter)
+set_target_properties(MockCuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -27,3 +27,7 @@ if config.sanitizers:
 for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
     if importlib.util.find_spec(package):
         config.available_features.add(feature)
+
+inputs = root / "Tools/Inputs"
+config.substitutions += [("%exits", str(inputs / "exits")), ("%npy", f"{sys.executable} {inputs}/npy.py")]
+config.substitutions += [("%mock-cuda", f"{config.build_dir}/test/libMockCuda.so"), ("%inputs", str(inputs))]

@@ -13,4 +13,3 @@ bool tile_evaluate_elementwise(const Op *op, const uint64_t *operand_bits, uint6
 
 // The same for `count` elements. Returns NULL, or why one of them is undefined; it still gets a value.
 const char *tile_evaluate_elements(const Op *op, const uint64_t *const *operands, uint64_t *results, size_t count);
-

@@ -229,7 +229,10 @@ static TileStatus bind_arguments(Machine *machine) {
     return tile_op_error(launch->entry, "the entry has %zu parameters, but the launch gives %zu", parameters.count,
                          launch->argument_count);
   for (size_t i = 0; i < parameters.count; i++) {
-    const Type *element = parameters.items[i]->type->element;
+    const Type *type = parameters.items[i]->type;
+    if (type->kind != TYPE_TILE || type->rank)
+      return tile_op_error(launch->entry, "the entry cannot be launched: parameter %zu is no scalar or pointer", i);
+    const Type *element = type->element;
     if (launch->arguments[i].size != (size_t)tile_type_bytes(element))
       return tile_op_error(launch->entry, "parameter %zu has %d bytes, but the launch gives %zu", i,
                            tile_type_bytes(element), launch->arguments[i].size);

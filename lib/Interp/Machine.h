@@ -45,6 +45,7 @@ static inline uint64_t *result_words(Machine *machine, const Op *op, size_t inde
 
 // Steps to the next element in row-major order.
 static inline void advance_position(const Type *tile, int64_t *position) {
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no rank exceeds MAX_RANK
   for (int dim = tile->rank - 1; dim >= 0 && ++position[dim] == tile->shape[dim]; dim--)
     position[dim] = 0;
 }

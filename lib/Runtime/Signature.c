@@ -10,8 +10,11 @@ void tile_module_signatures(Arena *arena, const Module *module, Signatures *sign
       continue;
     Signature signature = {tile_op_string(op, ATTR_NAME), module};
     Values arguments = tile_region(op, 0)->arguments;
-    for (size_t i = 0; i < arguments.count; i++)
-      VECTOR_PUSH(arena, &signature.parameters, (Parameter){arguments.items[i]->name, arguments.items[i]->type->element});
+    for (size_t i = 0; i < arguments.count; i++) {
+      const Type *type = arguments.items[i]->type;
+      bool is_scalar = type->kind == TYPE_TILE && type->rank == 0;
+      VECTOR_PUSH(arena, &signature.parameters, (Parameter){arguments.items[i]->name, is_scalar ? type->element : NULL});
+    }
     VECTOR_PUSH(arena, signatures, signature);
   }
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
   const char *name; // or NULL
-  const Type *type; // a number or a pointer
+  const Type *type; // a number or a pointer; NULL for anything else, which no launch can pass
   bool is_untyped;  // PTX gave only its size, so the integer may stand for a float or a pointer
 } Parameter;
 

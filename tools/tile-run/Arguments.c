@@ -133,6 +133,10 @@ static TileStatus parse_argument(Tool *tool, const Parameter *parameter, const c
 
 TileStatus tile_parse_arguments(Tool *tool, const Signature *signature, Strings words, Argument **arguments) {
   size_t count = signature->parameters.count;
+  for (size_t i = 0; i < count; i++)
+    if (!signature->parameters.items[i].type)
+      return tile_error(tool->context, NO_LOCATION, "'%s' cannot be launched: parameter %zu is no scalar or pointer",
+                        signature->name, i);
   if (words.count != count) {
     Text types = {tool->arena};
     for (size_t i = 0; i < count; i++)

@@ -1,0 +1,116 @@
+# RUN: %execute
+"""Conversions between all types of numbers, and the ops that keep bits."""
+import itertools
+import math
+from fractions import Fraction
+
+import ml_dtypes
+import numpy as np
+from harness import FLOATS, INF, INTEGERS, NAN, ROUNDINGS, TYPES, Check, array, columns, rounded, tile
+
+FP8 = ["f8E4M3FN", "f8E5M2"]
+F4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6]
+# Ties of each type with their neighbours, the edges of each range, and specials.
+AWKWARD = [sign * value for sign in (1, -1) for value in [
+    0.0, 0.1, 1 / 3, 447, 464, 480, 57344, 61440, 65519, 65520, 1e30, 3.4e38, 1e300, INF,
+    *(2.0**-exponent * factor for exponent in (10, 17, 25, 134, 150) for factor in (1, 1.5, 3)),
+    *(1 + odd * 2.0**-bits + nudge for bits in (3, 4, 8, 11, 24) for odd in (1, 3) for nudge in (0, 2.0**-40)),
+]] + [NAN]
+
+
+def awkward(element):
+    [values] = columns(zip(AWKWARD))
+    return array(values, element)
+
+
+def convert(value, element, mode, fraction_bits=None):
+    if element in FP8:
+        largest = float(ml_dtypes.finfo(TYPES[element]).max)
+        if math.isnan(value):
+            return largest if element == "f8E4M3FN" else NAN
+        value = min(max(value, -largest), largest)
+    return rounded(Fraction(value), element, mode, fraction_bits) if math.isfinite(value) and value else value
+
+
+def conversion(op, modifiers, source, result, element):
+    return Check(f"{op} {modifiers} {source.dtype} {element}", f"%r = {op} %a {modifiers} : $a -> $r", {"a": source},
+                 {"r": array(result, element)})
+
+
+def float_to_float():
+    for source, result in itertools.permutations(FLOATS + FP8, 2):
+        values = np.arange(256, dtype=np.uint8).view(TYPES[source]) if source in FP8 else awkward(source)
+        modes = ROUNDINGS[:1] if result in FP8 else ROUNDINGS if (source, result) == ("f64", "f32") else ROUNDINGS[:2]
+        for mode in modes:
+            wanted = [convert(float(x), result, mode) for x in values]
+            yield conversion("ftof", f"rounding<{mode}>", values, wanted, result)
+    a = awkward("f32")
+    for mode in "nearest_even", "zero", "nearest_away":
+        yield Check(f"ftof tf32 {mode}", f"""
+            %narrow = ftof %a rounding<{mode}> : $a -> {tile(a.shape, "tf32")}
+            %r = ftof %narrow : {tile(a.shape, "tf32")} -> $r""",
+                    {"a": a}, {"r": array([convert(float(x), "f32", mode, 10) for x in a], "f32")})
+
+
+def scale_types():
+    a = array([1, 1.01, 1.5, 3, 0.3, 2.0**-126, 2.0**100, 1000], "f32")
+    for mode, whole in ("zero", np.floor), ("positive_inf", np.ceil):
+        yield conversion("ftof", f"rounding<{mode}>", a, 2 ** whole(np.log2(a.astype(float))), "f8E8M0FNU")
+    every = np.arange(256, dtype=np.uint8)
+    yield conversion("ftof", "", every.view(TYPES["f8E8M0FNU"]), [*2.0 ** np.arange(-127, 128), NAN], "f32")
+    e5m3 = [(code % 8 + 8 * (code >= 8)) * 2.0 ** (max(code // 8, 1) - 18) for code in range(255)] + [NAN]
+    yield Check("ftof f8E5M3FNU", """
+        %small = bitcast %a : $a -> tile<256xf8E5M3FNU>
+        %wide = ftof %small : tile<256xf8E5M3FNU> -> $wide
+        %back = ftof %wide : $wide -> tile<256xf8E5M3FNU>
+        %r = bitcast %back : tile<256xf8E5M3FNU> -> $r""",
+                {"a": every.view(np.int8)}, {"wide": array(e5m3, "f32"), "r": every.view(np.int8)})
+
+
+def integer_and_float():
+    for integer, element, sign in itertools.product(INTEGERS, FLOATS, ["signed", "unsigned"]):
+        bits = int(integer[1:])
+        low, high = (-2**(bits - 1), 2**(bits - 1) - 1) if sign == "signed" else (0, 2**bits - 1)
+        # The last is just past a tie of bf16, by less than a double can hold.
+        patterns = [0, 1, -1, 257, 2051, -2049, 2**24 + 1, 2**24 + 3, 2**53 + 1, low, high, 2**62 + 2**54 + 1]
+        [whole] = columns([(pattern - low) % 2**bits + low] for pattern in patterns)
+        yield conversion("itof", sign, array(whole, integer), [rounded(Fraction(x), element) for x in whole], element)
+        real = array([0, -0.0, 0.9, -0.9, 1.5, -2.5, 100.7, 127.9, 200, -129, 4e4, 3e9, 1e19, INF, -INF, NAN], element)
+        clamped = [0 if math.isnan(x) else int(min(max(x, low), high)) for x in map(float, real)]
+        yield conversion("ftoi", f"{sign} saturating", real, clamped, integer)
+        [fitting] = columns([x] for x in map(float, real) if math.isfinite(x) and low <= int(x) <= high)
+        yield conversion("ftoi", sign, array(fitting, element), list(map(int, fitting)), integer)
+    for sign, one in ("signed", -1), ("unsigned", 1):
+        yield conversion("itof", sign, array([0, 1], "i1"), [0, one], "f32")
+
+
+def sub_byte():
+    pairs = array([low | (low + 1) << 4 for low in range(0, 16, 2)], "i8")
+    yield Check("unpack f4", """
+        %small = unpack %a : $a -> tile<16xf4E2M1FN>
+        %r = ftof %small : tile<16xf4E2M1FN> -> $r""", {"a": pairs}, {"r": array(F4, "f32")})
+    near = [0.25, 0.3, 0.75, 1.4, 2.5, 3.4, 5, 100, -0.1, -0.5, -1.25, -1.6, -1.75, -2.6, -3.5, -INF]
+    yield Check("pack f4", """
+        %small = ftof %a : $a -> tile<16xf4E2M1FN>
+        %r = pack %small : tile<16xf4E2M1FN> -> $r""", {"a": array(near, "f32")}, {"r": pairs})
+    for sign, values in ("unsigned", range(16)), ("signed", [*range(8), *range(-8, 0)]):
+        yield Check(f"i4 {sign}", f"""
+            %small = unpack %a : $a -> tile<16xi4>
+            %wide = exti %small {sign} : tile<16xi4> -> $wide
+            %back = trunci %wide : $wide -> tile<16xi4>
+            %r = pack %back : tile<16xi4> -> $r""", {"a": pairs}, {"wide": array(list(values), "i32"), "r": pairs})
+
+
+def same_bits():
+    data = array(np.arange(256) * 7 % 101, "i8")
+    for element in "i16", "f32", "i64":
+        wide = data.view(TYPES[element])
+        yield Check(f"unpack {element}", "%r = unpack %a : $a -> $r", {"a": data}, {"r": wide})
+        yield Check(f"pack {element}", "%r = pack %a : $a -> $r", {"a": wide}, {"r": data})
+    for source, result in ("i8", "f8E4M3FN"), ("f16", "bf16"), ("f32", "i32"), ("i64", "f64"):
+        yield Check(f"bitcast {source} {result}", "%r = bitcast %a : $a -> $r", {"a": data.view(TYPES[source])},
+                    {"r": data.view(TYPES[result])})
+
+
+def checks():
+    return itertools.chain(float_to_float(), scale_types(), integer_and_float(), sub_byte(), same_bits())

@@ -1,0 +1,87 @@
+# RUN: %execute
+"""Integer arithmetic on every pair of awkward numbers, against Python's unbounded integers."""
+import itertools
+import operator
+
+from harness import INTEGERS, Check, array, columns
+
+COMPARISONS = {"equal": operator.eq, "not_equal": operator.ne, "less_than": operator.lt,
+               "less_than_or_equal": operator.le, "greater_than": operator.gt, "greater_than_or_equal": operator.ge}
+
+
+def width(element):
+    return int(element[1:])
+
+
+def numbers(element, sign):
+    bits = width(element)
+    patterns = [0, 1, 2, 3, 7, bits - 1, bits, 100, -1, -2, -7, -100, 2**(bits - 1), 2**(bits - 1) - 1,
+                0x5A3C96E1F00F1234, 0xDEADBEEFCAFEF00D]
+    lowest = -2**(bits - 1) if sign == "signed" else 0
+    return sorted({(pattern - lowest) % 2**bits + lowest for pattern in patterns})
+
+
+def wrapped(values, element):
+    return array([value & 1 for value in values] if element == "i1" else values, element)
+
+
+def binary(op, modifiers, element, sign, function, defined=lambda a, b: True, result=None):
+    a, b = columns(pair for pair in itertools.product(numbers(element, sign), repeat=2) if defined(*pair))
+    return Check(f"{op} {modifiers} {element}", f"%r = {op} %a, %b{modifiers} : $a{' -> $r' if result else ''}",
+                 {"a": wrapped(a, element), "b": wrapped(b, element)},
+                 {"r": wrapped(list(map(function, a, b)), result or element)})
+
+
+def unary(op, modifiers, element, sign, function, result=None):
+    [a] = columns(zip(numbers(element, sign)))
+    return Check(f"{op} {modifiers} {element} {result or ''}",
+                 f"%r = {op} %a{modifiers} : $a{' -> $r' if result else ''}",
+                 {"a": wrapped(a, element)}, {"r": wrapped(list(map(function, a)), result or element)})
+
+
+def truncated(a, b):
+    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+def with_sign(element, sign):
+    bits = width(element)
+    lowest = -2**(bits - 1) if sign == "signed" else 0
+
+    def divisible(a, b):
+        return b != 0 and (a, b) != (lowest, -1)
+
+    yield binary("maxi", f" {sign}", element, sign, max)
+    yield binary("mini", f" {sign}", element, sign, min)
+    yield binary("shri", f" {sign}", element, sign, lambda a, b: a >> min(b % 2**bits, bits))
+    for name, function in COMPARISONS.items():
+        yield binary(f"cmpi {name}", f", {sign}", element, sign, function, result="i1")
+    for wider in INTEGERS:
+        if width(wider) > bits:
+            yield unary("exti", f" {sign}", element, sign, int, wider)
+    if element == "i1":
+        return
+    yield binary("divi", f" {sign}", element, sign, truncated, divisible)
+    yield binary("divi", f" {sign} rounding<positive_inf>", element, sign, lambda a, b: -(-a // b), divisible)
+    yield binary("remi", f" {sign}", element, sign, lambda a, b: a - truncated(a, b) * b, divisible)
+    if sign == "signed":
+        yield binary("divi", " signed rounding<negative_inf>", element, sign, operator.floordiv, divisible)
+    for op, function in ("addi", operator.add), ("subi", operator.sub), ("muli", operator.mul):
+        yield binary(op, f" overflow<no_{sign}_wrap>", element, sign, function,
+                     lambda a, b, function=function: lowest <= function(a, b) < lowest + 2**bits)
+
+
+def checks():
+    for element in ["i1", *INTEGERS]:
+        bits = width(element)
+        for op, function in {"addi": operator.add, "subi": operator.sub, "muli": operator.mul, "andi": operator.and_,
+                             "ori": operator.or_, "xori": operator.xor,
+                             "mulhii": lambda a, b, bits=bits: a * b >> bits,
+                             "shli": lambda a, b, bits=bits: a << min(b, bits)}.items():
+            yield binary(op, "", element, "unsigned", function)
+        yield unary("absi", "", element, "signed", abs)
+        yield unary("negi", "", element, "signed", operator.neg)
+        for narrower in ["i1", *INTEGERS]:
+            if width(narrower) < bits:
+                yield unary("trunci", "", element, "signed", int, narrower)
+        for sign in "signed", "unsigned":
+            yield from with_sign(element, sign)

@@ -1,0 +1,53 @@
+# RUN: %execute
+"""Reductions and scans along each dimension."""
+import itertools
+
+import numpy as np
+from harness import Check, array, random
+
+
+def region(element, line):
+    return f"(%x: tile<{element}>, %sum: tile<{element}>) {{\n{line}\nyield %next : tile<{element}>\n}}"
+
+
+def checks():
+    for element, shape in [("f32", (4, 8, 32)), ("f16", (2, 1, 64)), ("i8", (16, 16)), ("i64", (1024,)), ("f64", (2,))]:
+        a = random(shape, element)
+        op, zero = ("addi", "0") if element[0] == "i" else ("addf", "0.0")
+        add = f"identities=[{zero} : {element}] : $a -> $r\n"
+        add += region(element, f"%next = {op} %x, %sum : tile<{element}>")
+        for dim in range(len(shape)):
+            yield Check(f"sum {element} {shape} {dim}", f"%r = reduce %a dim={dim} {add}", {"a": a},
+                        {"r": np.asarray(a.sum(dim, a.dtype))})
+            yield Check(f"cumsum {element} {shape} {dim}", f"%r = scan %a dim={dim} reverse=false {add}", {"a": a},
+                        {"r": a.cumsum(dim, a.dtype)})
+            yield Check(f"reverse cumsum {element} {shape} {dim}", f"%r = scan %a dim={dim} reverse=true {add}",
+                        {"a": a}, {"r": np.flip(np.flip(a, dim).cumsum(dim, a.dtype), dim)})
+
+    # One element after another, f16 would stop counting at 2048.
+    yield Check("long sum", "%r = reduce %a dim=0 identities=[0.0 : f16] : $a -> $r\n" +
+                region("f16", "%next = addf %x, %sum : tile<f16>"), {"a": np.ones(4096, np.float16)},
+                {"r": array(4096, "f16")})
+
+    # Filling gaps with the last nonzero element is associative, but does not commute.
+    gaps = random((4, 256), "i32", 0, 99) * (random((4, 256), "i32", 0, 9) == 0)
+    for reverse, step in ("false", 1), ("true", -1):
+        filled = [list(itertools.accumulate(row[::step], lambda last, x: x or last))[::step] for row in gaps.tolist()]
+        yield Check(f"fill gaps, reverse={reverse}",
+                    f"%r = scan %a dim=1 reverse={reverse} identities=[0 : i32] : $a -> $r\n" +
+                    region("i32", """%none = constant <i32: 0> : tile<i32>
+                        %is_gap = cmpi equal %x, %none, signed : tile<i32> -> tile<i1>
+                        %next = select %is_gap, %sum, %x : tile<i1>, tile<i32>"""),
+                    {"a": gaps}, {"r": array(filled, "i32")})
+
+    a = array(np.random.default_rng(0).permutation(512).reshape(8, 64), "f32")
+    for dim in range(2):
+        yield Check(f"argmax {dim}", f"""
+            %r, %s = reduce %a, %i dim={dim} identities=[0xFF800000 : f32, 0 : i32] : $a, $i -> $r, $s
+            (%x: tile<f32>, %best: tile<f32>, %place: tile<i32>, %best_place: tile<i32>) {{
+              %wins = cmpf greater_than ordered %x, %best : tile<f32> -> tile<i1>
+              %value = select %wins, %x, %best : tile<i1>, tile<f32>
+              %where = select %wins, %place, %best_place : tile<i1>, tile<i32>
+              yield %value, %where : tile<f32>, tile<i32>
+            }}""", {"a": a, "i": array(np.indices(a.shape)[dim], "i32")},
+                    {"r": a.max(dim), "s": array(a.argmax(dim), "i32")})

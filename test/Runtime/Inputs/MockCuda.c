@@ -1,0 +1,108 @@
+// A stand-in for libcuda.so.1 that writes what it is asked to standard error. Its "kernel" copies its second argument,
+// of 4 bytes, to the start of its first. MOCK_SM is the GPU, and MOCK_FAIL reads "FUNCTION=CODE".
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { JIT_INFO_LOG = 3, JIT_ERROR_LOG = 5, JIT_TARGET = 9, CAPABILITY_MAJOR = 75 };
+
+static void *current_context;
+static int live_objects;
+static char *info_log, *error_log;
+static char cubin[] = "mock cubin";
+
+static int outcome(const char *function) {
+  const char *failure = getenv("MOCK_FAIL");
+  size_t size = strlen(function);
+  return failure && strncmp(failure, function, size) == 0 && failure[size] == '='
+             ? (int)strtol(failure + size + 1, NULL, 10)
+             : 0;
+}
+
+static int create(const char *function, void **handle) {
+  if (!current_context || outcome(function))
+    return current_context ? outcome(function) : 201;
+  *handle = &live_objects;
+  live_objects++;
+  return 0;
+}
+
+static int destroy(void) {
+  live_objects--;
+  return 0;
+}
+
+// NOLINTBEGIN(misc-unused-parameters): the driver fixes the signatures
+// clang-format off
+int cuInit(unsigned flags) { return outcome(__func__); }
+int cuGetErrorName(int error, const char **name) { return *name = "MOCK_ERROR", 0; }
+int cuGetErrorString(int error, const char **text) { return *text = "the mock refuses", 0; }
+int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
+int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, (size_t)size, "Mock GPU"), 0; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &current_context, 0; }
+int cuCtxGetCurrent(void **context) { return *context = current_context, 0; }
+int cuCtxSetCurrent(void *context) { return current_context = context, 0; }
+int cuCtxGetDevice(int *device) { return *device = 0, 0; }
+int cuMemAlloc_v2(void **address, size_t size) { return create(__func__, address) ? 2 : !(*address = malloc(size)); }
+int cuMemFree_v2(void *address) { return free(address), destroy(); }
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
+int cuLinkDestroy(void *link) { return destroy(); }
+int cuModuleLoadData(void **module, const char *image) { return strcmp(image, cubin) ? 200 : create(__func__, module); }
+int cuModuleUnload(void *module) { return destroy(); }
+int cuModuleGetFunction(void **function, void *module, const char *name) { return *function = module, 0; }
+int cuStreamSynchronize(void *stream) { return outcome(__func__); }
+int cuEventCreate(void **event, unsigned flags) { return create(__func__, event); }
+int cuEventDestroy_v2(void *event) { return destroy(); }
+int cuEventRecord(void *event, void *stream) { return 0; }
+int cuEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 125, 0; }
+// clang-format on
+
+int cuDevicePrimaryCtxRelease_v2(int device) {
+  fprintf(stderr, "mock: released the context with %d objects alive\n", live_objects);
+  return 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  const char *given = getenv("MOCK_SM");
+  int capability = given ? (int)strtol(given, NULL, 10) : 90;
+  *value = attribute == CAPABILITY_MAJOR ? capability / 10 : capability % 10;
+  return 0;
+}
+
+int cuLinkCreate_v2(unsigned count, const int *keys, void **values, void **link) {
+  uintptr_t target = 0;
+  for (unsigned i = 0; i < count; i++) {
+    info_log = keys[i] == JIT_INFO_LOG ? values[i] : info_log;
+    error_log = keys[i] == JIT_ERROR_LOG ? values[i] : error_log;
+    target = keys[i] == JIT_TARGET ? (uintptr_t)values[i] : target;
+  }
+  fprintf(stderr, "mock: link for target 0x%lx\n", (unsigned long)target);
+  return create(__func__, link);
+}
+
+int cuLinkAddData_v2(void *link, int kind, const char *ptx, size_t size, const char *name, unsigned count, int *keys,
+                     void **values) {
+  const char *target = strstr(ptx, ".target");
+  if (!target || ptx[size - 1])
+    return 1;
+  fprintf(stderr, "mock: add %.*s\n", (int)strcspn(target, "\n"), target);
+  sprintf(info_log, "info    : Used 17 registers\n");
+  sprintf(error_log, "%s", outcome(__func__) ? "ptxas kernel.ptx, line 1; fatal : no good" : "");
+  return outcome(__func__);
+}
+
+int cuLinkComplete(void *link, void **image, size_t *size) {
+  *image = cubin;
+  *size = sizeof cubin;
+  return 0;
+}
+
+int cuLaunchKernel(void *function, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
+                   unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra) {
+  fprintf(stderr, "mock: launch grid %u,%u,%u block %u,%u,%u shared %u\n", x, y, z, block_x, block_y, block_z, shared);
+  memcpy(*(void **)arguments[0], arguments[1], 4);
+  return outcome(__func__);
+}
+// NOLINTEND(misc-unused-parameters)
