@@ -15,7 +15,7 @@ enum { WIDEST_ACCESS = 32 };
 enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP };
 
 static uint8_t access_flags(const Instruction *instruction) {
-  return instruction->flags & FLAG_STRONG ? ACCESS_STRONG : 0;
+  return instruction->flags & FLAG_STRONG ? ACCESS_STRONG : instruction->flags & FLAG_READ_ONLY ? ACCESS_READ_ONLY : 0;
 }
 
 // A fence before a strong write makes it a release.
@@ -170,7 +170,9 @@ static bool take_access_modifiers(Decoder *decoder, const char *pattern, int add
 
 static bool decode_access(Decoder *decoder, Instruction *instruction) {
   bool loads = instruction->execute == execute_load;
-  tile_sim_take(decoder, loads ? "weak nc" : "weak");
+  tile_sim_take(decoder, "weak");
+  if (loads)
+    tile_sim_take_flag(decoder, "nc", FLAG_READ_ONLY);
   tile_sim_take_flag(decoder, "volatile", FLAG_STRONG);
   return take_access_modifiers(decoder, loads ? "Ra" : "aV", loads, !loads);
 }

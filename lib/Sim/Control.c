@@ -10,7 +10,8 @@ static void execute_branch(Warp *warp, const Instruction *instruction, Lanes lan
 
 // The target is the head of a table of branches.
 static void execute_indexed_branch(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  uint32_t count = (uint32_t)warp->block->kernel->instructions.items[instruction->target].count;
+  const Instruction *head = &warp->block->kernel->instructions.items[instruction->target];
+  uint32_t count = head->execute == execute_branch ? (uint32_t)head->count : 0;
   FOR_EACH_LANE (lane, lanes) {
     uint32_t index = (uint32_t)row_of(warp, instruction, 0)[lane];
     if (index < count)
@@ -99,7 +100,8 @@ static void execute_sleep(Warp *warp, const Instruction *instruction, Lanes lane
 }
 
 static bool decode_transfer(Decoder *decoder, Instruction *instruction) {
-  (void)instruction;
+  if (!instruction->call)
+    instruction->flags |= FLAG_LEAVES;
   tile_sim_take(decoder, "uni");
   return true;
 }
@@ -114,8 +116,8 @@ const Opcode tile_sim_control_opcodes[] = {
     {"brx.idx", decode_transfer, "vl", .execute = execute_indexed_branch},
     {"call", decode_transfer, "", .execute = execute_call},
     {"ret", decode_return, ""},
-    {"exit", tile_sim_decode_plain, "", .execute = execute_exit},
-    {"trap", tile_sim_decode_plain, "", .execute = execute_trap},
+    {"exit", decode_transfer, "", .execute = execute_exit},
+    {"trap", decode_transfer, "", .execute = execute_trap},
     {"nanosleep", tile_sim_decode_plain, "v", "u32", .execute = execute_sleep},
     // Launches do not overlap.
     {"griddepcontrol.wait", tile_sim_decode_plain, "", .execute = tile_sim_do_nothing},

@@ -113,8 +113,10 @@ void tile_sim_take_cache_hints(Decoder *decoder) {
   tile_sim_take(decoder, "L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate");
   tile_sim_take(decoder, "L2::evict_normal L2::evict_first L2::evict_last");
   tile_sim_take(decoder, "L2::64B L2::128B L2::256B");
-  if (decoder->instruction->operand_count && tile_sim_take(decoder, "L2::cache_hint"))
-    decoder->instruction->operand_count--;
+  Instruction *instruction = decoder->instruction;
+  if (instruction->operand_count && tile_sim_take(decoder, "L2::cache_hint") &&
+      --instruction->operand_count < COUNT_OF(instruction->rows))
+    instruction->rows[instruction->operand_count] = ZERO_ROW;
 }
 
 bool tile_sim_take_aligned(Decoder *decoder) {

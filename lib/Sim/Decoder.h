@@ -65,5 +65,6 @@ bool tile_sim_match_operands(const Decoder *decoder, const char *pattern);
 // The plainest decoder: no modifiers.
 bool tile_sim_decode_plain(Decoder *decoder, Instruction *instruction);
 
-// Sets FLAG_TOUCHES_PRODUCT, once all instructions are decoded.
+// Once all instructions are decoded, these set FLAG_TOUCHES_PRODUCT and `rank`.
 void tile_sim_mark_product_registers(SimKernel *kernel);
+void tile_sim_rank_instructions(SimKernel *kernel, Arena *scratch);

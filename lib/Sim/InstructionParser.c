@@ -60,11 +60,33 @@ static TileStatus parse_offset(PtxLexer *lexer, uint64_t *offset) {
   return tile_ptx_accept(lexer, "+") || tile_ptx_is(lexer->token.text, "-") ? tile_ptx_number(lexer, offset) : TILE_OK;
 }
 
+// Digits around a point. The host's own conversion would depend on its locale.
+static bool accept_decimal(Parser *parser, uint64_t *bits) {
+  enum { EXACT_DIGITS = 15 };
+  PtxLexer ahead = parser->lexer;
+  double sign = tile_ptx_accept(&ahead, "-") ? -1 : 1;
+  Bytes text = tile_ptx_next(&ahead).text;
+  size_t point = strspn(text.data, "0123456789");
+  if (text.data[point] != '.' || point + 1 + strspn(text.data + point + 1, "0123456789") != text.size ||
+      text.size > EXACT_DIGITS + 1)
+    return false;
+  double digits = 0;
+  double scale = 1;
+  for (size_t i = 0; i < text.size; i++) {
+    digits = i == point ? digits : digits * 10 + (text.data[i] - '0');
+    scale *= i > point ? 10 : 1;
+  }
+  *bits = tile_float_encode(parser->decimal_format, sign * digits / scale, FLOAT_NEAREST_EVEN, false);
+  parser->lexer = ahead;
+  return true;
+}
+
 static TileStatus parse_scalar(Parser *parser, Operand *operand) {
   PtxLexer *lexer = &parser->lexer;
   uint64_t value = 0;
   if (lexer->token.kind == PTX_NUMBER || tile_ptx_is(lexer->token.text, "-")) {
-    TILE_TRY(tile_ptx_number(lexer, &value));
+    if (!accept_decimal(parser, &value))
+      TILE_TRY(tile_ptx_number(lexer, &value));
     *operand = constant(parser, value, SPACE_GENERIC);
     return TILE_OK;
   }
@@ -227,6 +249,7 @@ TileStatus tile_ptx_parse_instruction(Parser *parser) {
   }
   instruction.opcode = text.data;
   instruction.location = opcode.location;
+  parser->decimal_format = strcmp(text.data + larger((int64_t)text.size - 4, 0), ".f64") ? FLOAT_F32 : FLOAT_F64;
   Bytes mnemonic = {text.data, strcspn(text.data, ".")};
   if (tile_ptx_is(mnemonic, "call"))
     TILE_TRY(parse_call(parser, &instruction));

@@ -133,7 +133,9 @@ typedef enum {
   FLAG_ACQUIRE = 1 << 9,
   FLAG_RELEASE = 1 << 10,
   FLAG_TRANSPOSE = 1 << 11,
-  FLAG_TOUCHES_PRODUCT = 1 << 12, // it is no wgmma, but names a register that one does
+  FLAG_READ_ONLY = 1 << 12,
+  FLAG_LEAVES = 1 << 13,          // does not go on to the next instruction
+  FLAG_TOUCHES_PRODUCT = 1 << 14, // it is no wgmma, but names a register that one does
 } InstructionFlag;
 
 typedef void Execute(Warp *warp, const Instruction *instruction, Lanes lanes);
@@ -154,6 +156,7 @@ struct Instruction {
   Space space;
   int variant, count;  // each family has its own meaning for these
   uint32_t target;     // of a branch
+  uint32_t rank;       // of diverged lanes, those at the lowest rank run first
   const Call *call;    // NULL unless it is a call
   const Callee *owner; // NULL in the entry
   const Operand *operands;

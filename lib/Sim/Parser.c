@@ -306,6 +306,9 @@ static TileStatus parse_branch_targets(Parser *parser) {
     TILE_TRY(tile_ptx_word(&parser->lexer, &label));
     TILE_TRY(tile_ptx_add_implied(parser, "bra", &label));
   } while (tile_ptx_accept(&parser->lexer, ","));
+  // So that ranking reaches every row from the head.
+  for (size_t row = table; row < kernel->instructions.count; row++)
+    kernel->instructions.items[row].flags &= ~FLAG_LEAVES;
   kernel->instructions.items[table].target = (uint32_t)kernel->instructions.count;
   kernel->instructions.items[table].count = (int)(kernel->instructions.count - table - 1);
   return tile_ptx_expect(&parser->lexer, ";");
@@ -508,6 +511,7 @@ static TileStatus parse_module(Parser *parser) {
   if (!parser->found_entry)
     return tile_error(kernel->context, ((Location){&kernel->file}), "the PTX has no entry named '%s'", kernel->name);
   tile_sim_mark_product_registers(kernel);
+  tile_sim_rank_instructions(kernel, parser->scratch);
   return TILE_OK;
 }
 

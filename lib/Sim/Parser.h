@@ -38,7 +38,8 @@ typedef struct {
   Map constants, specials, files, opcodes;
   VECTOR(LabelUse) label_uses;
   uint64_t local_top;
-  Location source; // from the last .loc
+  FloatFormat decimal_format; // of literals such as 1.5 in the current instruction
+  Location source;            // from the last .loc
   bool found_entry;
 } Parser;
 

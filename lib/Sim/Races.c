@@ -10,8 +10,8 @@
 enum { WORD_SIZE = 4, PAGE_SIZE = 256, KEPT_READS = 3 };
 
 enum {
-  RECORD_REWRITE = 8,  // a store of the value that was there
-  RECORD_VOUCHED = 16, // on a write: a rewrite has been forgotten, so reads cannot be checked against it
+  RECORD_REWRITE = 64,  // a store of the value that was there
+  RECORD_VOUCHED = 128, // on a write: a rewrite has been forgotten, so reads need not be ordered after it
 };
 
 typedef struct {
@@ -123,10 +123,19 @@ static bool is_vouched_for(const Access *access, const Cell *cell) {
   for (const Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++)
     if ((slot->flags & RECORD_REWRITE) && is_visible(access, slot))
       return true;
-  return cell->write.flags & RECORD_VOUCHED;
+  return (cell->write.flags & RECORD_VOUCHED) && !is_ordered(access, &cell->write);
+}
+
+static void report_stale(const Access *access, const Record *write) {
+  if (tile_sim_fault(access->accessor->warp, access->accessor->lane,
+                     "stale load: reads %s through the read-only cache, but the block has written it",
+                     describe_address(access)))
+    tile_sim_note(access->block, &access->block->kernel->instructions.items[write->instruction], "the write is here");
 }
 
 static void read_cell(const Access *access, Cell *cell) {
+  if (cell->write.time && (access->record.flags & ACCESS_READ_ONLY))
+    report_stale(access, &cell->write);
   if (cell->write.time && !is_visible(access, &cell->write) && !is_vouched_for(access, cell))
     report(access, "reads", &cell->write, true);
   keep_read(access, cell, 0);

@@ -75,6 +75,7 @@ typedef enum {
   ACCESS_STRONG = 1,      // does not race with another strong access
   ACCESS_ASYNC_PROXY = 2, // sees generic writes only through a proxy fence
   ACCESS_COLLECTIVE = 4,  // what only one lane knows does not count
+  ACCESS_READ_ONLY = 8,   // through a cache that does not see the kernel's writes
 } AccessFlag;
 
 typedef struct {

@@ -141,6 +141,10 @@ static void step(Warp *warp) {
   instruction->execute(warp, instruction, lanes);
 }
 
+static uint32_t rank_of(const Warp *warp, const Strand *strand) {
+  return warp->block->kernel->instructions.items[strand->next].rank;
+}
+
 // The strand that can run and is furthest behind, or with `any`, a seeded one; -1 if all wait.
 static int choose_strand(const Warp *warp, bool any) {
   int chosen = -1;
@@ -149,14 +153,14 @@ static int choose_strand(const Warp *warp, bool any) {
     if (warp->strands[i].wait != WAIT_NONE)
       continue;
     candidates++;
-    if (chosen < 0 ||
-        (any ? !tile_sim_random(warp->block->machine, candidates) : warp->strands[i].next < warp->strands[chosen].next))
+    if (chosen < 0 || (any ? !tile_sim_random(warp->block->machine, candidates)
+                           : rank_of(warp, &warp->strands[i]) < rank_of(warp, &warp->strands[chosen])))
       chosen = i;
   }
   return chosen;
 }
 
-// Makes the strand, with others that are ready at its place, the running one. Returns where the next one ahead is.
+// Makes the strand, with others that are ready at its place, the running one. Returns the rank of the next one ahead.
 static uint32_t take_strand(Warp *warp, int chosen) {
   uint32_t meeting = UINT32_MAX;
   warp->running = warp->strands[chosen];
@@ -165,8 +169,8 @@ static uint32_t take_strand(Warp *warp, int chosen) {
     if (strand.wait == WAIT_NONE && strand.next == warp->running.next) {
       warp->running.lanes |= strand.lanes;
       warp->strands[i] = warp->strands[--warp->strand_count];
-    } else if (strand.wait == WAIT_NONE && strand.next > warp->running.next && strand.next < meeting) {
-      meeting = strand.next;
+    } else if (strand.wait == WAIT_NONE && rank_of(warp, &strand) > rank_of(warp, &warp->running)) {
+      meeting = (uint32_t)smaller(meeting, rank_of(warp, &strand));
     }
   }
   return meeting;
@@ -184,7 +188,8 @@ static void run_turn(Warp *warp) {
     warp->must_choose = false;
     do
       step(warp);
-    while (!warp->must_choose && warp->running.next < meeting && block->now < end && block->status == TILE_OK);
+    while (!warp->must_choose && rank_of(warp, &warp->running) < meeting && block->now < end &&
+           block->status == TILE_OK);
     if (warp->running.lanes)
       add_strand(warp, warp->running);
   }
