@@ -1,5 +1,6 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_library(MockCuda MODULE Runtime/Inputs/MockCuda.c)
-target_compile_options(MockCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter)
+# Like the real driver, it is not instrumented.
+target_compile_options(MockCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter -fno-sanitize=all)
 set_target_properties(MockCuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
