@@ -109,8 +109,12 @@ static Location parse_named_location(Parser *parser) {
   }
   location.line = (uint32_t)tile_parse_plain_integer(parser);
   location.column = tile_accept(parser, ":") ? (uint32_t)tile_parse_plain_integer(parser) : 0;
-  if (tile_accept(parser, "to"))
-    tile_skip_value(parser);
+  if (!tile_accept(parser, "to"))
+    return location;
+  if (!tile_peek(parser, ":"))
+    tile_parse_plain_integer(parser);
+  tile_expect(parser, ":");
+  tile_parse_plain_integer(parser);
   return location;
 }
 

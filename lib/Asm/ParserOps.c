@@ -97,6 +97,17 @@ static size_t copy_token(const char *syntax, char *token) {
   return size;
 }
 
+// As against the start of another op.
+static bool peek_use(Parser *parser) {
+  if (!tile_peek(parser, "%"))
+    return false;
+  Position start = parser->position;
+  tile_parse_value_name(parser);
+  bool is_use = !tile_peek(parser, "=");
+  tile_parser_seek(parser, start);
+  return is_use;
+}
+
 static bool group_is_next(const OpParser *state, const char *group) {
   const char *anchor = tile_syntax_anchor(group);
   const char *first = group + 1 + (group[1] == ' ');
@@ -108,7 +119,7 @@ static bool group_is_next(const OpParser *state, const char *group) {
     return tile_peek(state->parser, token);
   }
   if (*anchor == '%')
-    return tile_peek(state->parser, "%");
+    return peek_use(state->parser);
   const AttrSlot *slot = &tile_op_info(state->op->kind)->attrs[tile_syntax_slot(anchor)];
   if (slot->form == FORM_OPTIONAL_ENUM)
     return !tile_peek(state->parser, "%");

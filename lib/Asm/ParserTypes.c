@@ -124,6 +124,8 @@ static TypeKind parse_type_kind(Parser *parser) {
   tile_accept(parser, "!");
   Bytes word = tile_peek_word(parser);
   Bytes name = tile_without_dialect(word);
+  if (tile_bytes_equal(name, "fnv8E5M3FNU")) // as NVIDIA's disassembler spells it
+    name = (Bytes){tile_type_kind_name(TYPE_F8E5M3FNU), strlen(tile_type_kind_name(TYPE_F8E5M3FNU))};
   TypeKind last = parser->options.allow_schedule ? TYPE_DESCRIPTOR : TYPE_GATHER_SCATTER_VIEW;
   for (TypeKind kind = 0; kind <= last; kind++) {
     if (tile_bytes_equal(name, tile_type_kind_name(kind))) {

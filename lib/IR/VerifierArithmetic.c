@@ -1,6 +1,7 @@
 // Rules of arithmetic, conversions, matrix products and assumptions.
 #include "IR/VerifierOps.h"
 
+#include "IR/Dense.h"
 #include "Support/Bits.h"
 
 #include <inttypes.h>
@@ -18,6 +19,12 @@ TileStatus tile_rule_float_modes(Verifier *verifier, const Op *op) {
   int64_t rounding = tile_op_integer(op, ATTR_ROUNDING);
   REQUIRE(verifier, op, rounding != ROUND_APPROX && (rounding != ROUND_FULL || op->kind != OP_DIVF),
           "takes rounding<%s> only for f32, found %s", rounding_name(op), spelled(verifier, element));
+  return TILE_OK;
+}
+
+TileStatus tile_rule_fpowi(Verifier *verifier, const Op *op) {
+  REQUIRE(verifier, op, operand_type(op, 1)->element->kind != TYPE_I64,
+          "expects an exponent of at most 32 bits, found %s", spelled(verifier, operand_type(op, 1)));
   return TILE_OK;
 }
 
@@ -46,8 +53,8 @@ TileStatus tile_rule_select(Verifier *verifier, const Op *op) {
 TileStatus tile_rule_bitcast(Verifier *verifier, const Op *op) {
   const Type *from = operand_type(op, 0)->element;
   const Type *to = result_type(op, 0)->element;
-  REQUIRE(verifier, op, tile_type_bits(from) == tile_type_bits(to), "expects elements of one width, found %s and %s",
-          spelled(verifier, from), spelled(verifier, to));
+  REQUIRE(verifier, op, tile_type_written_bits(from) == tile_type_written_bits(to),
+          "expects elements of one width, found %s and %s", spelled(verifier, from), spelled(verifier, to));
   return TILE_OK;
 }
 

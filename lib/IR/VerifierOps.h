@@ -46,9 +46,9 @@ TILE_CHECKED TileStatus tile_require_tile(Verifier *verifier, const Op *op, cons
 typedef TileStatus OpRule(Verifier *verifier, const Op *op);
 
 // VerifierArithmetic.c
-OpRule tile_rule_float_modes, tile_rule_negi, tile_rule_divi, tile_rule_compare, tile_rule_select, tile_rule_bitcast,
-    tile_rule_resize, tile_rule_ftof, tile_rule_itof, tile_rule_mmaf, tile_rule_mmai, tile_rule_mmaf_scaled,
-    tile_rule_assume;
+OpRule tile_rule_float_modes, tile_rule_fpowi, tile_rule_negi, tile_rule_divi, tile_rule_compare, tile_rule_select,
+    tile_rule_bitcast, tile_rule_resize, tile_rule_ftof, tile_rule_itof, tile_rule_mmaf, tile_rule_mmai,
+    tile_rule_mmaf_scaled, tile_rule_assume;
 
 // VerifierShapes.c
 OpRule tile_rule_constant, tile_rule_iota, tile_rule_broadcast, tile_rule_reshape, tile_rule_permute, tile_rule_cat,
