@@ -186,6 +186,9 @@ static void load_text(Parser *parser, const char *file_name, Bytes text) {
   char *start = (char *)memset(copy, '\n', blank_lines) + blank_lines;
   if (text.size)
     memcpy(start, text.data, text.size);
+  for (char *at = start; (at = strchr(at, '\r')); at++)
+    if (at[1] != '\n') // a line end of its own, which must end a comment
+      *at = '\n';
   parser->file = (SourceFile){file_name, {copy, blank_lines + text.size}};
   parser->position = (Position){start, start, blank_lines + 1};
   if (is_utf16(text))

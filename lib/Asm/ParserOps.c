@@ -135,12 +135,13 @@ static const char *skip_group(OpParser *state, const char *group) {
 
 static void parse_syntax(OpParser *state, const char *syntax) {
   Parser *parser = state->parser;
-  for (const char *at = syntax; *at && !parser->failed; at++) {
+  const char *end = syntax + strlen(syntax);
+  for (const char *at = syntax; at < end && !parser->failed; at++) {
     if (*at == '{') {
       at = group_is_next(state, at) ? at : skip_group(state, at);
     } else if (*at == '&') {
       parse_uniform_results(parser, state->op);
-    } else if (strchr("%^~#$", *at)) {
+    } else if (tile_syntax_is_directive(*at)) {
       parse_directive(state, *at, tile_syntax_slot(at));
       at++;
     } else if (*at != ' ' && *at != '}') {

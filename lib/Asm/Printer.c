@@ -131,7 +131,7 @@ static void print_syntax(Printer *printer, const Op *op, const char *syntax) {
       at = group_is_present(op, at) ? at : strchr(at, '}');
     } else if (*at == '&') {
       print_type_of(printer, tile_result(op, 0));
-    } else if (strchr("%^~#$", *at)) {
+    } else if (tile_syntax_is_directive(*at)) {
       print_directive(printer, op, *at, tile_syntax_slot(at));
       at++;
     } else if (*at != '}') {

@@ -13,6 +13,10 @@ static inline const char *tile_syntax_anchor(const char *group) {
   return strpbrk(group, "%^~$&");
 }
 
+static inline bool tile_syntax_is_directive(char c) {
+  return c == '%' || c == '^' || c == '~' || c == '#' || c == '$';
+}
+
 // For a directive such as "%1".
 static inline size_t tile_syntax_slot(const char *directive) {
   return (size_t)(directive[1] - '0');

@@ -38,7 +38,7 @@ static const char *tensor_view_fault(const Type *view) {
 static const char *tiled_view_fault(const Type *view) {
   if (view->tensor->kind != TYPE_TENSOR_VIEW)
     return "a tiled view must lie over a tensor_view";
-  if (view->rank == 0 || view->rank != view->tensor->rank)
+  if (view->rank < 1 || view->rank != view->tensor->rank)
     return "the tile must have the rank of the tensor_view, and that must be at least 1";
   uint32_t mapped = 0;
   for (int dim = 0; dim < view->rank; dim++) {

@@ -12,6 +12,8 @@ elif how == "modules":
 elif how == "windows":
     text = "// Größe\n" + Path(argument).read_text().rstrip()
     data = text.replace("  ", "\t").replace("\n", "\r\n").encode("utf-8-sig")
+elif how == "mac":
+    data = Path(argument).read_bytes().replace(b"\n", b"\r")
 else:
     data = Path(argument).read_text().encode(how)
 sys.stdout.buffer.write(data)
