@@ -74,6 +74,8 @@ static bool decode_barrier(Decoder *decoder, Instruction *instruction) {
 
 static bool decode_set_registers(Decoder *decoder, Instruction *instruction) {
   uint64_t count = instruction->operands[0].value;
+  if (instruction->variant && count > decoder->kernel->most_wanted_registers)
+    decoder->kernel->most_wanted_registers = (uint32_t)count;
   return tile_sim_take_aligned(decoder) && count >= 24 && count <= 256 && count % 8 == 0;
 }
 

@@ -114,8 +114,10 @@ void tile_sim_take_cache_hints(Decoder *decoder) {
   tile_sim_take(decoder, "L2::evict_normal L2::evict_first L2::evict_last");
   tile_sim_take(decoder, "L2::64B L2::128B L2::256B");
   Instruction *instruction = decoder->instruction;
-  if (instruction->operand_count && tile_sim_take(decoder, "L2::cache_hint") &&
-      --instruction->operand_count < COUNT_OF(instruction->rows))
+  if (!instruction->operand_count || !tile_sim_take(decoder, "L2::cache_hint"))
+    return;
+  instruction->operand_count--;
+  if (instruction->operand_count < COUNT_OF(instruction->rows))
     instruction->rows[instruction->operand_count] = ZERO_ROW;
 }
 

@@ -247,7 +247,7 @@ LANE_FUNCTION(convert_to_integer) {
   uint64_t most = low_mask(to->bits - is_signed);
   double limit = ldexp(1, to->bits - is_signed);
   if (isnan(value))
-    return to->bits == 64 || instruction->type->bits == 64 ? extend(to, (uint64_t)1 << (to->bits - 1)) : 0;
+    return to->bits == 64 || instruction->type->bits == 64 ? extend(to, low_mask(to->bits - 1) + 1) : 0;
   if (value >= limit)
     return most;
   if (value < 0)

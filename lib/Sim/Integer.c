@@ -92,7 +92,7 @@ LANE_FUNCTION(add_difference) {
 LANE_FUNCTION(take_extreme) {
   const PtxType *type = instruction->type;
   uint64_t result = 0;
-  for (int shift = 0; shift < type->bits * type->count; shift += type->bits) {
+  for (int shift = 0; shift < 16 * type->count; shift += 16) {
     uint64_t chosen = (is_less(type, a >> shift, b >> shift) == instruction->variant ? b : a) >> shift;
     if (!(instruction->flags & FLAG_RELU) || !is_less(type, chosen, 0))
       result |= (chosen & low_mask(type->bits)) << shift;

@@ -175,6 +175,7 @@ struct SimKernel {
   uint32_t start;
   uint32_t threads[3];
   uint32_t most_registers, fewest_blocks; // .maxnreg and .minnctapersm, or 0
+  uint32_t most_wanted_registers;         // by a setmaxnreg.inc, or 0
   Extents parameters;                     // in `constants`
   Text constants;
   Extents shared_variables;

@@ -39,7 +39,7 @@ static uint64_t initial_value(const Warp *warp, const RowInfo *row, uint32_t lan
   case ROW_LANE:
     return lane;
   case ROW_LANE_MASK:
-    return (row->value & 1 ? low_mask((int)lane) : 0) | (row->value & 2 ? 1U << lane : 0) |
+    return (row->value & 1 ? low_mask((int)lane) : 0) | (row->value & 2 ? low_mask((int)lane) + 1 : 0) |
            (row->value & 4 ? ~low_mask((int)lane + 1) : 0);
   case ROW_WARP:
     return warp->index;
@@ -65,11 +65,13 @@ static void fill_rows(Warp *warp) {
   }
 }
 
-// As many as ptxas gives each thread of a kernel that uses setmaxnreg.
+// As many as ptxas gives each thread of a kernel that uses setmaxnreg: its share, but no more than any will ask for.
 static uint32_t registers_at_entry(const Machine *machine) {
   const SimKernel *kernel = machine->kernel;
   int64_t share = REGISTERS_OF_SM / (machine->warp_count * WARP_SIZE * larger(kernel->fewest_blocks, 1));
-  int64_t limit = kernel->most_registers ? round_up(kernel->most_registers, REGISTER_GRANULE) : MOST_REGISTERS;
+  if (kernel->most_registers)
+    share = round_up(kernel->most_registers, REGISTER_GRANULE);
+  int64_t limit = kernel->most_wanted_registers ? kernel->most_wanted_registers : MOST_REGISTERS;
   return (uint32_t)smaller(share / REGISTER_GRANULE * REGISTER_GRANULE, limit);
 }
 

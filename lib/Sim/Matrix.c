@@ -109,8 +109,8 @@ void tile_sim_multiply(Warp *warp, const Instruction *instruction, Line *a, Line
 }
 
 static void execute_product(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  Line a[FRAGMENT_ROWS];
-  Line b[SIDE];
+  Line a[FRAGMENT_ROWS] = {0};
+  Line b[SIDE] = {0};
   if (!tile_sim_require_whole_warp(warp, lanes))
     return;
   tile_sim_read_fragment(warp, &instruction->operands[1], instruction->type, 2, a);

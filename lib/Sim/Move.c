@@ -24,8 +24,8 @@ static void execute_pack(Warp *warp, const Instruction *instruction, Lanes lanes
   int bits = instruction->type->bits / (int)parts->count;
   FOR_EACH_LANE (lane, lanes) {
     uint64_t whole = 0;
-    for (uint32_t i = 0; i < parts->count; i++)
-      whole |= (element_of(warp, parts, i)[lane] & low_mask(bits)) << i * bits;
+    for (uint32_t i = parts->count; i-- > 0;)
+      whole = whole * (low_mask(bits) + 1) + (element_of(warp, parts, i)[lane] & low_mask(bits));
     row_of(warp, instruction, 0)[lane] = whole;
   }
 }

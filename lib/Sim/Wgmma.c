@@ -143,7 +143,7 @@ static void multiply_rows(Warp *warp, const Instruction *instruction, Line *a, L
 }
 
 static void run_product(Warp *first, const Instruction *instruction) {
-  Line a[PRODUCT_ROWS];
+  Line a[PRODUCT_ROWS] = {0};
   Line b[MOST_COLUMNS];
   if (!first->knowledge.products)
     first->knowledge.products = tile_sim_new_agent(first->block, AGENT_PRODUCTS, first->index * WARP_SIZE);
