@@ -164,7 +164,8 @@ TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **pat
                : tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "libdevice '%s' is not a readable file", given);
   Search search = search_for(arena, libdevice_file);
   if (!search.found.count)
-    return tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s", describe_miss(&search, "libdevice", "nvidia-nvvm"));
+    return tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s",
+                     describe_miss(&search, "libdevice", "nvidia-nvvm"));
   *path = search.found.items[0];
   return TILE_OK;
 }
@@ -241,7 +242,8 @@ TileStatus tile_run_ptxas(Arena *arena, Bytes ptx, const AssembleOptions *option
   return status;
 }
 
-PRINTF_LIKE(4) static void remark(TileContext *context, TileSeverity severity, const char *name, const char *format, ...) {
+PRINTF_LIKE(4)
+static void remark(TileContext *context, TileSeverity severity, const char *name, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   tile_report_list(context, severity, name, NO_LOCATION, format, arguments);

@@ -81,6 +81,15 @@ Value *tile_build_resize(Builder *builder, Value *integer, TypeKind kind, bool i
   return value;
 }
 
+Value *tile_build_float_cast(Builder *builder, Value *value, TypeKind kind) {
+  const Type *type = with_kind_of_element(builder, value->type, kind);
+  if (type == value->type)
+    return value;
+  Value *cast = tile_build_value(builder, OP_FTOF, type, VALUES(value));
+  tile_op_set_integer(cast->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
+  return cast;
+}
+
 Value *tile_build_reshape(Builder *builder, Value *value, int rank, const int64_t *shape) {
   const Type *type = tile_type_tile(builder->module, value->type->element, rank, shape);
   return type == value->type ? value : tile_build_value(builder, OP_RESHAPE, type, VALUES(value));

@@ -28,6 +28,7 @@ Value *tile_build_compare(Builder *builder, Comparison comparison, bool is_signe
 
 // These return their operand where it already has the type.
 Value *tile_build_resize(Builder *builder, Value *integer, TypeKind kind, bool is_signed);
+Value *tile_build_float_cast(Builder *builder, Value *value, TypeKind kind);
 Value *tile_build_reshape(Builder *builder, Value *value, int rank, const int64_t *shape);
 // To the shape of `shaped`, from a tile of that rank or of one element.
 Value *tile_build_broadcast(Builder *builder, Value *value, const Type *shaped);

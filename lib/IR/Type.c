@@ -85,6 +85,13 @@ const Type *tile_type_with_element(Module *module, const Type *shaped, const Typ
   return tile_type_intern(module, &type);
 }
 
+const Type *tile_type_without_dim(Module *module, const Type *tile, int dim) {
+  int64_t shape[MAX_RANK];
+  for (int kept = 0; kept < tile->rank - 1; kept++)
+    shape[kept] = tile->shape[kept + (kept >= dim)];
+  return tile_type_tile(module, tile->element, tile->rank - 1, shape);
+}
+
 const Type *tile_type_with_kind(Module *module, const Type *shaped, TypeKind kind) {
   Type type = *shaped;
   type.kind = kind;

@@ -1,8 +1,8 @@
 // Types. They are interned in their module, so equal types are one pointer.
 #pragma once
 
-#include "Support/SmallFloat.h"
 #include "Support/Map.h"
+#include "Support/SmallFloat.h"
 #include "Support/Text.h"
 
 enum { MAX_RANK = 24, MAX_TILE_BITS = 24 };
@@ -70,6 +70,7 @@ const Type *tile_type_pointer(Module *module, const Type *pointee);
 const Type *tile_type_tile(Module *module, const Type *element, int rank, const int64_t *shape);
 const Type *tile_type_scalar(Module *module, TypeKind kind); // tile<kind>
 const Type *tile_type_with_element(Module *module, const Type *shaped, const Type *element);
+const Type *tile_type_without_dim(Module *module, const Type *tile, int dim);
 const Type *tile_type_with_kind(Module *module, const Type *shaped, TypeKind kind);
 
 static inline bool tile_type_is_integer(const Type *type) {

@@ -1,0 +1,37 @@
+// Plans how elements move between threads: from one layout to another, and between registers and shared memory.
+#pragma once
+
+#include "Layout/Layout.h"
+
+typedef enum { CONVERT_IN_REGISTERS, CONVERT_BY_SHUFFLES, CONVERT_THROUGH_SHARED } ConversionKind;
+
+typedef struct {
+  ConversionKind kind;
+  // The rest describes the way through shared memory.
+  bool within_warps;   // no element changes its warp
+  uint32_t round_bits; // each value of these index bits is one round through the buffer
+  LinearMap buffer;    // from an offset to the other index bits, free of bank conflicts on both sides
+} Conversion;
+
+Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);
+
+typedef enum { MOVE_VECTORS, MOVE_MATRICES, MOVE_TRANSPOSED_MATRICES } MoveKind;
+
+// The widest instruction that moves a layout's registers to or from a buffer.
+typedef struct {
+  MoveKind kind;
+  LinearMap together; // the register bits of one instruction, in the order of its operands
+  LinearMap threads;  // from a thread's number to the index of the element whose address it supplies
+} SharedMove;
+
+// Only register bits in `available` are moved together.
+SharedMove tile_plan_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
+                                 bool allow_matrices);
+
+// Of one stage of a buffer.
+int64_t tile_shared_bytes(const Type *shared);
+
+// The shared memory that an op exchanges elements through, once layouts are assigned.
+int64_t tile_scratch_bytes(const Op *op, int64_t limit);
+
+enum { EXCHANGE_WORD_BYTES = 4 };

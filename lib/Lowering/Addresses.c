@@ -1,0 +1,106 @@
+#include "Lowering/Addresses.h"
+
+static uint32_t mask_of(const Access *access, const Axis *axis) {
+  return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
+}
+
+static int64_t extent_of(const Access *access, const Axis *axis) {
+  return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
+}
+
+// Bounds are clamped to the tile once, so that testing an element is one 32-bit comparison with a constant.
+static Reg relative_bound(Emitter *e, Reg position, int64_t extent, Reg own) {
+  return emit_binary(e, LLVMSub, emit_resize(e, emit_clamp(e, position, 0, extent), e->i32, false), own);
+}
+
+static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
+  Lowering *l = addresses->l;
+  Emitter *e = l->e;
+  Reg own = lower_thread_bits(l, addresses->layout, mask_of(&addresses->access, axis));
+  Reg start = lower_scalar(l, axis->start);
+  AxisPlace place = {emit_with(e, LLVMMul, lower_scalar(l, axis->stride), emit_element_bytes(addresses->element))};
+  Reg position = emit_add(e, start, emit_resize(e, own, e->i64, false));
+  addresses->offset = emit_add(e, addresses->offset, emit_binary(e, LLVMMul, position, place.byte_stride));
+  if (!axis->size)
+    return place;
+  int64_t extent = extent_of(&addresses->access, axis);
+  Facts starts = tile_facts(&l->facts, axis->start);
+  if (starts.high > INT64_MAX - extent || starts.high + extent > tile_facts(&l->facts, axis->size).low)
+    place.end = relative_bound(e, emit_binary(e, LLVMSub, lower_scalar(l, axis->size), start), extent, own);
+  if (starts.low < 0)
+    place.first = relative_bound(e, emit_binary(e, LLVMSub, emit_i64(e, 0), start), extent, own);
+  return place;
+}
+
+Addresses lower_addresses(Lowering *l, const Op *op, const Layout *layout) {
+  Addresses addresses = {l, tile_access_of(op), .layout = layout, .offset = emit_i64(l->e, 0)};
+  addresses.width = tile_access_width(&l->facts, &addresses.access);
+  addresses.element = lower_element_type(l, addresses.access.type->element);
+  for (int i = 0; i < addresses.access.axis_count; i++)
+    addresses.axes[i] = place_axis(&addresses, &addresses.access.axes[i]);
+  return addresses;
+}
+
+Vectors lower_vectors(const Addresses *addresses, int most_bits) {
+  Vectors vectors = {0};
+  int bits = tile_layout_leading_registers(addresses->layout, &addresses->width.contiguous, most_bits);
+  for (int bit = 0; bit < bits; bit++)
+    tile_linear_push(&vectors.together, addresses->width.contiguous.columns[bit]);
+  vectors.apart = tile_layout_register_bits(addresses->layout) & ~tile_linear_reach(&vectors.together);
+  vectors.size = (size_t)1 << bits;
+  vectors.count = (size_t)1 << count_bits(vectors.apart);
+  return vectors;
+}
+
+Reg lower_side_element(const Addresses *addresses, const Value *operand, uint32_t index) {
+  return lower_element(addresses->l, operand,
+                       gather_bits(index, tile_kept_bits(addresses->access.type, operand->type)));
+}
+
+Reg lower_address(const Addresses *addresses, uint32_t index, int64_t *constant) {
+  Emitter *e = addresses->l->e;
+  Reg address = emit_add(e, lower_side_element(addresses, addresses->access.base, index), addresses->offset);
+  *constant = 0;
+  for (int i = 0; i < addresses->access.axis_count; i++) {
+    uint32_t coordinate = gather_bits(index, mask_of(&addresses->access, &addresses->access.axes[i]));
+    Reg step = emit_with(e, LLVMMul, addresses->axes[i].byte_stride, coordinate);
+    if (LLVMIsAConstantInt(step) && LLVMConstIntGetZExtValue(step) < (uint64_t)(INT32_MAX - *constant))
+      *constant += LLVMConstIntGetSExtValue(step);
+    else
+      address = emit_add(e, address, step);
+  }
+  return address;
+}
+
+Reg lower_is_valid(const Addresses *addresses, uint32_t index) {
+  Emitter *e = addresses->l->e;
+  Reg valid = addresses->access.mask ? lower_side_element(addresses, addresses->access.mask, index) : NULL;
+  for (int i = 0; i < addresses->access.axis_count; i++) {
+    const AxisPlace *place = &addresses->axes[i];
+    uint32_t coordinate = gather_bits(index, mask_of(&addresses->access, &addresses->access.axes[i]));
+    if (place->end)
+      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntSGT, place->end, coordinate));
+    if (place->first)
+      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntSLE, place->first, coordinate));
+  }
+  return valid;
+}
+
+Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors) {
+  Lowering *l = addresses->l;
+  Emitter *e = l->e;
+  Reg cuts = emit_i64(e, 0);
+  for (int i = 0; i < addresses->access.axis_count; i++) {
+    const Axis *axis = &addresses->access.axes[i];
+    uint32_t along = gather_bits(tile_linear_reach(&vectors->together), mask_of(&addresses->access, axis));
+    if (!axis->size || !along)
+      continue;
+    Reg start = lower_scalar(l, axis->start);
+    int64_t extent = extent_of(&addresses->access, axis);
+    Reg edges = emit_clamp(e, emit_binary(e, LLVMSub, lower_scalar(l, axis->size), start), 0, extent);
+    if (addresses->axes[i].first)
+      edges = emit_binary(e, LLVMOr, edges, emit_clamp(e, emit_binary(e, LLVMSub, emit_i64(e, 0), start), 0, extent));
+    cuts = emit_binary(e, LLVMOr, cuts, emit_with(e, LLVMAnd, edges, (int64_t)low_mask(log2_floor(along) + 1)));
+  }
+  return emit_compare_with(e, LLVMIntEQ, cuts, 0);
+}

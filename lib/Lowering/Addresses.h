@@ -1,0 +1,38 @@
+// The addresses and bounds of an access, for the elements that one thread handles.
+#pragma once
+
+#include "Lowering/Lowering.h"
+
+typedef struct {
+  Reg byte_stride;
+  Reg end, first; // the coordinates in bounds, less the thread's own; NULL where there is no such bound
+} AxisPlace;
+
+typedef struct {
+  Lowering *l;
+  Access access;
+  AccessWidth width;
+  const Layout *layout;
+  LLVMTypeRef element;
+  Reg offset; // in bytes, of the thread's first element
+  AxisPlace axes[MAX_AXES];
+} Addresses;
+
+// The elements that one instruction moves, and all such vectors of a thread.
+typedef struct {
+  LinearMap together;
+  uint32_t apart;
+  size_t size, count;
+} Vectors;
+
+Addresses lower_addresses(Lowering *l, const Op *op, const Layout *layout);
+Vectors lower_vectors(const Addresses *addresses, int most_bits);
+
+// The address is the result plus `*constant`.
+Reg lower_address(const Addresses *addresses, uint32_t index, int64_t *constant);
+// NULL if the element is always valid.
+Reg lower_is_valid(const Addresses *addresses, uint32_t index);
+// The element of an operand that broadcasts to the access.
+Reg lower_side_element(const Addresses *addresses, const Value *operand, uint32_t index);
+// Whether, in this block, bounds cut none of the vectors in two.
+Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors);

@@ -1,0 +1,223 @@
+// Loops, branches and warp roles. Every thread of a role takes the same path, since conditions are scalars.
+#include "Analysis/ControlFlow.h"
+#include "Lowering/Lowering.h"
+
+// A block with a phi for each register of some values. Narrow elements travel packed in words.
+typedef struct {
+  LLVMBasicBlockRef block;
+  Values values;
+  Regs *phis;
+} Join;
+
+typedef struct {
+  Join start, end;
+} Joins;
+
+static bool travels_packed(const Value *value) {
+  int bits = tile_type_bits(value->type->element);
+  return (bits == 8 || bits == 16) && tile_layout_register_count(tile_value_layout(value)) >= 32U / (unsigned)bits;
+}
+
+static Join open_join(Lowering *l, Values values) {
+  Emitter *e = l->e;
+  LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+  Join join = {emit_new_block(e), values, NEW_ARRAY(e->arena, Regs, values.count)};
+  LLVMPositionBuilderAtEnd(e->builder, join.block);
+  for (size_t i = 0; i < values.count; i++) {
+    const Value *value = values.items[i];
+    if (value->type->kind == TYPE_TOKEN)
+      continue;
+    size_t count = tile_layout_register_count(tile_value_layout(value));
+    bool is_packed = travels_packed(value);
+    join.phis[i] = emit_new_regs(e, is_packed ? count * (size_t)tile_type_bytes(value->type->element) / 4 : count);
+    for (size_t j = 0; j < join.phis[i].count; j++)
+      join.phis[i].items[j] =
+          LLVMBuildPhi(e->builder, is_packed ? e->i32 : lower_element_type(l, value->type->element), "");
+  }
+  LLVMPositionBuilderAtEnd(e->builder, here);
+  return join;
+}
+
+// Goes to the join with the op's last operands, which fill its last values.
+static void jump(Lowering *l, const Join *join, const Op *op, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    size_t slot = join->values.count - count + i;
+    Regs regs = lower_operand(l, op, op->operands.count - count + i);
+    if (join->phis[slot].count && travels_packed(join->values.items[slot]))
+      regs = emit_pack(l->e, regs);
+    for (size_t j = 0; j < join->phis[slot].count; j++)
+      emit_incoming(l->e, join->phis[slot].items[j], regs.items[j]);
+  }
+  LLVMBuildBr(l->e->builder, join->block);
+}
+
+static void enter(Lowering *l, const Join *join) {
+  emit_continue_in(l->e, join->block);
+  bool is_reached = LLVMGetFirstUse(LLVMBasicBlockAsValue(join->block)) != NULL;
+  for (size_t i = 0; i < join->values.count; i++) {
+    const Value *value = join->values.items[i];
+    Regs regs = join->phis[i];
+    for (size_t j = 0; !is_reached && j < regs.count; j++) {
+      Reg phi = regs.items[j];
+      regs.items[j] = LLVMConstNull(LLVMTypeOf(phi));
+      LLVMInstructionEraseFromParent(phi);
+    }
+    if (regs.count && travels_packed(value))
+      regs = emit_unpack(l->e, regs, lower_element_type(l, value->type->element),
+                         tile_layout_register_count(tile_value_layout(value)));
+    lower_bind(l, value, regs);
+  }
+}
+
+static Joins *joins_for(Lowering *l, const Op *op) {
+  Joins *joins = NEW(l->e->arena, Joins);
+  tile_map_put(l->e->arena, &l->joins, op, joins);
+  return joins;
+}
+
+static void lower_region(Lowering *l, const Block *block) {
+  lower_block_body(l, block);
+  lower_op(l, block->last);
+}
+
+static Reg next_induction_value(Lowering *l, const Op *loop) {
+  Reg current = lower_scalar(l, tile_argument(tile_region(loop, 0), 0));
+  Reg step = lower_scalar(l, tile_operand(loop, FOR_STEP));
+  Reg upper = lower_scalar(l, tile_operand(loop, FOR_UPPER));
+  Reg next = emit_add(l->e, current, step);
+  if (tile_is_constant(tile_operand(loop, FOR_STEP), 1))
+    return next;
+  // A step past the upper bound could wrap.
+  return emit_select(l->e, emit_compare(l->e, LLVMIntUGT, emit_binary(l->e, LLVMSub, upper, current), step), next,
+                     upper);
+}
+
+void lower_jump(Lowering *l, const Op *op) {
+  const Op *target = tile_exit_target(op);
+  if (op->kind == OP_RETURN || target->kind == OP_WARP_ROLES) {
+    LLVMBuildBr(l->e->builder, l->role.exit);
+    return;
+  }
+  const Joins *joins = tile_map_get(&l->joins, target);
+  if (target->kind == OP_FOR)
+    emit_incoming(l->e, joins->start.phis[0].items[0], next_induction_value(l, target));
+  jump(l, op->kind == OP_CONTINUE ? &joins->start : &joins->end, op, op->operands.count);
+}
+
+static bool is_worth_unrolling(const Op *loop) {
+  FOR_EACH_NESTED_OP (op, loop)
+    if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_STAGE || op->kind == OP_PRINT || tile_is_loop(op))
+      return false;
+  return true;
+}
+
+void lower_for(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  const Block *body = tile_region(op, 0);
+  Joins *joins = joins_for(l, op);
+  joins->start = open_join(l, body->arguments);
+  emit_incoming(e, joins->start.phis[0].items[0], lower_scalar(l, tile_operand(op, FOR_LOWER)));
+  jump(l, &joins->start, op, op->results.count);
+  enter(l, &joins->start);
+  if (!is_worth_unrolling(op))
+    emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
+  Reg runs = emit_compare(e, tile_op_integer(op, ATTR_UNSIGNED) ? LLVMIntULT : LLVMIntSLT,
+                          lower_scalar(l, tile_argument(body, 0)), lower_scalar(l, tile_operand(op, FOR_UPPER)));
+  LLVMBasicBlockRef end = emit_if(e, runs);
+  lower_region(l, body);
+  emit_continue_in(e, end);
+  for (size_t i = 0; i < op->results.count; i++)
+    lower_bind(l, tile_result(op, i), lower_value(l, tile_argument(body, i + 1)));
+}
+
+void lower_loop(Lowering *l, const Op *op) {
+  Joins *joins = joins_for(l, op);
+  joins->start = open_join(l, tile_region(op, 0)->arguments);
+  joins->end = open_join(l, op->results);
+  jump(l, &joins->start, op, op->operands.count);
+  enter(l, &joins->start);
+  lower_region(l, tile_region(op, 0));
+  enter(l, &joins->end);
+}
+
+void lower_if(Lowering *l, const Op *op) {
+  Joins *joins = joins_for(l, op);
+  joins->end = open_join(l, op->results);
+  LLVMBasicBlockRef otherwise = emit_if(l->e, lower_scalar(l, tile_operand(op, 0)));
+  lower_region(l, tile_region(op, 0));
+  emit_continue_in(l->e, otherwise);
+  lower_region(l, tile_region(op, 1));
+  enter(l, &joins->end);
+}
+
+// ---- Roles. Consumers are the first warps, so that their warpgroups are aligned.
+
+enum { REGISTER_FILE = 65536, MOST_REGISTERS = 240, REGISTER_STEP = 8 };
+
+// Zero where setmaxnreg has nothing to gain.
+typedef struct {
+  int consumer, producer;
+} Registers;
+
+static int producer_need(const Block *producer) {
+  int need = 40;
+  for (const Op *op = producer->first; op; op = tile_op_walk(op, producer->parent)) {
+    if (op->kind == OP_COPY || op->kind == OP_STORE_SHARED)
+      need = (int)larger(need, op->kind == OP_COPY ? 72 : 120);
+  }
+  return need;
+}
+
+// What the roles take must add up to what the block was given at its start; ptxas does not check.
+static Registers share_registers(const Lowering *l, const Op *roles) {
+  int warps = l->role.warps + WARPGROUP_WARPS;
+  int blocks = (int)larger(1, tile_op_integer(l->entry, ATTR_OCCUPANCY));
+  int at_entry = REGISTER_FILE / (blocks * warps * WARP_SIZE) / REGISTER_STEP * REGISTER_STEP;
+  int producer = producer_need(tile_region(roles, 1));
+  int consumer = (at_entry * warps - producer * WARPGROUP_WARPS) / l->role.warps / REGISTER_STEP * REGISTER_STEP;
+  if (at_entry >= MOST_REGISTERS || consumer <= at_entry)
+    return (Registers){0};
+  return (Registers){(int)smaller(consumer, MOST_REGISTERS), producer};
+}
+
+static void lower_producer(Lowering *l, const Op *op, Role whole) {
+  Emitter *e = l->e;
+  int first_thread = whole.warps * WARP_SIZE;
+  l->role = (Role){(int)tile_op_integer(op, ATTR_PRODUCER_WARPS), 2, emit_with(e, LLVMSub, whole.thread, first_thread)};
+  l->role.warp_thread = emit_with(e, LLVMSub, whole.warp_thread, first_thread);
+  l->role.exit = emit_new_block(e);
+  LLVMBasicBlockRef idle =
+      emit_if(e, emit_compare_with(e, LLVMIntULT, l->role.warp_thread, (int64_t)l->role.warps * WARP_SIZE));
+  lower_open_rings(l);
+  lower_open_descriptors(l, op);
+  lower_region(l, tile_region(op, 1));
+  emit_continue_in(e, l->role.exit);
+  lower_drain_rings(l);
+  lower_close_descriptors(l);
+  emit_end_if(e, idle);
+}
+
+void lower_warp_roles(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  Role whole = l->role;
+  Registers registers = share_registers(l, op);
+  l->threads += WARP_SIZE * (registers.producer ? WARPGROUP_WARPS : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
+  emit_ptx(e, NULL, NO_REGS, "bar.sync 0;"); // the rings are ready
+  LLVMBasicBlockRef end = emit_new_block(e);
+  LLVMBasicBlockRef producer =
+      emit_if(e, emit_compare_with(e, LLVMIntULT, whole.warp_thread, (int64_t)whole.warps * WARP_SIZE));
+
+  if (registers.consumer)
+    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.inc.sync.aligned.u32 %d;", registers.consumer);
+  l->role.barrier = 1;
+  l->role.exit = end;
+  lower_open_rings(l);
+  lower_region(l, tile_region(op, 0));
+
+  emit_continue_in(e, producer);
+  if (registers.producer)
+    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.dec.sync.aligned.u32 %d;", registers.producer);
+  lower_producer(l, op, whole);
+  emit_end_if(e, end);
+  l->role = whole;
+}

@@ -1,0 +1,93 @@
+// A small builder over LLVM-C, so that a lowering reads like its formula. C leaves the order of arguments open, so at
+// most one argument of a call may itself emit; constants do not.
+#pragma once
+
+#include "Support/Bits.h"
+#include "Support/Text.h"
+
+#include <llvm-c/Core.h>
+
+typedef LLVMValueRef Reg;
+
+typedef struct {
+  Reg *items;
+  size_t count, capacity;
+} Regs;
+
+#define REGS(...) ((Regs){(Reg[]){__VA_ARGS__}, sizeof((Reg[]){__VA_ARGS__}) / sizeof(Reg)})
+#define NO_REGS ((Regs){0})
+
+typedef struct {
+  Arena *arena;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  Reg function;
+  LLVMTypeRef i1, i8, i16, i32, i64, f16, bf16, f32, f64;
+} Emitter;
+
+enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3 };
+
+// The LLVM objects go when the arena does.
+Emitter *emitter_create(Arena *arena, const char *module_name);
+Regs emit_new_regs(Emitter *e, size_t count);
+
+Reg emit_integer(LLVMTypeRef type, int64_t value);
+Reg emit_like(Reg like, int64_t value);
+Reg emit_i32(Emitter *e, int64_t value);
+Reg emit_i64(Emitter *e, int64_t value);
+int emit_width(Reg value);
+
+Reg emit_binary(Emitter *e, LLVMOpcode opcode, Reg lhs, Reg rhs);
+Reg emit_with(Emitter *e, LLVMOpcode opcode, Reg lhs, int64_t rhs);
+Reg emit_add(Emitter *e, Reg lhs, Reg rhs);
+Reg emit_compare(Emitter *e, LLVMIntPredicate predicate, Reg lhs, Reg rhs);
+Reg emit_compare_with(Emitter *e, LLVMIntPredicate predicate, Reg lhs, int64_t rhs);
+Reg emit_select(Emitter *e, Reg condition, Reg if_true, Reg if_false);
+// NULL stands for true.
+Reg emit_both(Emitter *e, Reg a, Reg b);
+Reg emit_clamp(Emitter *e, Reg value, int64_t least, int64_t most);
+Reg emit_resize(Emitter *e, Reg value, LLVMTypeRef type, bool is_signed);
+Reg emit_bitcast(Emitter *e, Reg value, LLVMTypeRef type);
+Reg emit_as_integer(Emitter *e, Reg value);
+Reg emit_vector(Emitter *e, Regs elements);
+Reg emit_element(Emitter *e, Reg vector, size_t index);
+
+// An intrinsic that is overloaded on the type of its first argument.
+Reg emit_intrinsic(Emitter *e, const char *name, Regs arguments);
+Reg emit_call(Emitter *e, const char *name, LLVMTypeRef result, Regs arguments);
+Reg emit_special_register(Emitter *e, const char *name);
+Reg emit_variable(Emitter *e, LLVMTypeRef type);
+// The address of a new array: zeroed if `initial` is NULL, and in shared memory left undefined.
+Reg emit_array(Emitter *e, const char *name, unsigned address_space, uint64_t bytes, unsigned alignment, Reg initial);
+
+LLVMBasicBlockRef emit_new_block(Emitter *e);
+void emit_continue_in(Emitter *e, LLVMBasicBlockRef block);
+// Starts code that runs if `condition` holds, and returns the block for emit_end_if.
+LLVMBasicBlockRef emit_if(Emitter *e, Reg condition);
+void emit_end_if(Emitter *e, LLVMBasicBlockRef end);
+void emit_incoming(Emitter *e, Reg phi, Reg value);
+
+// Inline PTX. `$0`, `$1`, ... are the outputs and then the inputs. It is convergent and stays in order, unless pure.
+typedef struct {
+  const char *code;
+  Regs inputs;
+  LLVMTypeRef output_type;
+  size_t output_count;
+  bool is_tied; // the first inputs are the outputs' earlier values
+  bool is_pure;
+} Assembly;
+
+Regs emit_assembly(Emitter *e, Assembly assembly);
+// `result` may be NULL.
+PRINTF_LIKE(4) Reg emit_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *format, ...);
+PRINTF_LIKE(4) Reg emit_pure_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *format, ...);
+// "{$first, ...}", or "$first" alone for one operand that is no vector.
+const char *emit_operand_list(Emitter *e, size_t first, size_t count, bool always_braced);
+
+// Elements as PTX moves them: in words of 32 bits, or 64 for elements that wide. An element takes a byte at least.
+Regs emit_pack(Emitter *e, Regs elements);
+Regs emit_unpack(Emitter *e, Regs words, LLVMTypeRef element, size_t count);
+int emit_element_bytes(LLVMTypeRef element);
+// The suffix that moves `count` elements at once, such as ".v4.b32".
+const char *emit_move_suffix(Emitter *e, LLVMTypeRef element, size_t count);

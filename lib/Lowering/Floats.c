@@ -1,0 +1,151 @@
+// One element of a floating-point op. What PTX has no instruction for comes from libdevice.
+#include "Lowering/Lowering.h"
+
+#include <math.h>
+
+enum { MOST_OPERANDS = 3 };
+
+static Rounding rounding_of(const Op *op) {
+  return (Rounding)tile_op_integer(op, ATTR_ROUNDING);
+}
+
+static Reg compare(Emitter *e, const Op *op, const Reg *x) {
+  static const LLVMRealPredicate predicates[][2] = {
+      [COMPARE_EQUAL] = {LLVMRealUEQ, LLVMRealOEQ},   [COMPARE_NOT_EQUAL] = {LLVMRealUNE, LLVMRealONE},
+      [COMPARE_LESS] = {LLVMRealULT, LLVMRealOLT},    [COMPARE_LESS_EQUAL] = {LLVMRealULE, LLVMRealOLE},
+      [COMPARE_GREATER] = {LLVMRealUGT, LLVMRealOGT}, [COMPARE_GREATER_EQUAL] = {LLVMRealUGE, LLVMRealOGE}};
+  return LLVMBuildFCmp(e->builder, predicates[tile_op_integer(op, ATTR_COMPARISON)][tile_op_integer(op, ATTR_ORDERED)],
+                       x[0], x[1], "");
+}
+
+// What LLVM does for every float type and for pairs of them, rounding to nearest; NULL for the rest.
+// clang-format off
+static Reg native(Emitter *e, const Op *op, const Reg *x) {
+  if (tile_op_integer(op, ATTR_FLUSH_TO_ZERO) || rounding_of(op) != ROUND_NEAREST_EVEN)
+    return NULL;
+  bool propagates = tile_op_integer(op, ATTR_PROPAGATE_NAN);
+  switch (op->kind) {
+  case OP_ADDF: return emit_binary(e, LLVMFAdd, x[0], x[1]);
+  case OP_SUBF: return emit_binary(e, LLVMFSub, x[0], x[1]);
+  case OP_MULF: return emit_binary(e, LLVMFMul, x[0], x[1]);
+  case OP_FMA:  return emit_intrinsic(e, "llvm.fma", REGS(x[0], x[1], x[2]));
+  case OP_NEGF: return LLVMBuildFNeg(e->builder, x[0], "");
+  case OP_ABSF: return emit_intrinsic(e, "llvm.fabs", REGS(x[0]));
+  case OP_MAXF: return emit_intrinsic(e, propagates ? "llvm.maximum" : "llvm.maximumnum", REGS(x[0], x[1]));
+  case OP_MINF: return emit_intrinsic(e, propagates ? "llvm.minimum" : "llvm.minimumnum", REGS(x[0], x[1]));
+  default:      return NULL;
+  }
+}
+// clang-format on
+
+static Reg instruction(Emitter *e, const Op *op, const char *name, const char *modifier, Regs x) {
+  static const char *const operands[] = {"$1", "$1, $2", "$1, $2, $3"};
+  LLVMTypeRef type = LLVMTypeOf(x.items[0]);
+  return emit_pure_ptx(e, type, x, "%s%s%s.f%d $0, %s;", name, modifier,
+                       tile_op_integer(op, ATTR_FLUSH_TO_ZERO) && type == e->f32 ? ".ftz" : "", emit_width(x.items[0]),
+                       operands[x.count - 1]);
+}
+
+static Reg rounded(Emitter *e, const Op *op, const char *name, Regs x) {
+  const char *modifier = lower_rounding_suffix(rounding_of(op));
+  if (!modifier && LLVMTypeOf(x.items[0]) == e->f32)
+    modifier = rounding_of(op) == ROUND_FULL && op->kind == OP_DIVF ? ".full" : ".approx";
+  return instruction(e, op, name, modifier ? modifier : ".rn", x);
+}
+
+static Reg library(Emitter *e, const char *name, Regs x) {
+  LLVMTypeRef type = LLVMTypeOf(x.items[0]);
+  return emit_call(e, tile_format(e->arena, "__nv_%s%s", name, type == e->f32 ? "f" : ""), type, x);
+}
+
+// In f64, where every 32-bit exponent is exact; the sign is the exponent's own business, however large it is.
+static Reg integer_power(Emitter *e, Reg base, Reg exponent) {
+  Reg wide = LLVMBuildFPCast(e->builder, base, e->f64, "");
+  Reg magnitude = emit_intrinsic(e, "llvm.fabs", REGS(wide));
+  magnitude = library(e, "pow", REGS(magnitude, LLVMBuildSIToFP(e->builder, exponent, e->f64, "")));
+  Reg with_sign = emit_intrinsic(e, "llvm.copysign", REGS(magnitude, wide));
+  return emit_select(e, emit_resize(e, exponent, e->i1, false), with_sign, magnitude);
+}
+
+static Reg fast_exponential(Emitter *e, const Op *op, Reg x) {
+  return instruction(e, op, "ex2", ".approx", REGS(emit_binary(e, LLVMFMul, x, LLVMConstReal(e->f32, M_LOG2E))));
+}
+
+// On f32 or f64.
+// clang-format off
+static Reg widened(Emitter *e, const Op *op, Regs x) {
+  bool is_f32 = LLVMTypeOf(x.items[0]) == e->f32;
+  bool is_fast = is_f32 && rounding_of(op) == ROUND_APPROX;
+  const char *on_nan = tile_op_integer(op, ATTR_PROPAGATE_NAN) ? ".NaN" : "";
+  switch (op->kind) {
+  case OP_ADDF:  return rounded(e, op, "add", x);
+  case OP_SUBF:  return rounded(e, op, "sub", x);
+  case OP_MULF:  return rounded(e, op, "mul", x);
+  case OP_FMA:   return rounded(e, op, "fma", x);
+  case OP_DIVF:  return rounded(e, op, "div", x);
+  case OP_SQRT:  return rounded(e, op, "sqrt", x);
+  case OP_MAXF:  return instruction(e, op, "max", on_nan, x);
+  case OP_MINF:  return instruction(e, op, "min", on_nan, x);
+  case OP_CEIL:  return emit_intrinsic(e, "llvm.ceil", x);
+  case OP_FLOOR: return emit_intrinsic(e, "llvm.floor", x);
+  case OP_RSQRT: return is_f32 ? instruction(e, op, "rsqrt", ".approx", x) : library(e, "rsqrt", x);
+  case OP_EXP2:  return is_f32 ? instruction(e, op, "ex2", ".approx", x) : library(e, "exp2", x);
+  case OP_EXP:   return is_fast ? fast_exponential(e, op, x.items[0]) : library(e, "exp", x);
+  case OP_TANH:  return is_fast ? instruction(e, op, "tanh", ".approx", x) : library(e, "tanh", x);
+  case OP_REMF:  return library(e, "fmod", x);
+  case OP_FPOWF: return library(e, "pow", x);
+  case OP_FPOWI: return integer_power(e, x.items[0], x.items[1]);
+  default:       return library(e, tile_op_name(op), x); // log, log2, atan2 and the trigonometric functions
+  }
+}
+// clang-format on
+
+Reg lower_float_element(Lowering *l, const Op *op, const Reg *x) {
+  const Type *element = tile_operand(op, 0)->type->element;
+  bool is_native = element->kind >= TYPE_F16;
+  Reg result = is_native ? native(l->e, op, x) : NULL;
+  if (result)
+    return result;
+  Reg wide[MOST_OPERANDS] = {0};
+  for (size_t i = 0; i < op->operands.count; i++)
+    wide[i] = tile_type_is_float(tile_operand(op, i)->type->element) ? lower_widen_float(l, x[i], element) : x[i];
+  if (op->kind == OP_CMPF)
+    return compare(l->e, op, wide);
+  result = native(l->e, op, wide);
+  result = result ? result : widened(l->e, op, (Regs){wide, op->operands.count});
+  return lower_narrow_float(l, result, element,
+                            lower_rounding_suffix(rounding_of(op)) ? rounding_of(op) : ROUND_NEAREST_EVEN);
+}
+
+static bool is_half(const Type *element) {
+  return element->kind == TYPE_F16 || element->kind == TYPE_BF16;
+}
+
+static Reg compute_pair(Lowering *l, const Op *op, size_t first) {
+  Reg x[MOST_OPERANDS] = {0};
+  for (size_t i = 0; i < op->operands.count; i++)
+    x[i] = emit_vector(l->e, (Regs){lower_operand(l, op, i).items + first, 2});
+  if (op->kind != OP_FTOF)
+    return native(l->e, op, x);
+  return LLVMBuildFPTrunc(l->e->builder, x[0],
+                          LLVMVectorType(lower_element_type(l, tile_result(op, 0)->type->element), 2), "");
+}
+
+// The hardware computes two 16-bit floats at once, and rounds two f32 to them at once.
+bool lower_in_pairs(Lowering *l, const Op *op) {
+  const Type *from = tile_operand(op, 0)->type->element;
+  bool is_arithmetic = op->kind == OP_ADDF || op->kind == OP_SUBF || op->kind == OP_MULF || op->kind == OP_FMA;
+  bool has_pairs = is_arithmetic || (op->kind == OP_FTOF && from->kind == TYPE_F32);
+  size_t count = lower_operand(l, op, 0).count;
+  if (!has_pairs || !is_half(tile_result(op, 0)->type->element) || count < 2 || rounding_of(op) != ROUND_NEAREST_EVEN ||
+      tile_op_integer(op, ATTR_FLUSH_TO_ZERO))
+    return false;
+  Regs results = emit_new_regs(l->e, count);
+  for (size_t i = 0; i < count; i += 2) {
+    Reg pair = compute_pair(l, op, i);
+    results.items[i] = emit_element(l->e, pair, 0);
+    results.items[i + 1] = emit_element(l->e, pair, 1);
+  }
+  lower_bind(l, tile_result(op, 0), results);
+  return true;
+}

@@ -1,0 +1,78 @@
+// One element of an integer op. Overflow flags are not passed on: padding may overflow, and must not become poison.
+#include "Lowering/Lowering.h"
+
+static Reg divide(Emitter *e, Reg a, Reg b, bool is_signed, Rounding rounding) {
+  Reg quotient = emit_binary(e, is_signed ? LLVMSDiv : LLVMUDiv, a, b);
+  if (rounding != ROUND_POSITIVE_INF && (rounding != ROUND_NEGATIVE_INF || !is_signed))
+    return quotient;
+  Reg is_off = emit_compare(e, LLVMIntNE, emit_binary(e, LLVMMul, quotient, b), a);
+  if (is_signed)
+    is_off = emit_both(e, is_off,
+                       emit_compare_with(e, rounding == ROUND_NEGATIVE_INF ? LLVMIntSLT : LLVMIntSGE,
+                                         emit_binary(e, LLVMXor, a, b), 0));
+  return emit_binary(e, rounding == ROUND_NEGATIVE_INF ? LLVMSub : LLVMAdd, quotient,
+                     emit_resize(e, is_off, LLVMTypeOf(a), false));
+}
+
+// LLVM leaves a shift by the width or more undefined.
+static Reg shift(Emitter *e, LLVMOpcode opcode, Reg a, Reg amount) {
+  Reg fits = emit_compare_with(e, LLVMIntULE, amount, emit_width(a) - 1);
+  if (opcode == LLVMAShr)
+    return emit_binary(e, opcode, a, emit_select(e, fits, amount, emit_like(a, emit_width(a) - 1)));
+  return emit_select(e, fits, emit_binary(e, opcode, a, amount), emit_like(a, 0));
+}
+
+static Reg multiply_high(Emitter *e, Reg a, Reg b) {
+  if (emit_width(a) == 64)
+    return emit_pure_ptx(e, e->i64, REGS(a, b), "mul.hi.u64 $0, $1, $2;");
+  Reg wide = emit_resize(e, a, e->i64, false);
+  Reg product = emit_binary(e, LLVMMul, wide, emit_resize(e, b, e->i64, false));
+  return emit_resize(e, emit_with(e, LLVMLShr, product, emit_width(a)), LLVMTypeOf(a), false);
+}
+
+static Reg advance(Emitter *e, const Type *pointee, Reg pointer, Reg count) {
+  count = emit_resize(e, count, e->i64, true);
+  return emit_add(e, pointer,
+                  tile_type_bits(pointee) == 4 ? emit_with(e, LLVMAShr, count, 1)
+                                               : emit_with(e, LLVMMul, count, tile_type_bytes(pointee)));
+}
+
+static LLVMIntPredicate predicate_of(const Op *op, bool is_signed) {
+  static const LLVMIntPredicate predicates[][2] = {
+      [COMPARE_EQUAL] = {LLVMIntEQ, LLVMIntEQ},     [COMPARE_NOT_EQUAL] = {LLVMIntNE, LLVMIntNE},
+      [COMPARE_LESS] = {LLVMIntULT, LLVMIntSLT},    [COMPARE_LESS_EQUAL] = {LLVMIntULE, LLVMIntSLE},
+      [COMPARE_GREATER] = {LLVMIntUGT, LLVMIntSGT}, [COMPARE_GREATER_EQUAL] = {LLVMIntUGE, LLVMIntSGE}};
+  return predicates[tile_op_integer(op, ATTR_COMPARISON)][is_signed];
+}
+
+// Unsigned division is the cheaper, and serves where nothing is negative.
+static bool divides_signed(const Lowering *l, const Op *op) {
+  return tile_op_integer(op, ATTR_SIGNED) &&
+         (tile_facts(&l->facts, tile_operand(op, 0)).low < 0 || tile_facts(&l->facts, tile_operand(op, 1)).low < 0);
+}
+
+// clang-format off
+Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x) {
+  Emitter *e = l->e;
+  bool is_signed = tile_op_integer(op, ATTR_SIGNED);
+  switch (op->kind) {
+  case OP_ADDI:   return emit_add(e, x[0], x[1]);
+  case OP_SUBI:   return emit_binary(e, LLVMSub, x[0], x[1]);
+  case OP_MULI:   return emit_binary(e, LLVMMul, x[0], x[1]);
+  case OP_MULHII: return multiply_high(e, x[0], x[1]);
+  case OP_DIVI:   return divide(e, x[0], x[1], divides_signed(l, op), (Rounding)tile_op_integer(op, ATTR_ROUNDING));
+  case OP_REMI:   return emit_binary(e, divides_signed(l, op) ? LLVMSRem : LLVMURem, x[0], x[1]);
+  case OP_NEGI:   return emit_binary(e, LLVMSub, emit_like(x[0], 0), x[0]);
+  case OP_ABSI:   return emit_intrinsic(e, "llvm.abs", REGS(x[0], emit_integer(e->i1, 0)));
+  case OP_ANDI:   return emit_binary(e, LLVMAnd, x[0], x[1]);
+  case OP_ORI:    return emit_binary(e, LLVMOr, x[0], x[1]);
+  case OP_XORI:   return emit_binary(e, LLVMXor, x[0], x[1]);
+  case OP_SHLI:   return shift(e, LLVMShl, x[0], x[1]);
+  case OP_SHRI:   return shift(e, is_signed ? LLVMAShr : LLVMLShr, x[0], x[1]);
+  case OP_MAXI:   return emit_intrinsic(e, is_signed ? "llvm.smax" : "llvm.umax", REGS(x[0], x[1]));
+  case OP_MINI:   return emit_intrinsic(e, is_signed ? "llvm.smin" : "llvm.umin", REGS(x[0], x[1]));
+  case OP_OFFSET: return advance(e, tile_result(op, 0)->type->element->element, x[0], x[1]);
+  default:        return emit_compare(e, predicate_of(op, is_signed), x[0], x[1]);
+  }
+}
+// clang-format on

@@ -1,0 +1,259 @@
+// Lowers an entry: its signature, and each op through the function that knows it.
+#include "Lowering/Module.h"
+
+#include <string.h>
+
+enum { SHARED_ALIGNMENT = 1024, MOST_ELEMENTWISE_OPERANDS = 3 };
+
+LLVMTypeRef lower_element_type(Lowering *l, const Type *element) {
+  switch (element->kind) {
+  case TYPE_F16:
+    return l->e->f16;
+  case TYPE_BF16:
+    return l->e->bf16;
+  case TYPE_TF32:
+  case TYPE_F32:
+    return l->e->f32;
+  case TYPE_F64:
+    return l->e->f64;
+  default:
+    return LLVMIntTypeInContext(l->e->context, (unsigned)tile_type_bits(element));
+  }
+}
+
+Regs lower_value(const Lowering *l, const Value *value) {
+  return l->values[value->id];
+}
+
+Regs lower_operand(const Lowering *l, const Op *op, size_t index) {
+  return lower_value(l, tile_operand(op, index));
+}
+
+Reg lower_scalar(const Lowering *l, const Value *value) {
+  return lower_value(l, value).items[0];
+}
+
+void lower_bind(Lowering *l, const Value *value, Regs regs) {
+  l->values[value->id] = regs;
+}
+
+void lower_bind_scalar(Lowering *l, const Value *value, Reg reg) {
+  Regs regs = emit_new_regs(l->e, 1);
+  regs.items[0] = reg;
+  lower_bind(l, value, regs);
+}
+
+Reg lower_element(const Lowering *l, const Value *value, uint32_t index) {
+  return lower_value(l, value).items[gather_bits(index, tile_layout_register_bits(tile_value_layout(value)))];
+}
+
+static Reg compute_element(Lowering *l, const Op *op, const Reg *x) {
+  switch (op->kind) {
+  case OP_SELECT:
+    return emit_select(l->e, x[0], x[1], x[2]);
+  case OP_BITCAST:
+  case OP_EXTI:
+  case OP_TRUNCI:
+  case OP_FTOF:
+  case OP_FTOI:
+  case OP_ITOF:
+  case OP_INT_TO_PTR:
+  case OP_PTR_TO_INT:
+  case OP_PTR_TO_PTR:
+    return lower_cast_element(l, op, x[0]);
+  default:
+    return tile_type_is_float(tile_operand(op, 0)->type->element) ? lower_float_element(l, op, x)
+                                                                  : lower_integer_element(l, op, x);
+  }
+}
+
+static void lower_elementwise(Lowering *l, const Op *op) {
+  if (lower_in_pairs(l, op))
+    return;
+  Regs results = emit_new_regs(l->e, lower_operand(l, op, 0).count);
+  for (size_t i = 0; i < results.count; i++) {
+    Reg x[MOST_ELEMENTWISE_OPERANDS] = {0};
+    for (size_t operand = 0; operand < op->operands.count; operand++)
+      x[operand] = lower_operand(l, op, operand).items[i];
+    results.items[i] = compute_element(l, op, x);
+  }
+  lower_bind(l, tile_result(op, 0), results);
+}
+
+static void lower_grid_query(Lowering *l, const Op *op) {
+  for (size_t axis = 0; axis < op->results.count; axis++) {
+    const char *name =
+        tile_format(l->e->arena, "%s.%c", op->kind == OP_GET_TILE_BLOCK_ID ? "ctaid" : "nctaid", "xyz"[axis]);
+    lower_bind_scalar(l, tile_result(op, axis), emit_special_register(l->e, name));
+  }
+}
+
+static void lower_multiprocessors(Lowering *l, const Op *op) {
+  lower_bind_scalar(l, tile_result(op, 0), emit_special_register(l->e, "nsmid"));
+}
+
+static void lower_get_global(Lowering *l, const Op *op) {
+  const char *name = tile_op_string(op, ATTR_NAME);
+  Reg array = tile_map_get_bytes(l->globals, name, strlen(name));
+  lower_bind_scalar(l, tile_result(op, 0), LLVMConstPtrToInt(array, l->e->i64));
+}
+
+// Ops that are one fixed instruction, or none.
+static void lower_instruction(Lowering *l, const Op *op) {
+  if (op->kind == OP_COMMIT_COPIES)
+    emit_ptx(l->e, NULL, NO_REGS, "cp.async.commit_group;");
+  else if (op->kind == OP_WAIT_COPIES)
+    emit_ptx(l->e, NULL, NO_REGS, "cp.async.wait_group %d;", (int)tile_op_integer(op, ATTR_PENDING));
+  else if (op->kind == OP_MEMORY_FENCE_ALIAS)
+    emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.alias;");
+  // Without the feature, a kernel starts only once the one before it has ended.
+  else if ((op->kind == OP_GDC_WAIT || op->kind == OP_GDC_LAUNCH_DEPENDENTS) && l->target->has_grid_dependencies)
+    emit_ptx(l->e, NULL, NO_REGS, "griddepcontrol.%s;", op->kind == OP_GDC_WAIT ? "wait" : "launch_dependents");
+}
+
+// One thread prints, and the rest must not end the kernel before it has.
+static void lower_trap(Lowering *l, const Op *op) {
+  (void)op;
+  lower_synchronise(l);
+  emit_ptx(l->e, NULL, NO_REGS, "trap;");
+}
+
+static LowerOp *const lowerings[OP_KIND_COUNT] = {
+    [OP_ALLOCA] = lower_alloca,
+    [OP_ASSUME] = lower_identity,
+    [OP_ATOMIC] = lower_atomic,
+    [OP_BARRIER] = lower_barrier,
+    [OP_BREAK] = lower_jump,
+    [OP_BROADCAST] = lower_broadcast,
+    [OP_BUFFER] = lower_buffer,
+    [OP_CAT] = lower_cat,
+    [OP_CLAIM] = lower_claim,
+    [OP_COMMIT_COPIES] = lower_instruction,
+    [OP_CONSTANT] = lower_constant,
+    [OP_CONTINUE] = lower_jump,
+    [OP_CONVERT_LAYOUT] = lower_convert_layout,
+    [OP_COPY] = lower_copy,
+    [OP_DESCRIPTOR] = lower_descriptor,
+    [OP_EXTRACT] = lower_extract,
+    [OP_FMA_PRODUCT] = lower_fma_product,
+    [OP_FOR] = lower_for,
+    [OP_GDC_LAUNCH_DEPENDENTS] = lower_instruction,
+    [OP_GDC_WAIT] = lower_instruction,
+    [OP_GET_GLOBAL] = lower_get_global,
+    [OP_GET_NUM_TILE_BLOCKS] = lower_grid_query,
+    [OP_GET_TILE_BLOCK_ID] = lower_grid_query,
+    [OP_IF] = lower_if,
+    [OP_IOTA] = lower_iota,
+    [OP_JOIN_TOKENS] = lower_instruction,
+    [OP_LOAD] = lower_load,
+    [OP_LOAD_SHARED] = lower_load_shared,
+    [OP_LOOP] = lower_loop,
+    [OP_MAKE_TOKEN] = lower_instruction,
+    [OP_MEMORY_FENCE_ALIAS] = lower_instruction,
+    [OP_MMA] = lower_mma,
+    [OP_MULTIPROCESSORS] = lower_multiprocessors,
+    [OP_PERMUTE] = lower_permute,
+    [OP_PRINT] = lower_print,
+    [OP_PUBLISH] = lower_publish,
+    [OP_REDUCE] = lower_reduce,
+    [OP_RELEASE] = lower_release,
+    [OP_RESHAPE] = lower_identity,
+    [OP_RETURN] = lower_jump,
+    [OP_RING] = lower_ring,
+    [OP_SCAN] = lower_scan,
+    [OP_STAGE] = lower_stage,
+    [OP_STORE] = lower_store,
+    [OP_STORE_SHARED] = lower_store_shared,
+    [OP_TAKE] = lower_take,
+    [OP_TAKE_OFF] = lower_identity,
+    [OP_TENSOR_COPY] = lower_tensor_copy,
+    [OP_TRAP] = lower_trap,
+    [OP_VIEW] = lower_identity,
+    [OP_WAIT] = lower_wait,
+    [OP_WAIT_COPIES] = lower_instruction,
+    [OP_WARP_ROLES] = lower_warp_roles,
+    [OP_WGMMA] = lower_wgmma,
+    [OP_YIELD] = lower_jump,
+};
+
+bool lower_knows(OpKind kind) {
+  return lowerings[kind] || tile_op_info(kind)->traits & TRAIT_ELEMENTWISE;
+}
+
+void lower_op(Lowering *l, const Op *op) {
+  if (l->lines)
+    lower_set_line(l, op);
+  (lowerings[op->kind] ? lowerings[op->kind] : lower_elementwise)(l, op);
+}
+
+void lower_block_body(Lowering *l, const Block *block) {
+  for (const Op *op = block->first; op != block->last; op = op->next)
+    lower_op(l, op);
+}
+
+// Parameters are passed as integers of their natural size, and so an i1 as one byte.
+static void declare_function(Lowering *l, const Block *body) {
+  Emitter *e = l->e;
+  const char *name = tile_op_string(l->entry, ATTR_NAME);
+  LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, body->arguments.count);
+  for (size_t i = 0; i < body->arguments.count; i++) {
+    const Type *element = tile_argument(body, i)->type->element;
+    types[i] = tile_type_bits(element) < 8 ? e->i8 : lower_element_type(l, element);
+  }
+  LLVMDeleteFunction(LLVMGetNamedFunction(e->module, name));
+  e->function = LLVMAddFunction(
+      e->module, name,
+      LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, (unsigned)body->arguments.count, false));
+  LLVMSetFunctionCallConv(e->function, LLVMPTXKernelCallConv);
+  emit_continue_in(e, emit_new_block(e));
+  if (l->lines)
+    lower_begin_function_lines(l);
+  for (size_t i = 0; i < body->arguments.count; i++) {
+    LLVMTypeRef type = lower_element_type(l, tile_argument(body, i)->type->element);
+    Reg parameter = LLVMGetParam(e->function, (unsigned)i);
+    lower_bind(l, tile_argument(body, i), emit_unpack(e, emit_pack(e, REGS(parameter)), type, 1));
+  }
+}
+
+static void set_launch_attribute(Emitter *e, const char *name, int64_t value) {
+  LLVMAddTargetDependentFunctionAttr(e->function, name, tile_format(e->arena, "%lld", (long long)value));
+}
+
+void lower_entry(LoweredModule *lowered, const Op *entry) {
+  Emitter *e = lowered->e;
+  Lowering *l = NEW(e->arena, Lowering);
+  int warps = (int)tile_op_integer(entry, ATTR_WARPS);
+  *l = (Lowering){e,
+                  lowered->target,
+                  entry,
+                  tile_find_facts(e->arena, entry),
+                  NEW_ARRAY(e->arena, Regs, entry->module->value_count),
+                  .threads = warps * WARP_SIZE,
+                  .lines = lowered->lines,
+                  .globals = &lowered->globals};
+  tile_map_put(e->arena, &lowered->kernels, entry, l);
+  const Block *body = tile_region(entry, 0);
+  declare_function(l, body);
+  l->role = (Role){warps, 0, emit_special_register(e, "tid.x"), .exit = emit_new_block(e)};
+  uint64_t shared_bytes = (uint64_t)tile_op_integer(entry, ATTR_SHARED_BYTES);
+  if (shared_bytes) {
+    Reg array = emit_array(e, "__tile_shared", ADDRESS_SPACE_SHARED, shared_bytes, SHARED_ALIGNMENT, NULL);
+    // Opaque, so that LLVM does no 64-bit arithmetic on it.
+    l->shared = emit_pure_ptx(e, e->i32, REGS(LLVMConstPtrToInt(array, e->i64)), "cvt.u32.u64 $0, $1;");
+  }
+  l->role.warp_thread = lower_shuffle(l, "idx", l->role.thread, emit_i32(e, 0));
+  Reg probe = l->role.warp_thread;
+
+  lower_open_frame(l);
+  lower_block_body(l, body);
+  lower_op(l, body->last);
+  emit_continue_in(e, l->role.exit);
+  lower_close_frame(l);
+  LLVMBuildRetVoid(e->builder);
+
+  if (!LLVMGetFirstUse(probe))
+    LLVMInstructionEraseFromParent(probe);
+  set_launch_attribute(e, "nvvm.reqntid", l->threads);
+  if (tile_op_integer(entry, ATTR_OCCUPANCY))
+    set_launch_attribute(e, "nvvm.minctasm", tile_op_integer(entry, ATTR_OCCUPANCY));
+}

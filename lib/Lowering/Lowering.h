@@ -1,0 +1,132 @@
+// The state of lowering one entry, and what its files share.
+//
+// A tile is one LLVM value for each register of its layout. Pointers are i64, shared-memory addresses i32, and tokens
+// nothing. All memory is reached through inline PTX, so LLVM keeps the order that insert-barriers relied on.
+#pragma once
+
+#include "Analysis/Access.h"
+#include "Layout/Layout.h"
+#include "Lowering/Emit.h"
+#include "Target/Target.h"
+
+// The threads that run the code being lowered.
+typedef struct {
+  int warps;
+  int barrier;
+  Reg thread;      // from 0 within the role
+  Reg warp_thread; // that of the warp's first lane, in a form that ptxas knows to be uniform
+  LLVMBasicBlockRef exit;
+} Role;
+
+// A slot of a module-level array that a block holds while it runs, so that concurrent launches stay apart.
+typedef struct {
+  Reg lock, bytes;
+} Slot;
+
+typedef struct Lowering {
+  Emitter *e;
+  const Target *target;
+  const Op *entry;
+  FactTable facts;
+  Regs *values; // by id
+  Role role;
+  Reg shared;       // the address of the block's shared memory
+  Map joins;        // where `continue`, `break` and `yield` go, by their target
+  Map cursors;      // the role's place in each ring
+  Slot frame;       // holds the allocas
+  Slot descriptors; // holds the producer's tensor maps
+  int64_t frame_used, descriptors_used;
+  const Op *exchanged; // the op whose scratch space was last read
+  int threads;         // that the kernel launches
+  struct LineInfo *lines;
+  Map *globals;
+} Lowering;
+
+typedef void LowerOp(Lowering *l, const Op *op);
+
+// Kernel.c
+void lower_block_body(Lowering *l, const Block *block); // all but the terminator
+void lower_op(Lowering *l, const Op *op);
+LLVMTypeRef lower_element_type(Lowering *l, const Type *element);
+Regs lower_value(const Lowering *l, const Value *value);
+Regs lower_operand(const Lowering *l, const Op *op, size_t index);
+Reg lower_scalar(const Lowering *l, const Value *value);
+void lower_bind(Lowering *l, const Value *value, Regs regs);
+void lower_bind_scalar(Lowering *l, const Value *value, Reg reg);
+// The register that holds the element whose index has these register bits.
+Reg lower_element(const Lowering *l, const Value *value, uint32_t index);
+
+// Threads.c
+Reg lower_linear(Lowering *l, const LinearMap *map, Reg input);
+// The thread's part of the index, with only the bits in `mask`, packed.
+Reg lower_thread_bits(Lowering *l, const Layout *layout, uint32_t mask);
+// The bits of the thread number along which a layout repeats itself.
+uint32_t lower_replica_bits(const Lowering *l, const Layout *layout);
+Reg lower_is_first_replica(Lowering *l, const Layout *layout); // NULL if every thread is
+void lower_synchronise(Lowering *l);
+void lower_synchronise_warp(Lowering *l);
+Reg lower_shuffle(Lowering *l, const char *mode, Reg value, Reg lane);
+Reg lower_allocation(Lowering *l, const Op *op); // the address of the op's shared memory
+// Each value as the thread holds it whose `crossing` bits are `owner`. Threads differ only in `distinct` bits.
+Regs lower_fetch_from(Lowering *l, const Op *op, Regs values, uint32_t distinct, uint32_t crossing, Reg owner);
+// The same for every setting of the `crossing` bits: all of the first value, then all of the second, and so on.
+Regs lower_fetch_from_all(Lowering *l, const Op *op, Regs values, uint32_t distinct, uint32_t crossing);
+
+// Shared.c
+typedef struct {
+  Reg address;
+  const LinearMap *offsets;
+  LLVMTypeRef element;
+  uint32_t fixed_bits, fixed_index; // only registers whose index agrees with this are moved
+  uint32_t running_bits;            // index bits that `running_index` gives at run time
+  Reg running_index;
+  Reg predicate; // of a store
+} SharedTile;
+
+// Where threads touch a buffer.
+typedef struct {
+  Reg address, offset;
+  LinearMap inverse;
+  uint32_t reach; // the offset bits that vary between threads
+  int element_bytes;
+} SharedCursor;
+
+SharedTile lower_shared_tile(Lowering *l, const Value *shared);
+SharedCursor lower_shared_cursor(Lowering *l, const SharedTile *tile, const LinearMap *threads);
+// The address of an element is the result plus `*constant`.
+Reg lower_shared_address(Lowering *l, const SharedCursor *cursor, uint32_t index, int64_t *constant);
+void lower_read_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
+void lower_write_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
+
+// Casts.c. The computing type of every float but f64 is f32.
+Reg lower_widen_float(Lowering *l, Reg value, const Type *element);
+Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding);
+const char *lower_rounding_suffix(Rounding rounding); // NULL for a mode that PTX lacks
+
+// Pools.c. One thread claims and releases.
+Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t slots, Reg claims, bool is_ordered);
+void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered);
+void lower_open_frame(Lowering *l);
+void lower_close_frame(Lowering *l);
+
+// Rings.c and TensorMaps.c
+Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage);
+void lower_open_rings(Lowering *l);
+void lower_drain_rings(Lowering *l);
+void lower_open_descriptors(Lowering *l, const Op *roles);
+void lower_close_descriptors(Lowering *l);
+
+// Elementwise ops compute one element from one of each operand.
+Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x);
+Reg lower_float_element(Lowering *l, const Op *op, const Reg *x);
+Reg lower_cast_element(Lowering *l, const Op *op, Reg x);
+bool lower_in_pairs(Lowering *l, const Op *op);
+
+LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permute, lower_cat, lower_extract,
+    lower_convert_layout, lower_reduce, lower_scan;
+LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
+LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
+LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared, lower_barrier;
+LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
+LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
+LowerOp lower_print;

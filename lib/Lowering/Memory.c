@@ -1,0 +1,155 @@
+// Weak loads, stores and copies, as predicated vectors. Where a bound may cut a vector, a test for the whole block
+// chooses between vectors and narrower accesses.
+#include "Lowering/Addresses.h"
+
+enum { MOST_ELEMENTS = 16 };
+
+static uint32_t index_of(const Vectors *vectors, size_t vector, size_t element) {
+  return scatter_bits((uint32_t)vector, vectors->apart) | tile_linear_apply(&vectors->together, (uint32_t)element);
+}
+
+// Adds the predicate to the inputs, and returns the guard of an instruction with that many outputs.
+static const char *guard(Emitter *e, Regs *inputs, size_t outputs, Reg predicate) {
+  if (!predicate)
+    return "";
+  VECTOR_PUSH(e->arena, inputs, predicate);
+  return tile_format(e->arena, "@$%zu ", outputs + inputs->count - 1);
+}
+
+// The packed elements of the access's data in one vector; zeros if it has none.
+static Regs data_words(const Addresses *addresses, const Vectors *vectors, size_t vector) {
+  Reg elements[MOST_ELEMENTS];
+  for (size_t i = 0; i < vectors->size; i++)
+    elements[i] = addresses->access.data
+                      ? lower_side_element(addresses, addresses->access.data, index_of(vectors, vector, i))
+                      : LLVMConstNull(addresses->element);
+  return emit_pack(addresses->l->e, (Regs){elements, vectors->size});
+}
+
+static Regs load_vector(const Addresses *addresses, const Vectors *vectors, size_t vector) {
+  Emitter *e = addresses->l->e;
+  Regs padding = data_words(addresses, vectors, vector);
+  Reg valid = lower_is_valid(addresses, index_of(vectors, vector, 0));
+  Regs inputs = valid ? padding : NO_REGS;
+  int64_t constant = 0;
+  VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, index_of(vectors, vector, 0), &constant));
+  size_t address = padding.count + inputs.count - 1;
+  const char *guarded = guard(e, &inputs, padding.count, valid);
+  const char *code = tile_format(e->arena, "%sld.global%s %s, [$%zu+%lld];", guarded,
+                                 emit_move_suffix(e, addresses->element, vectors->size),
+                                 emit_operand_list(e, 0, padding.count, false), address, (long long)constant);
+  Regs words = emit_assembly(e, (Assembly){code, inputs, LLVMTypeOf(padding.items[0]), padding.count, valid != NULL});
+  return emit_unpack(e, words, addresses->element, vectors->size);
+}
+
+static Regs load_vectors(const Addresses *addresses, const Vectors *vectors) {
+  uint32_t held = tile_layout_register_bits(addresses->layout);
+  Regs results = emit_new_regs(addresses->l->e, vectors->count * vectors->size);
+  for (size_t vector = 0; vector < vectors->count; vector++) {
+    Regs loaded = load_vector(addresses, vectors, vector);
+    for (size_t i = 0; i < loaded.count; i++)
+      results.items[gather_bits(index_of(vectors, vector, i), held)] = loaded.items[i];
+  }
+  return results;
+}
+
+static Regs store_vectors(const Addresses *addresses, const Vectors *vectors) {
+  Emitter *e = addresses->l->e;
+  Reg is_first = lower_is_first_replica(addresses->l, addresses->layout);
+  for (size_t vector = 0; vector < vectors->count; vector++) {
+    Regs inputs = data_words(addresses, vectors, vector);
+    size_t words = inputs.count;
+    int64_t constant = 0;
+    VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, index_of(vectors, vector, 0), &constant));
+    const char *guarded =
+        guard(e, &inputs, 0, emit_both(e, is_first, lower_is_valid(addresses, index_of(vectors, vector, 0))));
+    emit_ptx(e, NULL, inputs, "%sst.global%s [$%zu+%lld], %s;", guarded,
+             emit_move_suffix(e, addresses->element, vectors->size), words, (long long)constant,
+             emit_operand_list(e, 0, words, false));
+  }
+  return NO_REGS;
+}
+
+// Returns what `move` does, packed into words while the two paths meet.
+static Regs move_widely(const Addresses *addresses, Regs (*move)(const Addresses *, const Vectors *)) {
+  Emitter *e = addresses->l->e;
+  Vectors paths[] = {lower_vectors(addresses, addresses->width.aligned),
+                     lower_vectors(addresses, addresses->width.bounded)};
+  if (paths[0].size == paths[1].size)
+    return move(addresses, &paths[0]);
+  LLVMBasicBlockRef end = emit_new_block(e);
+  LLVMBasicBlockRef narrow = emit_if(e, lower_vectors_are_whole(addresses, &paths[0]));
+  LLVMBasicBlockRef from[2];
+  Regs words[2];
+  size_t count = 0;
+  for (int path = 0; path < 2; path++) {
+    Regs moved = move(addresses, &paths[path]);
+    count = moved.count;
+    words[path] = count ? emit_pack(e, moved) : NO_REGS;
+    from[path] = LLVMGetInsertBlock(e->builder);
+    LLVMBuildBr(e->builder, end);
+    emit_continue_in(e, path ? end : narrow);
+  }
+  for (size_t i = 0; i < words[0].count; i++) {
+    Reg phi = LLVMBuildPhi(e->builder, LLVMTypeOf(words[0].items[i]), "");
+    LLVMAddIncoming(phi, (Reg[]){words[0].items[i], words[1].items[i]}, from, 2);
+    words[0].items[i] = phi;
+  }
+  return emit_unpack(e, words[0], addresses->element, count);
+}
+
+void lower_load(Lowering *l, const Op *op) {
+  if (tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK) {
+    lower_atomic(l, op);
+    return;
+  }
+  Addresses addresses = lower_addresses(l, op, tile_result(op, 0)->layout);
+  lower_bind(l, tile_result(op, 0), move_widely(&addresses, load_vectors));
+}
+
+void lower_store(Lowering *l, const Op *op) {
+  if (tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK) {
+    lower_atomic(l, op);
+    return;
+  }
+  Addresses addresses = lower_addresses(l, op, tile_value_layout(tile_operand(op, ACCESS_DATA)));
+  move_widely(&addresses, store_vectors);
+}
+
+// cp.async fills with zeros whatever it is told not to read, so a bound may cut off the end of a vector.
+static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
+  Emitter *e = addresses->l->e;
+  Reg count = emit_i32(e, (int64_t)vectors->size);
+  for (int i = 0; i < addresses->access.axis_count && vectors->together.count > addresses->width.bounded; i++) {
+    int dim = addresses->access.axes[i].dim;
+    uint32_t along = dim < 0 ? 0 : tile_dim_mask(addresses->access.type, dim);
+    if (addresses->axes[i].end && along & vectors->together.columns[0])
+      count = emit_intrinsic(e, "llvm.smin",
+                             REGS(count, emit_with(e, LLVMSub, addresses->axes[i].end, gather_bits(index, along))));
+  }
+  Reg bytes = emit_with(e, LLVMMul, count, emit_element_bytes(addresses->element));
+  Reg valid = lower_is_valid(addresses, index);
+  return valid ? emit_select(e, valid, bytes, emit_i32(e, 0)) : bytes;
+}
+
+void lower_copy(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  const Layout *layout = tile_result(op, 0)->layout;
+  Addresses addresses = lower_addresses(l, op, layout);
+  SharedTile tile = lower_shared_tile(l, addresses.access.data);
+  Vectors vectors = lower_vectors(&addresses, tile_common_vector_bits(&addresses.width, tile.offsets));
+  SharedCursor cursor = lower_shared_cursor(l, &tile, &layout->threads);
+  Reg is_first = lower_is_first_replica(l, layout);
+  int size = (int)vectors.size * emit_element_bytes(addresses.element);
+  for (size_t vector = 0; vector < vectors.count; vector++) {
+    uint32_t index = index_of(&vectors, vector, 0);
+    int64_t constants[2] = {0};
+    Regs inputs = {0};
+    VECTOR_PUSH(e->arena, &inputs, lower_shared_address(l, &cursor, index, &constants[0]));
+    VECTOR_PUSH(e->arena, &inputs, lower_address(&addresses, index, &constants[1]));
+    VECTOR_PUSH(e->arena, &inputs, bytes_to_copy(&addresses, &vectors, index));
+    const char *guarded = guard(e, &inputs, 0, is_first);
+    emit_ptx(e, NULL, inputs, "%scp.async.%s.shared.global [$0+%lld], [$1+%lld], %d, $2;", guarded,
+             size == VECTOR_BYTES ? "cg" : "ca", (long long)constants[0], (long long)constants[1], size);
+  }
+}

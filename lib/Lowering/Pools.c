@@ -1,0 +1,87 @@
+// Memory that a block holds while it runs. Clients pass no workspace, so it is a slot of a module-level array, claimed
+// by compare-and-swap. A block that finds none free waits for a running block to end.
+#include "Analysis/ControlFlow.h"
+#include "Lowering/Lowering.h"
+
+enum {
+  LOCK_BYTES = 32,
+  SLOTS_PER_MULTIPROCESSOR = 4,
+  SLOT_ALIGNMENT = 256,
+  MOST_FRAMES = 2048,
+  FRAME_POOL_BYTES = 1 << 26
+};
+
+static Reg global_array(Emitter *e, const char *name, const char *part, int64_t bytes, int64_t alignment) {
+  Reg array = emit_array(e, tile_format(e->arena, "__tile_%s_%s", name, part), ADDRESS_SPACE_GLOBAL, (uint64_t)bytes,
+                         (unsigned)alignment, NULL);
+  return LLVMConstPtrToInt(array, e->i64);
+}
+
+// The slot is known only to the thread that claims it. `slots` is a power of two.
+Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t slots, Reg claims, bool is_ordered) {
+  Emitter *e = l->e;
+  Reg locks = global_array(e, name, "locks", slots * LOCK_BYTES, LOCK_BYTES);
+  Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
+  const char *code =
+      tile_format(e->arena,
+                  "{ .reg .pred taken; .reg .b32 old; .reg .b64 lock; @!$2 bra DONE;\n"
+                  "NEXT: add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
+                  "atom.%s.gpu.global.cas.b32 old, [lock], 0, 1; setp.ne.b32 taken, old, 0; @taken bra NEXT; DONE: }",
+                  (long long)slots - 1, LOCK_BYTES, is_ordered ? "acquire" : "relaxed");
+  Reg number = emit_resize(e, emit_assembly(e, (Assembly){code, REGS(first, claims, locks), e->i32, 1, true}).items[0],
+                           e->i64, false);
+  Slot slot = {emit_add(e, locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
+  Reg bytes = global_array(e, name, "slots", slots * slot_bytes, smaller(slot_bytes & -slot_bytes, 1 << 16));
+  slot.bytes = emit_add(e, bytes, emit_with(e, LLVMMul, number, slot_bytes));
+  return slot;
+}
+
+void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered) {
+  emit_ptx(l->e, NULL, REGS(releases, slot.lock), "@$0 st.%s.gpu.global.b32 [$1], 0;",
+           is_ordered ? "release" : "relaxed");
+}
+
+static int64_t alignment_of(const Op *alloca) {
+  return larger(VECTOR_BYTES, tile_op_integer(alloca, ATTR_ALIGNMENT));
+}
+
+// Returns the alloca's offset in the frame.
+static int64_t place(const Op *alloca, int64_t *used) {
+  int64_t offset = round_up(*used, alignment_of(alloca));
+  *used =
+      offset + tile_op_integer(alloca, ATTR_COUNT) * tile_type_bytes(tile_result(alloca, 0)->type->element->element);
+  return offset;
+}
+
+// The first thread tells the others which frame it claimed.
+void lower_open_frame(Lowering *l) {
+  Emitter *e = l->e;
+  Ops allocas = tile_collect(e->arena, l->entry, OP_ALLOCA);
+  if (!allocas.count)
+    return;
+  int64_t bytes = 0;
+  int64_t alignment = SLOT_ALIGNMENT;
+  for (size_t i = 0; i < allocas.count; i++) {
+    place(allocas.items[i], &bytes);
+    alignment = larger(alignment, alignment_of(allocas.items[i]));
+  }
+  bytes = round_up(larger(bytes, 1), alignment);
+  Reg is_first = emit_compare_with(e, LLVMIntEQ, l->role.thread, 0);
+  int64_t frames = (int64_t)1 << log2_floor((uint64_t)smaller(MOST_FRAMES, FRAME_POOL_BYTES / bytes));
+  l->frame = lower_claim_slot(l, "frame", bytes, frames, is_first, true);
+  emit_ptx(e, NULL, REGS(is_first, l->shared, l->frame.bytes), "@$0 st.shared.b64 [$1], $2;");
+  lower_synchronise(l);
+  l->frame.bytes = emit_ptx(e, e->i64, REGS(l->shared), "ld.shared.b64 $0, [$1];");
+  lower_synchronise(l);
+}
+
+void lower_close_frame(Lowering *l) {
+  if (!l->frame.lock)
+    return;
+  lower_synchronise(l);
+  lower_release_slot(l, l->frame, emit_compare_with(l->e, LLVMIntEQ, l->role.thread, 0), true);
+}
+
+void lower_alloca(Lowering *l, const Op *op) {
+  lower_bind_scalar(l, tile_result(op, 0), emit_with(l->e, LLVMAdd, l->frame.bytes, place(op, &l->frame_used)));
+}

@@ -1,0 +1,32 @@
+// What the three lowerings of a product share.
+#pragma once
+
+#include "Layout/Hardware.h"
+#include "Lowering/Lowering.h"
+
+typedef struct {
+  Lowering *l;
+  const Op *op;
+  const Value *operands[2]; // left and right
+  const Type *type;         // of the result
+  const Layout *layout;
+  int rows, columns; // its last two dimensions
+  int64_t depth;
+  int element_bytes; // of an operand
+  Regs sums;         // the accumulator, to be updated
+} Product;
+
+enum { LEFT, RIGHT };
+
+// Binds the op's result to the product's sums.
+Product lower_open_product(Lowering *l, const Op *op);
+Reg *lower_sum_at(const Product *product, uint32_t index);
+uint32_t lower_row_step(const Product *product, const Type *type, int rows);
+
+// The index in an operand of the element at depth `k` that contributes to the result's element `index`.
+uint32_t lower_operand_index(const Product *product, int side, uint32_t index, int64_t k);
+
+// The words of a tensor-core fragment whose first element is `index`, from registers in an operand's layout.
+Regs lower_fragment(const Product *product, int side, const Layout *layout, Regs registers, uint32_t index);
+// The operand's type in PTX, such as "bf16".
+const char *lower_operand_type(const Product *product, int side);

@@ -1,0 +1,116 @@
+// A ring is two mbarriers for each stage: one completes when the stage is full, the other when every consumer warp has
+// released it. Each role keeps its own cursor, a stage and the parity of its lap.
+#include "Lowering/Lowering.h"
+
+enum { BARRIER_BYTES = 8 };
+
+typedef struct {
+  Reg stage, parity; // variables
+} Cursor;
+
+static int64_t stages_of(const Value *ring) {
+  return tile_op_integer(ring->op, ATTR_STAGES);
+}
+
+Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage) {
+  return emit_add(l->e, lower_scalar(l, ring), emit_with(l->e, LLVMMul, stage, BARRIER_BYTES));
+}
+
+static Reg empty_barrier(Lowering *l, const Value *ring, Reg stage) {
+  return emit_with(l->e, LLVMAdd, lower_full_barrier(l, ring, stage), stages_of(ring) * BARRIER_BYTES);
+}
+
+void lower_ring(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  const Value *ring = tile_result(op, 0);
+  lower_bind_scalar(l, ring, lower_allocation(l, op));
+  Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, l->role.thread, stages_of(ring)),
+                          emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), emit_i32(e, l->role.warps));
+  Reg barrier = lower_full_barrier(l, ring, l->role.thread);
+  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, l->role.thread, 2 * stages_of(ring)), barrier, count),
+           "@$0 mbarrier.init.shared::cta.b64 [$1], $2;");
+}
+
+void lower_open_rings(Lowering *l) {
+  Emitter *e = l->e;
+  FOR_EACH_OP (op, tile_region(l->entry, 0)) {
+    if (op->kind != OP_RING)
+      continue;
+    Cursor *cursor = NEW(e->arena, Cursor);
+    cursor->stage = emit_variable(e, e->i32);
+    cursor->parity = emit_variable(e, e->i32);
+    LLVMBuildStore(e->builder, emit_i32(e, 0), cursor->stage);
+    LLVMBuildStore(e->builder, emit_i32(e, 0), cursor->parity);
+    tile_map_put(e->arena, &l->cursors, tile_result(op, 0), cursor);
+  }
+}
+
+// Waits for the next stage to be free or full, moves on, and returns that stage.
+static Reg await_next(Lowering *l, const Value *ring, bool until_free) {
+  Emitter *e = l->e;
+  const Cursor *cursor = tile_map_get(&l->cursors, ring);
+  Reg stage = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+  Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
+  Reg barrier = until_free ? empty_barrier(l, ring, stage) : lower_full_barrier(l, ring, stage);
+  // On the first lap, the wait for a free stage is for the phase before the first, which counts as complete.
+  emit_ptx(e, NULL, REGS(barrier, emit_with(e, LLVMXor, parity, until_free)),
+           "{ .reg .pred done; WAIT: mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1; @!done bra WAIT; }");
+  Reg next = emit_with(e, LLVMAdd, stage, 1);
+  Reg wraps = emit_compare_with(e, LLVMIntEQ, next, stages_of(ring));
+  LLVMBuildStore(e->builder, emit_select(e, wraps, emit_i32(e, 0), next), cursor->stage);
+  LLVMBuildStore(e->builder, emit_binary(e, LLVMXor, parity, emit_resize(e, wraps, e->i32, false)), cursor->parity);
+  return stage;
+}
+
+static void fence_if_asked(Lowering *l, const Op *op) {
+  if (tile_op_integer(op, ATTR_PROXY_FENCE))
+    emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
+}
+
+void lower_claim(Lowering *l, const Op *op) {
+  lower_bind_scalar(l, tile_result(op, 0), await_next(l, tile_operand(op, 0), true));
+}
+
+void lower_take(Lowering *l, const Op *op) {
+  lower_bind_scalar(l, tile_result(op, 0), await_next(l, tile_operand(op, 0), false));
+  fence_if_asked(l, op);
+}
+
+void lower_publish(Lowering *l, const Op *op) {
+  fence_if_asked(l, op);
+  Reg barrier = lower_full_barrier(l, tile_operand(op, 0), lower_scalar(l, tile_operand(op, 1)));
+  emit_ptx(l->e, NULL, REGS(barrier), "%s [$0];",
+           tile_op_integer(op, ATTR_ASYNC) ? "cp.async.mbarrier.arrive.noinc.shared::cta.b64"
+                                           : "mbarrier.arrive.shared::cta.b64 _,");
+}
+
+void lower_release(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  Reg stage = lower_scalar(l, tile_operand(op, 1));
+  Reg arrives = emit_compare_with(e, LLVMIntEQ, emit_with(e, LLVMAnd, l->role.thread, WARP_SIZE - 1), 0);
+  if (tile_facts(&l->facts, tile_operand(op, 1)).low < 0)
+    arrives = emit_both(e, arrives, emit_compare_with(e, LLVMIntSGE, stage, 0));
+  lower_synchronise_warp(l);
+  emit_ptx(e, NULL, REGS(arrives, empty_barrier(l, tile_operand(op, 0), stage)),
+           "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+}
+
+// Once the last stage of each ring has been released, every copy has landed and no descriptor is in use.
+void lower_drain_rings(Lowering *l) {
+  Emitter *e = l->e;
+  FOR_EACH_OP (op, tile_region(l->entry, 0)) {
+    if (op->kind != OP_RING)
+      continue;
+    const Cursor *cursor = tile_map_get(&l->cursors, tile_result(op, 0));
+    Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+    Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
+    Reg is_first = emit_compare_with(e, LLVMIntEQ, next, 0);
+    Reg last = emit_with(e, LLVMSub, emit_select(e, is_first, emit_i32(e, stages_of(tile_result(op, 0))), next), 1);
+    LLVMBuildStore(e->builder, last, cursor->stage);
+    LLVMBuildStore(
+        e->builder,
+        emit_binary(e, LLVMXor, parity, emit_resize(e, LLVMBuildNot(e->builder, is_first, ""), e->i32, false)),
+        cursor->parity);
+    await_next(l, tile_result(op, 0), true);
+  }
+}

@@ -1,0 +1,181 @@
+// TMA without the host's help. The producer's first warp fills each descriptor in shared memory, and copies it to a
+// slot of a pool in global memory, where the copy engine reads it.
+#include "Analysis/ControlFlow.h"
+#include "Layout/Conversion.h"
+#include "Layout/Hardware.h"
+#include "Lowering/Lowering.h"
+
+enum { DESCRIPTOR_BYTES = 128, DESCRIPTOR_SLOTS = 1024 };
+
+// The access's axes in the tensor map's order: those of the box first.
+typedef struct {
+  SharedBox box;
+  int count;
+  const Axis *axes[MOST_TMA_AXES];
+} TensorAxes;
+
+static TensorAxes tensor_axes(const Access *access) {
+  TensorAxes tensor = {0};
+  tile_shared_box(access->type, access->data->layout, &tensor.box);
+  uint32_t placed = 0;
+  for (int rank = 0; rank <= tensor.box.box_rank; rank++) {
+    for (int i = 0; i < access->axis_count; i++) {
+      if (!(placed >> i & 1) && (rank == tensor.box.box_rank || access->axes[i].dim == tensor.box.box_dims[rank])) {
+        tensor.axes[tensor.count++] = &access->axes[i];
+        placed |= 1U << i;
+      }
+    }
+  }
+  return tensor;
+}
+
+static uint32_t bits_along(const Access *access, const Axis *axis) {
+  return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
+}
+
+static uint32_t box_bits(const SharedBox *box) {
+  return tile_linear_apply(&box->order, (uint32_t)low_mask(box->box_bits));
+}
+
+static Reg is_first_thread(Lowering *l) {
+  return emit_compare_with(l->e, LLVMIntEQ, l->role.thread, 0);
+}
+
+// Starts code that only the producer's first warp runs.
+static LLVMBasicBlockRef if_first_warp(Lowering *l) {
+  return emit_if(l->e, l->role.warps > 1 ? emit_compare_with(l->e, LLVMIntEQ, l->role.warp_thread, 0)
+                                         : emit_integer(l->e->i1, 1));
+}
+
+void lower_open_descriptors(Lowering *l, const Op *roles) {
+  int64_t count = (int64_t)tile_collect(l->e->arena, roles, OP_DESCRIPTOR).count;
+  if (!count)
+    return;
+  l->descriptors =
+      lower_claim_slot(l, "descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS, is_first_thread(l), false);
+  l->descriptors.bytes = lower_shuffle(l, "idx", l->descriptors.bytes, emit_i32(l->e, 0));
+}
+
+void lower_close_descriptors(Lowering *l) {
+  if (l->descriptors.lock)
+    lower_release_slot(l, l->descriptors, is_first_thread(l), false);
+}
+
+// Elements are moved as plain bits, except that the engine rounds f32 to tf32.
+static int element_code(const Type *element, const Access *source) {
+  enum { U8, U16, U32, U64 = 4, TF32 = 11 };
+  if (element->kind == TYPE_TF32 && source->base->type->element->element->kind == TYPE_F32)
+    return TF32;
+  static const int by_size[] = {U8, U16, U32, U64};
+  return by_size[log2_floor((uint64_t)tile_type_bytes(element))];
+}
+
+static void set_field(Lowering *l, Reg draft, const char *field, int ordinal, Reg value) {
+  const char *place = ordinal < 0 ? "" : tile_format(l->e->arena, "%d, ", ordinal);
+  bool is_literal = LLVMIsAConstantInt(value) != NULL;
+  const char *text = is_literal ? tile_format(l->e->arena, "%llu", LLVMConstIntGetZExtValue(value)) : "$1";
+  emit_ptx(l->e, NULL, is_literal ? REGS(draft) : REGS(draft, value),
+           "tensormap.replace.tile.%s.shared::cta.b1024.b%d [$0], %s%s;", field, emit_width(value), place, text);
+}
+
+static void fill_draft(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  Access access = tile_access_of(op);
+  TensorAxes tensor = tensor_axes(&access);
+  Reg draft = lower_allocation(l, op);
+  for (int offset = 0; offset < DESCRIPTOR_BYTES; offset += VECTOR_BYTES)
+    emit_ptx(e, NULL, REGS(draft), "st.shared.v2.b64 [$0+%d], {0, 0};", offset);
+  set_field(l, draft, "global_address", -1, lower_scalar(l, access.base));
+  set_field(l, draft, "rank", -1, emit_i32(e, tensor.count - 1));
+  for (int i = 0; i < tensor.count; i++) {
+    const Axis *axis = tensor.axes[i];
+    // An empty tensor cannot be described; its copies go out of bounds instead.
+    Reg size = axis->size ? emit_resize(e, lower_scalar(l, axis->size), e->i32, false) : emit_i32(e, INT32_MAX);
+    set_field(l, draft, "global_dim", i, emit_intrinsic(e, "llvm.umax", REGS(size, emit_i32(e, 1))));
+    set_field(l, draft, "box_dim", i, emit_i32(e, 1 << count_bits(box_bits(&tensor.box) & bits_along(&access, axis))));
+    set_field(l, draft, "element_stride", i, emit_i32(e, 1));
+    if (i > 0)
+      set_field(l, draft, "global_stride", i - 1,
+                emit_with(e, LLVMMul, lower_scalar(l, axis->stride), tile_type_bytes(access.type->element)));
+  }
+  set_field(l, draft, "elemtype", -1, emit_i32(e, element_code(access.type->element, &access)));
+  set_field(l, draft, "interleave_layout", -1, emit_i32(e, 0));
+  set_field(l, draft, "swizzle_mode", -1,
+            emit_i32(e, log2_floor((uint64_t)(tensor.box.line_bytes / SWIZZLE_CHUNK_BYTES))));
+  set_field(l, draft, "fill_mode", -1, emit_i32(e, 0));
+}
+
+// Neighbouring descriptors are built together, at the first, so that their fences overlap.
+void lower_descriptor(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  if (op->previous && op->previous->kind == OP_DESCRIPTOR)
+    return;
+  const Op *end = op;
+  for (; end->kind == OP_DESCRIPTOR; end = end->next)
+    lower_bind_scalar(l, tile_result(end, 0),
+                      emit_with(e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
+  LLVMBasicBlockRef built = if_first_warp(l);
+  LLVMBasicBlockRef filled = emit_if(e, is_first_thread(l));
+  for (const Op *each = op; each != end; each = each->next)
+    fill_draft(l, each);
+  emit_end_if(e, filled);
+  lower_synchronise_warp(l);
+  for (const Op *each = op; each != end; each = each->next)
+    emit_ptx(e, NULL, REGS(lower_scalar(l, tile_result(each, 0)), lower_allocation(l, each)),
+             "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [$0], [$1], 128;");
+  for (const Op *each = op; each != end; each = each->next)
+    emit_ptx(e, NULL, REGS(lower_scalar(l, tile_result(each, 0))),
+             "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;");
+  emit_ptx(e, NULL, NO_REGS, "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;");
+  emit_end_if(e, built);
+}
+
+// The least 32-bit coordinate is out of bounds for any box, and so stands for one that does not fit, or is masked.
+static Regs first_coordinates(Lowering *l, const Access *access, const TensorAxes *tensor) {
+  Emitter *e = l->e;
+  Regs coordinates = emit_new_regs(e, (size_t)tensor->count);
+  Reg valid = access->mask ? lower_scalar(l, access->mask) : NULL;
+  for (int i = 0; i < tensor->count; i++) {
+    Reg start = lower_scalar(l, tensor->axes[i]->start);
+    coordinates.items[i] = emit_resize(e, start, e->i32, true);
+    valid = emit_both(e, valid, emit_compare(e, LLVMIntEQ, emit_resize(e, coordinates.items[i], e->i64, true), start));
+    if (tensor->axes[i]->size)
+      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntNE, lower_scalar(l, tensor->axes[i]->size), 0));
+  }
+  if (valid)
+    coordinates.items[0] = emit_select(e, valid, coordinates.items[0], emit_i32(e, INT32_MIN));
+  return coordinates;
+}
+
+void lower_tensor_copy(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  Access access = tile_access_of(op);
+  TensorAxes tensor = tensor_axes(&access);
+  LLVMBasicBlockRef end = if_first_warp(l);
+  Regs first = first_coordinates(l, &access, &tensor);
+  Regs inputs = {0};
+  VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.data));
+  VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.base));
+  VECTOR_PUSH(e->arena, &inputs,
+              lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1))));
+  Text code = {e->arena};
+  int64_t bytes = tile_shared_bytes(access.type);
+  tile_text_printf(&code,
+                   "{ .reg .pred elected; elect.sync _|elected, 0xffffffff;\n"
+                   "@elected mbarrier.arrive.expect_tx.shared::cta.b64 _, [$2], %lld;\n",
+                   (long long)bytes);
+  int64_t boxes = (int64_t)1 << (tensor.box.order.count - tensor.box.box_bits);
+  for (int64_t box = 0; box < boxes; box++) {
+    tile_text_printf(&code,
+                     "@elected cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes [$0+%lld], "
+                     "[$1, %s], [$2];\n",
+                     tensor.count, (long long)(box * bytes / boxes),
+                     emit_operand_list(e, inputs.count, first.count, true));
+    uint32_t index = tile_linear_apply(&tensor.box.order, (uint32_t)box << tensor.box.box_bits);
+    for (int i = 0; i < tensor.count; i++)
+      VECTOR_PUSH(e->arena, &inputs,
+                  emit_with(e, LLVMAdd, first.items[i], gather_bits(index, bits_along(&access, tensor.axes[i]))));
+  }
+  emit_ptx(e, NULL, inputs, "%s}", code.data);
+  emit_end_if(e, end);
+}

@@ -1,0 +1,169 @@
+// A thread's place in a layout, and how threads pass values to each other.
+#include "Layout/Conversion.h"
+#include "Lowering/Lowering.h"
+
+Reg lower_linear(Lowering *l, const LinearMap *map, Reg input) {
+  // All input bits that move the same distance move together.
+  uint32_t moving[2 * LINEAR_MAP_BITS] = {0};
+  for (int bit = 0; bit < map->count; bit++)
+    for (uint32_t column = map->columns[bit]; column; column &= column - 1)
+      moving[LINEAR_MAP_BITS + __builtin_ctz(column) - bit] |= 1U << bit;
+  Reg output = emit_i32(l->e, 0);
+  uint32_t reached = 0;
+  for (int shift = -LINEAR_MAP_BITS + 1; shift < LINEAR_MAP_BITS; shift++) {
+    uint32_t bits = moving[LINEAR_MAP_BITS + shift];
+    if (!bits)
+      continue;
+    Reg part = emit_with(l->e, shift < 0 ? LLVMLShr : LLVMShl, emit_with(l->e, LLVMAnd, input, bits),
+                         shift < 0 ? -shift : shift);
+    uint32_t landing = shift < 0 ? bits >> -shift : bits << shift;
+    output = emit_binary(l->e, reached & landing ? LLVMXor : LLVMOr, output, part);
+    reached |= landing;
+  }
+  return output;
+}
+
+Reg lower_thread_bits(Lowering *l, const Layout *layout, uint32_t mask) {
+  LinearMap map = {0};
+  for (int bit = 0; layout && bit < layout->threads.count; bit++)
+    tile_linear_push(&map, gather_bits(layout->threads.columns[bit], mask));
+  return lower_linear(l, &map, l->role.thread);
+}
+
+uint32_t lower_replica_bits(const Lowering *l, const Layout *layout) {
+  return (uint32_t)(l->role.warps * WARP_SIZE - 1) & ~tile_layout_distinct_threads(layout);
+}
+
+Reg lower_is_first_replica(Lowering *l, const Layout *layout) {
+  uint32_t replicas = lower_replica_bits(l, layout);
+  return replicas ? emit_compare_with(l->e, LLVMIntEQ, emit_with(l->e, LLVMAnd, l->role.thread, replicas), 0) : NULL;
+}
+
+void lower_synchronise_warp(Lowering *l) {
+  emit_ptx(l->e, NULL, NO_REGS, "bar.warp.sync 0xffffffff;");
+}
+
+void lower_synchronise(Lowering *l) {
+  if (l->role.warps == 1)
+    lower_synchronise_warp(l);
+  else
+    emit_ptx(l->e, NULL, NO_REGS, "bar.sync %d, %d;", l->role.barrier, l->role.warps * WARP_SIZE);
+}
+
+void lower_barrier(Lowering *l, const Op *op) {
+  if (tile_op_integer(op, ATTR_PROXY_FENCE))
+    emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
+  lower_synchronise(l);
+}
+
+// Appends the one or two 32-bit words of a value.
+static void push_words(Emitter *e, Regs *words, Reg value) {
+  Reg word = emit_pack(e, REGS(value)).items[0];
+  VECTOR_PUSH(e->arena, words, emit_resize(e, word, e->i32, false));
+  if (emit_width(word) == 64)
+    VECTOR_PUSH(e->arena, words, emit_resize(e, emit_with(e, LLVMLShr, word, 32), e->i32, false));
+}
+
+static Reg from_words(Emitter *e, Reg like, Reg low, Reg high) {
+  if (emit_width(like) == 64)
+    low = emit_bitcast(e, emit_vector(e, REGS(low, high)), e->i64);
+  return emit_unpack(e, REGS(low), LLVMTypeOf(like), 1).items[0];
+}
+
+Reg lower_shuffle(Lowering *l, const char *mode, Reg value, Reg lane) {
+  Emitter *e = l->e;
+  Regs words = {0};
+  push_words(e, &words, value);
+  const char *name = tile_format(e->arena, "llvm.nvvm.shfl.sync.%s.i32", mode);
+  for (size_t i = 0; i < words.count; i++)
+    words.items[i] =
+        emit_call(e, name, e->i32, REGS(emit_i32(e, -1), words.items[i], lane, emit_i32(e, WARP_SIZE - 1)));
+  return from_words(e, value, words.items[0], words.items[words.count - 1]);
+}
+
+Reg lower_allocation(Lowering *l, const Op *op) {
+  return emit_with(l->e, LLVMAdd, l->shared, tile_op_integer(op, ATTR_SHARED_OFFSET));
+}
+
+// Every thread writes its words to its own slots and reads `ways` neighbouring ones from `read`.
+typedef struct {
+  Reg written, read;
+  int64_t word_stride;
+  size_t ways, words_per_round;
+} Exchange;
+
+static Exchange plan_exchange(Lowering *l, const Op *op, uint32_t distinct, uint32_t crossing, Reg owner) {
+  LinearMap slots = {0};
+  for (uint32_t bit = 1; bit <= (distinct | crossing); bit <<= 1)
+    tile_linear_push(&slots,
+                     (gather_bits(bit, crossing) | gather_bits(bit, distinct & ~crossing) << count_bits(crossing)) *
+                         EXCHANGE_WORD_BYTES);
+  Reg scratch = lower_allocation(l, op);
+  Reg source = emit_with(l->e, LLVMAnd, l->role.thread, ~crossing);
+  Exchange exchange = {emit_add(l->e, scratch, lower_linear(l, &slots, l->role.thread))};
+  exchange.read =
+      emit_add(l->e, scratch, lower_linear(l, &slots, owner ? emit_binary(l->e, LLVMOr, source, owner) : source));
+  exchange.word_stride = (int64_t)EXCHANGE_WORD_BYTES << count_bits(distinct | crossing);
+  exchange.ways = owner ? 1 : (size_t)1 << count_bits(crossing);
+  exchange.words_per_round = (size_t)(tile_op_integer(op, ATTR_SHARED_BYTES) / exchange.word_stride);
+  return exchange;
+}
+
+static void exchange_round(Lowering *l, const Op *op, const Exchange *exchange, Regs words, Regs *fetched) {
+  Emitter *e = l->e;
+  if (l->exchanged == op)
+    lower_synchronise(l);
+  l->exchanged = op;
+  for (size_t i = 0; i < words.count; i++)
+    emit_ptx(e, NULL, REGS(exchange->written, words.items[i]), "st.shared.b32 [$0+%zu], $1;",
+             i * (size_t)exchange->word_stride);
+  lower_synchronise(l);
+  size_t width = (size_t)smaller((int64_t)exchange->ways, 4);
+  for (size_t i = 0; i < words.count; i++) {
+    for (size_t way = 0; way < exchange->ways; way += width) {
+      const char *code = tile_format(e->arena, "ld.shared%s %s, [$%zu+%zu];", emit_move_suffix(e, e->i32, width),
+                                     emit_operand_list(e, 0, width, false), width,
+                                     i * (size_t)exchange->word_stride + way * EXCHANGE_WORD_BYTES);
+      Regs read = emit_assembly(e, (Assembly){code, REGS(exchange->read), e->i32, width});
+      for (size_t j = 0; j < width; j++)
+        VECTOR_PUSH(e->arena, fetched, read.items[j]);
+    }
+  }
+}
+
+static Regs exchange(Lowering *l, const Op *op, Regs values, uint32_t distinct, uint32_t crossing, Reg owner) {
+  Exchange plan = plan_exchange(l, op, distinct, crossing, owner);
+  Regs words = {0};
+  for (size_t i = 0; i < values.count; i++)
+    push_words(l->e, &words, values.items[i]);
+  Regs fetched = {0};
+  for (size_t first = 0; first < words.count; first += plan.words_per_round) {
+    size_t count = (size_t)smaller((int64_t)plan.words_per_round, (int64_t)(words.count - first));
+    exchange_round(l, op, &plan, (Regs){words.items + first, count}, &fetched);
+  }
+  Regs results = emit_new_regs(l->e, values.count * plan.ways);
+  for (size_t i = 0, low = 0; i < values.count; i++) {
+    size_t high = emit_width(values.items[i]) == 64 ? low + plan.ways : low;
+    for (size_t way = 0; way < plan.ways; way++)
+      results.items[i * plan.ways + way] =
+          from_words(l->e, values.items[i], fetched.items[low + way], fetched.items[high + way]);
+    low = high + plan.ways;
+  }
+  return results;
+}
+
+Regs lower_fetch_from(Lowering *l, const Op *op, Regs values, uint32_t distinct, uint32_t crossing, Reg owner) {
+  if (crossing >= WARP_SIZE)
+    return exchange(l, op, values, distinct, crossing, owner);
+  if (!crossing)
+    return values;
+  Reg lane = emit_binary(l->e, LLVMOr, emit_with(l->e, LLVMAnd, l->role.thread, (WARP_SIZE - 1) & ~crossing), owner);
+  Regs results = emit_new_regs(l->e, values.count);
+  for (size_t i = 0; i < values.count; i++)
+    results.items[i] = lower_shuffle(l, "idx", values.items[i], lane);
+  return results;
+}
+
+Regs lower_fetch_from_all(Lowering *l, const Op *op, Regs values, uint32_t distinct, uint32_t crossing) {
+  return exchange(l, op, values, distinct, crossing, NULL);
+}

@@ -1,0 +1,330 @@
+// Splits a kernel of wgmma loops into consumers and a producer.
+//
+// The producer is a copy of the body, cut down to what its feeds need: their addresses and the control flow around
+// them. Both roles therefore meet the feeds in the same order, and hand stages over through rings:
+//
+//   producer:  stage = claim ring;  copy into stage;  publish      consumers:  stage = take ring;  use it;  release
+//
+// The producer waits only for releases of earlier trips, which need only copies that it has already issued.
+#include "Analysis/Effects.h"
+#include "Layout/Hardware.h"
+#include "Transforms/Rewrite.h"
+#include "Transforms/TensorMaps.h"
+
+enum { MOST_STAGES = 8 };
+
+typedef enum { BY_TMA, BY_CP_ASYNC, BY_THREADS } Transport;
+
+// Feeds that consumers start and stop using at the same ops share a ring.
+typedef struct {
+  Op *first_user, *last_user;
+  Value *ring, *claimed, *taken;
+  int64_t stages;
+} Ring;
+
+typedef struct {
+  Feed feed;
+  Transport transport;
+  Op *first_user, *last_user;
+  Ring *ring;
+} Job;
+
+typedef struct {
+  Pass *pass;
+  FactTable facts;
+  VECTOR(Job) jobs;
+  int64_t producer_warps;
+} Planner;
+
+static bool fits_tma(const Pass *pass, const FactTable *facts, const Feed *feed) {
+  return !tile_why_not_tma(pass, facts, feed);
+}
+
+static const char *why_producer_cannot(Pass *pass, Op *load) {
+  Slice slice = {pass->arena, true};
+  tile_slice_add(&slice, load);
+  for (size_t i = 0; i < slice.ops.count; i++) {
+    Op *op = slice.ops.items[i];
+    if (op->kind != OP_LOAD && tile_op_has_trait(op, TRAIT_READS | TRAIT_WRITES | TRAIT_ALLOCATES))
+      return "its address or its loop depends on a product or an atomic";
+    if (op->kind != OP_LOAD)
+      continue;
+    if (tile_has_effect(op) || tile_token_follows_effect(pass->arena, tile_access_of(op).token))
+      return "a token orders it, or a load that it needs, after a write";
+    if (op != load && tile_token_precedes_effect(pass->arena, tile_result(op, 1)))
+      return "a token orders a write after a load that it needs";
+  }
+  return NULL;
+}
+
+// Where the consumers need the feed's stage. They take it before any effect that a token might order after the load.
+static bool find_users(Pass *pass, Job *job) {
+  Op *load = job->feed.load;
+  job->first_user = job->last_user = load;
+  if (job->feed.store) {
+    Value *buffer = tile_operand(job->feed.store, 1);
+    tile_op_set_operand(job->feed.store, 1, NULL);
+    tile_find_users_span(pass->arena, buffer, &job->first_user, &job->last_user);
+    tile_op_set_operand(job->feed.store, 1, buffer);
+    if (!job->first_user)
+      return false;
+    if (!tile_only_use(tile_result(load, 0)))
+      job->first_user = load;
+  }
+  bool is_taken = false;
+  for (Op *op = load;; op = op->next) {
+    if (tile_may_jump_out(op))
+      return false;
+    if (!is_taken && op != load && (op->regions.count || (tile_is_access(op) && tile_has_effect(op))))
+      job->first_user = op;
+    is_taken |= op == job->first_user;
+    if (op == job->last_user)
+      return true;
+  }
+}
+
+static Transport choose_transport(Planner *planner, const Feed *feed) {
+  const char *no_tma = tile_why_not_tma(planner->pass, &planner->facts, feed);
+  if (!no_tma)
+    return BY_TMA;
+  const char *no_async = tile_why_not_async(&planner->facts, feed);
+  tile_remark(feed->load, TILE_SEVERITY_MISSED, "NoTMA", "this load does not use TMA because %s", no_tma);
+  planner->producer_warps = WARPGROUP_WARPS;
+  return no_async ? BY_THREADS : BY_CP_ASYNC;
+}
+
+static Feeds find_movable_feeds(Planner *planner) {
+  Pass *pass = planner->pass;
+  Feeds found = tile_find_feeds(pass, &planner->facts, fits_tma);
+  Feeds movable = {0};
+  for (size_t i = 0; i < found.count; i++) {
+    Job job = {found.items[i]};
+    const char *reason = why_producer_cannot(pass, job.feed.load);
+    if (!reason && !find_users(pass, &job))
+      reason = "control may leave before its last use";
+    if (reason) {
+      tile_remark(job.feed.load, TILE_SEVERITY_MISSED, "NoProducer", "no producer warp makes this load because %s",
+                  reason);
+      continue;
+    }
+    VECTOR_PUSH(pass->arena, &movable, job.feed);
+    VECTOR_PUSH(pass->arena, &planner->jobs, job);
+  }
+  return movable;
+}
+
+// A feed turns over quickly if its loop holds no other loop with a feed.
+static bool is_hot(const Planner *planner, const Job *job) {
+  const Op *loop = tile_enclosing_loop(job->feed.load);
+  for (size_t i = 0; loop && i < planner->jobs.count; i++) {
+    const Op *other = tile_enclosing_loop(planner->jobs.items[i].feed.load);
+    if (other != loop && tile_op_contains(loop, other))
+      return false;
+  }
+  return loop != NULL;
+}
+
+// False if nothing would run ahead.
+static bool choose_stages(Planner *planner, int64_t room) {
+  int64_t hot = 0;
+  int64_t warm = 0;
+  for (size_t i = 0; i < planner->jobs.count; i++) {
+    Job *job = &planner->jobs.items[i];
+    int64_t bytes = tile_feed_bytes(&job->feed);
+    hot += is_hot(planner, job) ? bytes : 0;
+    warm += !is_hot(planner, job) && tile_enclosing_loop(job->feed.load) ? bytes : 0;
+    room -= is_hot(planner, job) ? 0 : bytes;
+  }
+  if (!hot || room < 2 * hot)
+    return false;
+  bool doubles_warm = room - warm >= 2 * hot;
+  for (size_t i = 0; i < planner->jobs.count; i++) {
+    Feed *feed = &planner->jobs.items[i].feed;
+    if (is_hot(planner, &planner->jobs.items[i]))
+      feed->stages = tile_feed_depth(planner->pass, feed, (room - (doubles_warm ? warm : 0)) / hot, MOST_STAGES);
+    else
+      feed->stages = doubles_warm && tile_enclosing_loop(feed->load) ? 2 : 1;
+  }
+  return true;
+}
+
+static void build_rings(Planner *planner, Builder *builder) {
+  for (size_t i = 0; i < planner->jobs.count; i++) {
+    Job *job = &planner->jobs.items[i];
+    job->transport = choose_transport(planner, &job->feed);
+    for (size_t j = 0; j < i; j++) {
+      Ring *ring = planner->jobs.items[j].ring;
+      if (ring->first_user == job->first_user && ring->last_user == job->last_user && ring->stages == job->feed.stages)
+        job->ring = ring;
+    }
+    if (!job->ring) {
+      job->ring = NEW(planner->pass->arena, Ring);
+      Value *ring = tile_build_value(builder, OP_RING, tile_type_simple(builder->module, TYPE_RING), NO_VALUES);
+      *job->ring = (Ring){job->first_user, job->last_user, ring, .stages = job->feed.stages};
+      tile_op_set_integer(ring->op, ATTR_STAGES, job->feed.stages);
+    }
+    Op *ring = job->ring->ring->op;
+    int64_t arrivals = job->transport == BY_TMA ? 1 : WARPGROUP_WARPS * WARP_SIZE;
+    tile_op_set_integer(ring, ATTR_ARRIVALS, tile_op_integer(ring, ATTR_ARRIVALS) + arrivals);
+    tile_build_feed_buffer(builder, &job->feed);
+  }
+}
+
+static bool is_guard(const Op *op) {
+  return op->kind == OP_IF && tile_region(op, 0)->first->kind == OP_RETURN &&
+         tile_region(op, 1)->first->kind == OP_YIELD && !op->results.count;
+}
+
+static bool is_common_scalar(const Op *op, const Op *roles) {
+  bool is_common = tile_op_has_trait(op, TRAIT_PURE) && !op->regions.count;
+  for (size_t i = 0; is_common && i < op->results.count; i++)
+    is_common = tile_is_uniform(tile_result(op, i)->type) || tile_result(op, i)->type->kind == TYPE_TOKEN;
+  is_common |= is_guard(op);
+  for (size_t i = 0; is_common && i < op->operands.count; i++)
+    is_common = !tile_is_defined_inside(tile_operand(op, i), roles);
+  return is_common;
+}
+
+// Scalars that both roles need, and tests that end a block at once, run before the roles part.
+static Op *wrap_body(Pass *pass) {
+  Block *body = tile_region(pass->entry, 0);
+  Builder builder = tile_builder_before(body->first);
+  Op *roles = tile_build(&builder, OP_WARP_ROLES, NO_TYPES, NO_VALUES);
+  Builder consumers = tile_builder_at_end(tile_op_add_region(roles));
+  tile_move_ops(&consumers, roles->next);
+  tile_build(&consumers, OP_YIELD, NO_TYPES, NO_VALUES);
+  bool is_passing_effects = false;
+  FOR_EACH_OP (op, consumers.block) {
+    bool may_pass = tile_is_speculatable(op) || !is_passing_effects;
+    if (may_pass && is_common_scalar(op, roles))
+      tile_op_place(op, body, roles);
+    else
+      is_passing_effects |= !tile_op_has_trait(op, TRAIT_PURE);
+  }
+  return roles;
+}
+
+static Value *build_descriptor(Op *load, const Job *job, Access access, Op *roles) {
+  bool is_common = tile_tensor_is_defined_before(&access, roles);
+  Op *place = is_common ? tile_region(roles, 1)->first : tile_descriptor_place(load);
+  while (place->kind == OP_DESCRIPTOR)
+    place = place->next;
+  Builder builder = tile_builder_before(place);
+  access.mask = access.token = NULL;
+  access.data = job->feed.buffer;
+  for (int i = 0; i < access.axis_count; i++)
+    access.axes[i].start = NULL;
+  return tile_result(tile_build_access(&builder, OP_DESCRIPTOR, &access, NULL), 0);
+}
+
+static void produce(Slice *needed, Job *job, Op *load, Op *roles) {
+  Builder builder = tile_builder_after(load);
+  Ring *ring = job->ring;
+  if (!ring->claimed)
+    ring->claimed =
+        tile_build_value(&builder, OP_CLAIM, tile_type_scalar(builder.module, TYPE_I32), VALUES(ring->ring));
+  Value *slot = tile_build_stage(&builder, &job->feed, ring->claimed);
+  Access access = tile_access_of(load);
+  access.data = slot;
+  if (job->transport == BY_TMA) {
+    access.base = build_descriptor(load, job, access, roles);
+    access.other = ring->ring;
+    tile_slice_add(needed, tile_build_access(&builder, OP_TENSOR_COPY, &access, NULL));
+    return;
+  }
+  bool is_async = job->transport == BY_CP_ASYNC;
+  tile_slice_add(needed, is_async
+                             ? tile_build_access(&builder, OP_COPY, &access, NULL)
+                             : tile_build(&builder, OP_STORE_SHARED, NO_TYPES, VALUES(tile_result(load, 0), slot)));
+  Op *publish = tile_build(&builder, OP_PUBLISH, NO_TYPES, VALUES(ring->ring, ring->claimed));
+  tile_op_set_integer(publish, is_async ? ATTR_ASYNC : ATTR_PROXY_FENCE, true);
+  tile_slice_add(needed, publish);
+}
+
+static void build_producer(Planner *planner, Op *roles) {
+  Arena *arena = planner->pass->arena;
+  Builder builder = tile_builder_at_end(tile_op_add_region(roles));
+  Map copies = {0};
+  FOR_EACH_OP (op, tile_region(roles, 0))
+    tile_build_clone(&builder, op, arena, &copies);
+  Op producer = {.regions = {&builder.block, 1}};
+  Slice needed = {arena};
+  // No write is ordered before anything that the producer loads.
+  Ops returns = {0};
+  for (Op *op = builder.block->first; op; op = tile_op_walk(op, roles)) {
+    if (op->kind == OP_LOAD)
+      tile_op_set_operand(op, op->operands.count - 1, NULL);
+    if (op->kind == OP_RETURN)
+      VECTOR_PUSH(arena, &returns, op);
+  }
+  for (size_t i = 0; i < planner->jobs.count; i++) {
+    Job *job = &planner->jobs.items[i];
+    produce(&needed, job, tile_mapped(&copies, tile_result(job->feed.load, 0))->op, roles);
+  }
+  for (size_t i = 0; i < returns.count; i++)
+    tile_slice_add(&needed, returns.items[i]);
+  tile_sweep(&needed, &producer);
+}
+
+static void move_views(Builder *builder, const Value *shared) {
+  FOR_EACH_USE (use, shared)
+    if (use->user->kind == OP_VIEW && use->user->parent == builder->block)
+      tile_op_place(use->user, builder->block, builder->before);
+}
+
+static void consume(Job *job) {
+  Ring *ring = job->ring;
+  if (!ring->taken) {
+    Builder first = tile_builder_before(ring->first_user);
+    Builder last = tile_builder_after(ring->last_user);
+    ring->taken = tile_build_value(&first, OP_TAKE, tile_type_scalar(first.module, TYPE_I32), VALUES(ring->ring));
+    tile_build(&last, OP_RELEASE, NO_TYPES, VALUES(ring->ring, ring->taken));
+  }
+  if (job->transport == BY_CP_ASYNC && job->feed.store)
+    tile_op_set_integer(ring->taken->op, ATTR_PROXY_FENCE, true);
+}
+
+static void redirect(Job *job) {
+  Builder at_load = tile_builder_before(job->feed.load);
+  Value *token = tile_access_of(job->feed.load).token;
+  token = token ? token : tile_build_token(&at_load);
+  Builder builder = tile_builder_after(job->ring->taken->op);
+  Value *slot = tile_build_stage(&builder, &job->feed, job->ring->taken);
+  tile_redirect_feed(&builder, &job->feed, slot, token);
+  builder = tile_builder_after(slot->op);
+  move_views(&builder, slot);
+  tile_remark(slot->op, TILE_SEVERITY_PASSED, "Pipelined", "a producer warp fills %lld stages",
+              (long long)job->feed.stages);
+}
+
+// An early return ends the producer too, so it must be able to tell when.
+static bool can_follow_returns(Pass *pass) {
+  FOR_EACH_NESTED_OP (op, pass->entry) {
+    const char *reason = op->kind == OP_RETURN ? why_producer_cannot(pass, op) : NULL;
+    if (reason) {
+      tile_remark(op, TILE_SEVERITY_MISSED, "NoProducer", "no producer warp can follow this return because %s", reason);
+      return false;
+    }
+  }
+  return true;
+}
+
+TileStatus tile_pass_assign_roles(Pass *pass) {
+  if (pass->settings->opt_level < 2 || pass->settings->retreat >= RETREAT_ONE_STAGE || !pass->target->has_tma ||
+      !tile_contains_kind(pass->entry, OP_WGMMA) || tile_contains_kind(pass->entry, OP_ALLOCA) ||
+      !can_follow_returns(pass))
+    return TILE_OK;
+  Planner planner = {pass, tile_find_facts(pass->arena, pass->entry), .producer_warps = 1};
+  if (!choose_stages(&planner, tile_room_for_feeds(pass, find_movable_feeds(&planner))))
+    return TILE_OK;
+  Op *roles = wrap_body(pass);
+  Builder builder = tile_builder_before(roles);
+  build_rings(&planner, &builder);
+  tile_op_set_integer(roles, ATTR_PRODUCER_WARPS, planner.producer_warps);
+  build_producer(&planner, roles);
+  for (size_t i = 0; i < planner.jobs.count; i++)
+    consume(&planner.jobs.items[i]);
+  for (size_t i = 0; i < planner.jobs.count; i++)
+    redirect(&planner.jobs.items[i]);
+  return TILE_OK;
+}

@@ -1,0 +1,140 @@
+#include "Transforms/Feeds.h"
+
+#include "Analysis/Effects.h"
+#include "Layout/Conversion.h"
+#include "Layout/Hardware.h"
+#include "Transforms/Products.h"
+#include "Transforms/Rewrite.h"
+
+enum { SMALLEST_INDIRECT_BYTES = 1024, NARROWEST_ASYNC_BYTES = 4, BOOKKEEPING_BYTES = 1024 };
+
+static bool reaches_product(Arena *arena, Map *seen, const Value *value) {
+  if (tile_map_get(seen, value))
+    return false;
+  tile_map_put(arena, seen, value, value);
+  FOR_EACH_USE (use, value) {
+    const Op *user = use->user;
+    if (user->kind == OP_STORE_SHARED && tile_defined_by(tile_operand(user, 1), OP_BUFFER))
+      return true;
+    if ((user->kind == OP_MMA || user->kind == OP_WGMMA) && tile_use_index(use) == PRODUCT_LEFT)
+      return true;
+    bool keeps_elements =
+        tile_op_has_trait(user, TRAIT_ELEMENTWISE) || user->kind == OP_RESHAPE || user->kind == OP_PERMUTE;
+    if (keeps_elements && reaches_product(arena, seen, tile_result(user, 0)))
+      return true;
+  }
+  return false;
+}
+
+// Sets the feed's store to one that stages `tile` in the load's own block.
+static bool find_store(Feed *feed, const Value *tile) {
+  FOR_EACH_USE (use, tile) {
+    const Value *buffer = use->user->kind == OP_STORE_SHARED ? tile_operand(use->user, 1) : NULL;
+    if (tile_defined_by(buffer, OP_BUFFER) && use->user->parent == feed->load->parent) {
+      *feed = (Feed){feed->load, use->user, buffer->type, buffer->layout};
+      return true;
+    }
+  }
+  return false;
+}
+
+static const Value *rounded_to_tf32(const Value *tile) {
+  const Use *use = tile_only_use(tile);
+  const Value *cast = use && use->user->kind == OP_FTOF ? tile_result(use->user, 0) : NULL;
+  return cast && tile->type->element->kind == TYPE_F32 && cast->type->element->kind == TYPE_TF32 && tile_only_use(cast)
+             ? cast
+             : NULL;
+}
+
+static Feed indirect_feed(const Pass *pass, const FactTable *facts, Op *load) {
+  Access access = tile_access_of(load);
+  AccessWidth width = tile_access_width(facts, &access);
+  int inner =
+      width.contiguous.count ? tile_dim_of_bit(access.type, width.contiguous.columns[0]) : access.type->rank - 1;
+  return (Feed){load, NULL, tile_type_with_kind(pass->module, access.type, TYPE_SHARED),
+                tile_layout_swizzled(pass->module, access.type, inner)};
+}
+
+Feeds tile_find_feeds(Pass *pass, const FactTable *facts,
+                      bool (*fits_copy_engine)(const Pass *, const FactTable *, const Feed *)) {
+  Feeds feeds = {0};
+  FOR_EACH_NESTED_OP (op, pass->entry) {
+    if (op->kind != OP_LOAD || tile_has_effect(op) || tile_is_uniform(tile_result(op, 0)->type) ||
+        tile_type_bits(tile_result(op, 0)->type->element) < 8)
+      continue;
+    const Value *tile = tile_result(op, 0);
+    const Value *rounded = fits_copy_engine ? rounded_to_tf32(tile) : NULL;
+    Feed feed = {op};
+    if (!find_store(&feed, tile) && !(rounded && find_store(&feed, rounded) && fits_copy_engine(pass, facts, &feed))) {
+      feed = indirect_feed(pass, facts, op);
+      if (!tile_enclosing_loop(op) || tile_feed_bytes(&feed) < SMALLEST_INDIRECT_BYTES ||
+          !reaches_product(pass->arena, &(Map){0}, tile))
+        continue;
+    }
+    VECTOR_PUSH(pass->arena, &feeds, feed);
+  }
+  return feeds;
+}
+
+int64_t tile_feed_bytes(const Feed *feed) {
+  return tile_shared_bytes(feed->type);
+}
+
+const char *tile_why_not_async(const FactTable *facts, const Feed *feed) {
+  Access access = tile_access_of(feed->load);
+  AccessWidth width = tile_access_width(facts, &access);
+  if (access.data)
+    return "its padding is not zero";
+  if (tile_type_bytes(feed->type->element) << tile_common_vector_bits(&width, &feed->layout->local) <
+      NARROWEST_ASYNC_BYTES)
+    return "its rows are not known to be contiguous and aligned to 4 bytes";
+  return NULL;
+}
+
+int64_t tile_room_for_feeds(Pass *pass, Feeds feeds) {
+  int64_t room = tile_planned(pass, ATTR_SHARED_LIMIT);
+  // Without roles, scratch space is needed mostly after the loop, when the stages are free again.
+  if (tile_contains_kind(pass->entry, OP_WGMMA) || tile_contains_kind(pass->entry, OP_REDUCE))
+    room -= tile_planned(pass, ATTR_SCRATCH_LIMIT) + BOOKKEEPING_BYTES;
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (op->kind == OP_BUFFER)
+      room -= tile_shared_bytes(tile_result(op, 0)->type) * larger(1, tile_op_integer(op, ATTR_STAGES));
+  for (size_t i = 0; i < feeds.count; i++)
+    room += feeds.items[i].store ? tile_feed_bytes(&feeds.items[i]) : 0;
+  return room;
+}
+
+int64_t tile_feed_depth(const Pass *pass, const Feed *feed, int64_t fitting, int64_t most) {
+  most = larger(2, tile_hint(feed->load, pass->target->name, "latency", most));
+  most = tile_pass_option(pass, "stages", pass->settings->retreat >= RETREAT_FEWER_STAGES ? 2 : most);
+  return smaller(fitting, most);
+}
+
+void tile_build_feed_buffer(Builder *builder, Feed *feed) {
+  feed->buffer = tile_build_value(builder, OP_BUFFER, feed->type, NO_VALUES);
+  feed->buffer->layout = feed->layout;
+  if (feed->stages > 1)
+    tile_op_set_integer(feed->buffer->op, ATTR_STAGES, feed->stages);
+}
+
+Value *tile_build_stage(Builder *builder, const Feed *feed, Value *stage) {
+  Value *slot = tile_build_value(builder, OP_STAGE, feed->type, VALUES(feed->buffer, stage));
+  slot->layout = feed->layout;
+  return slot;
+}
+
+void tile_redirect_feed(Builder *builder, Feed *feed, Value *slot, Value *token) {
+  Value *tile = tile_result(feed->load, 0);
+  if (feed->store) {
+    Value *staged = tile_operand(feed->store, 0);
+    Value *buffer = tile_operand(feed->store, 1);
+    tile_op_erase(feed->store);
+    tile_replace_op(buffer->op, VALUES(slot));
+    if (staged != tile)
+      tile_op_erase(staged->op);
+  }
+  if (tile->uses)
+    tile_value_replace(tile, tile_build_value(builder, OP_LOAD_SHARED, tile->type, VALUES(slot)));
+  tile_value_replace(tile_result(feed->load, 1), token);
+  tile_op_erase(feed->load);
+}

@@ -1,0 +1,127 @@
+#include "Transforms/LayoutRules.h"
+
+#include "Layout/Hardware.h"
+#include "Transforms/Products.h"
+
+enum { SECTOR_BYTES = 32 };
+
+static int warps_at(const LayoutRules *rules, const Op *op) {
+  for (; op->parent->parent; op = op->parent->parent)
+    if (op->parent->parent->kind == OP_WARP_ROLES && op->parent == tile_region(op->parent->parent, 1))
+      return (int)tile_op_integer(op->parent->parent, ATTR_PRODUCER_WARPS);
+  return rules->warps;
+}
+
+bool tile_is_selected_product(const Op *op) {
+  return op->kind == OP_WGMMA || op->kind == OP_MMA || op->kind == OP_FMA_PRODUCT;
+}
+
+// Each thread takes a block of rows and columns, so that every element that it reads serves many sums.
+static const Layout *blocked_layout(const LayoutRules *rules, const Type *type) {
+  uint32_t columns = tile_dim_mask(type, type->rank - 1);
+  uint32_t rows = (uint32_t)low_mask(tile_index_bits(type)) & ~columns;
+  int spare = tile_index_bits(type) - LANE_BITS - log2_floor((uint64_t)rules->warps);
+  for (int kept = 0; kept < 2 && kept < (spare + 1) / 2; kept++)
+    columns &= columns - 1;
+  LinearMap threads = {0};
+  while (threads.count < LANE_BITS + log2_floor((uint64_t)rules->warps)) {
+    uint32_t *side = count_bits(columns) + 2 > count_bits(rows) && columns ? &columns : &rows;
+    tile_linear_push(&threads, *side & -*side);
+    *side &= *side - 1;
+  }
+  return tile_layout_distribute(rules->module, &threads, tile_index_bits(type));
+}
+
+const Layout *tile_product_layout(const LayoutRules *rules, const Op *product) {
+  const Type *type = tile_result(product, 0)->type;
+  if (product->kind == OP_WGMMA)
+    return tile_layout_wgmma_result(rules->module, type, rules->warps);
+  if (product->kind == OP_MMA)
+    return tile_layout_mma_result(rules->module, type, rules->warps, rules->chains_products);
+  return blocked_layout(rules, type);
+}
+
+const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const Type *type) {
+  LinearMap order = tile_linear_identity(tile_index_bits(type));
+  int vector_bits = log2_floor((uint64_t)(VECTOR_BYTES / tile_type_bytes(type->element)));
+  return tile_layout_coalesce(rules->module, &order, vector_bits, warps_at(rules, place), NULL);
+}
+
+static int usable_bits(const Op *access, const AccessWidth *width) {
+  if (access->kind == OP_ATOMIC || tile_op_integer(access, ATTR_ORDER) != ORDER_WEAK)
+    return 0;
+  return access->kind == OP_COPY ? width->clipped : width->aligned;
+}
+
+// A copy of a row lies in one warp's hands, and its rows are dealt round the warps.
+static const Layout *copy_layout(const LayoutRules *rules, const Op *copy, const AccessWidth *width) {
+  const LinearMap *offsets = &tile_operand(copy, ACCESS_DATA)->layout->local;
+  int vector_bits = tile_common_vector_bits(width, offsets);
+  LinearMap order = {0};
+  for (int bit = 0; bit < offsets->count; bit++)
+    tile_linear_push(&order, offsets->columns[bit] & ~tile_linear_reach(&order));
+  LinearMap threads = {0};
+  while (threads.count < LANE_BITS + log2_floor((uint64_t)warps_at(rules, copy)))
+    tile_linear_push(&threads, order.columns[vector_bits + threads.count]);
+  return tile_layout_distribute(rules->module, &threads, order.count);
+}
+
+const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, const Layout *like) {
+  Access parts = tile_access_of(access);
+  AccessWidth width = tile_access_width(&rules->facts, &parts);
+  if (access->kind == OP_COPY)
+    return copy_layout(rules, access, &width);
+  LinearMap order = width.contiguous;
+  for (int bit = 0; bit < tile_index_bits(parts.type); bit++)
+    if (!(tile_linear_reach(&order) >> bit & 1))
+      tile_linear_push(&order, 1U << bit);
+  return tile_layout_coalesce(rules->module, &order, (int)smaller(usable_bits(access, &width), most_bits),
+                              warps_at(rules, access), like);
+}
+
+// log2 of the neighbouring elements that one instruction of a warp touches.
+static int run_bits(const Layout *layout, const Op *access, const AccessWidth *width) {
+  LinearMap lanes = tile_layout_lanes(layout);
+  int bits = tile_layout_leading_registers(layout, &width->contiguous, usable_bits(access, width));
+  while (width->contiguous.columns[bits] & tile_linear_reach(&lanes))
+    bits++;
+  return bits;
+}
+
+const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, const Layout *wanted) {
+  const Layout *coalesced = tile_coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted);
+  if (!wanted || !coalesced)
+    return coalesced;
+  Access parts = tile_access_of(access);
+  AccessWidth width = tile_access_width(&rules->facts, &parts);
+  // The L1 cache serves the other half of a sector to the next load, but a store would cross to L2 twice.
+  int enough_bytes = access->kind == OP_LOAD ? SECTOR_BYTES / 2 : SECTOR_BYTES;
+  int enough = log2_floor((uint64_t)(enough_bytes / tile_type_bytes(parts.type->element)));
+  return run_bits(wanted, access, &width) >= smaller(enough, run_bits(coalesced, access, &width)) ? wanted : coalesced;
+}
+
+const Layout *tile_operand_layout(const LayoutRules *rules, const Op *op, size_t index, const Layout *working) {
+  const Type *type = tile_operand(op, index)->type;
+  if (tile_is_access(op))
+    return tile_layout_project(rules->module, working, tile_kept_bits(tile_access_of(op).type, type));
+  if (op->kind == OP_BROADCAST || op->kind == OP_CAT)
+    return tile_layout_project(rules->module, working, tile_kept_bits(tile_result(op, 0)->type, type));
+  if (op->kind == OP_PERMUTE) {
+    LinearMap forward = tile_permute_map(op);
+    LinearMap backward = tile_linear_invert(&forward, forward.count);
+    return tile_layout_reindex(rules->module, working, &backward);
+  }
+  if (tile_is_selected_product(op) && index == PRODUCT_LEFT)
+    return tile_layout_mma_operand(rules->module, type, true, tile_result(op, 0)->type, working);
+  return working;
+}
+
+const Layout *tile_result_layout(const LayoutRules *rules, const Op *op, const Layout *working) {
+  if (op->kind != OP_REDUCE && op->kind != OP_EXTRACT)
+    return working;
+  const Type *source = tile_operand(op, 0)->type;
+  uint32_t all = (uint32_t)low_mask(tile_index_bits(source));
+  return tile_layout_project(rules->module, working,
+                             op->kind == OP_EXTRACT ? tile_kept_bits(source, tile_result(op, 0)->type)
+                                                    : all & ~tile_dim_mask(source, (int)tile_op_integer(op, ATTR_DIM)));
+}

@@ -1,0 +1,29 @@
+// What a pass is given. It runs on one entry at a time.
+#pragma once
+
+#include "IR/Builder.h"
+#include "Transforms/PassManager.h"
+
+typedef struct {
+  Module *module;
+  Op *entry;
+  Arena *arena; // freed after the pass
+  const Target *target;
+  const PassSettings *settings;
+  Bytes options;
+} Pass;
+
+#define TILE_PASS(function, ...) TILE_CHECKED TileStatus tile_pass_##function(Pass *pass);
+#include "Transforms/Passes.def"
+
+// How the plan gives way, step by step, when shared memory runs out. Past the last, the budgets halve each time.
+enum { RETREAT_FEWER_STAGES = 1, RETREAT_ONE_STAGE, RETREAT_SMALLER_PIECES };
+
+int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);
+
+// An attribute that plan-block has set on the entry.
+static inline int64_t tile_planned(const Pass *pass, AttrKey key) {
+  return tile_op_integer(pass->entry, key);
+}
+
+PRINTF_LIKE(4) void tile_remark(const Op *op, TileSeverity severity, const char *name, const char *format, ...);

@@ -1,0 +1,99 @@
+#include "Transforms/PassManager.h"
+
+#include "IR/Verifier.h"
+#include "Transforms/Pass.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct {
+  PassInfo info;
+  TileStatus (*run)(Pass *pass);
+} Registered;
+
+static const Registered passes[] = {
+#define TILE_PASS(function, name, summary) {{name, summary}, tile_pass_##function},
+#include "Transforms/Passes.def"
+};
+
+// Passes that only add speed return at once at -O0.
+static const char default_pipeline[] =
+    "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,plan-block,split-tiles,absorb-blocks,licm,"
+    "select-products,canonicalize,cse,dce,assign-roles,pipeline,overlap-products,canonicalize,licm,cse,dce,"
+    "assign-layouts,dce,allocate-shared,insert-barriers";
+
+const PassInfo *tile_pass_info(size_t index) {
+  return index < COUNT_OF(passes) ? &passes[index].info : NULL;
+}
+
+int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback) {
+  size_t size = strlen(key);
+  const char *text = pass->options.data;
+  for (size_t at = 0; at + size < pass->options.size; at++)
+    if ((at == 0 || strchr(", ", text[at - 1])) && memcmp(text + at, key, size) == 0 && text[at + size] == '=')
+      return strtoll(text + at + size + 1, NULL, 10);
+  return fallback;
+}
+
+void tile_remark(const Op *op, TileSeverity severity, const char *name, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  tile_report_list(op->module->context, severity, name, op->origin.file ? op->origin : op->location, format, arguments);
+  va_end(arguments);
+}
+
+static double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static TileStatus run_pass(Module *module, const Registered *registered, Bytes options, const PassSettings *settings) {
+  double start = seconds_now();
+  FOR_EACH_OP (entry, &module->body) {
+    if (!entry->regions.count)
+      continue;
+    Pass pass = {module, entry, tile_arena_create(module->context), settings->target, settings, options};
+    TileStatus status = registered->run(&pass);
+    tile_arena_destroy(pass.arena);
+    TILE_TRY(status);
+  }
+  if (settings->after_pass)
+    settings->after_pass(registered->info.name, module, seconds_now() - start, settings->data);
+  if (settings->verify_each && tile_verify_module(module) != TILE_OK)
+    return tile_fail(module->context, TILE_ERROR_INTERNAL, module->location,
+                     "internal error: the pass '%s' made invalid IR", registered->info.name);
+  return TILE_OK;
+}
+
+static bool is_named(Bytes name, const char *wanted) {
+  return strlen(wanted) == name.size && memcmp(name.data, wanted, name.size) == 0;
+}
+
+static TileStatus run_named(Module *module, Bytes name, Bytes options, const PassSettings *settings) {
+  if (is_named(name, "default"))
+    return tile_run_passes(module, default_pipeline, settings);
+  for (size_t i = 0; i < COUNT_OF(passes); i++)
+    if (is_named(name, passes[i].info.name))
+      return run_pass(module, &passes[i], options, settings);
+  return tile_error(module->context, NO_LOCATION, "unknown pass '%.*s'", (int)name.size, name.data);
+}
+
+TileStatus tile_run_passes(Module *module, const char *pipeline, const PassSettings *settings) {
+  while (*pipeline) {
+    Bytes name = {pipeline, strcspn(pipeline, ",{")};
+    Bytes options = {0};
+    pipeline += name.size;
+    if (*pipeline == '{') {
+      options = (Bytes){pipeline + 1, strcspn(pipeline + 1, "}")};
+      if (!options.data[options.size])
+        return tile_error(module->context, NO_LOCATION, "expected '}' after the options of the pass '%.*s'",
+                          (int)name.size, name.data);
+      pipeline += options.size + 2;
+    }
+    TILE_TRY(run_named(module, name, options, settings));
+    pipeline += *pipeline == ',';
+  }
+  return TILE_OK;
+}

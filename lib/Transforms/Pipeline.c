@@ -1,0 +1,224 @@
+// Makes feeds asynchronous where there is no producer warp. With S stages, a loop becomes
+//
+//   copy trips 0 to S-2, one group each
+//   for each trip t:  wait for t's group;  copy trip t+S-1;  compute on t
+//
+// Copies past the last trip are masked off, so every trip commits one group. A feed that cannot run ahead is copied in
+// place, which still spares the registers.
+#include "Analysis/Effects.h"
+#include "Transforms/Feeds.h"
+#include "Transforms/Rewrite.h"
+
+enum { MOST_STAGES = 4 };
+
+typedef struct {
+  Pass *pass;
+  Op *loop;
+  Feeds feeds;
+} Pipeliner;
+
+// Whether the value follows from the induction variable alone.
+static bool is_predictable(Arena *arena, const Op *loop, const Value *value, Map *checked) {
+  if (!value || !tile_is_defined_inside(value, loop) || value->type->kind == TYPE_TOKEN || tile_map_get(checked, value))
+    return true;
+  const Op *op = value->op;
+  if (!op)
+    return value->index == 0;
+  tile_map_put(arena, checked, value, value);
+  if (op->kind == OP_LOAD) {
+    Value *token = tile_access_of(op).token;
+    if (tile_has_effect(op) ||
+        (token && tile_is_defined_inside(token, loop) && tile_token_follows_effect(arena, token)))
+      return false;
+  } else if (!tile_op_has_trait(op, TRAIT_PURE) || op->regions.count) {
+    return false;
+  }
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (!is_predictable(arena, loop, tile_operand(op, i), checked))
+      return false;
+  return true;
+}
+
+static Value *predict(Pipeliner *pipeliner, Builder *builder, Map *trip, Value *value) {
+  if (!value || !tile_is_defined_inside(value, pipeliner->loop) || tile_map_get(trip, value))
+    return value ? tile_mapped(trip, value) : NULL;
+  if (value->type->kind == TYPE_TOKEN) {
+    tile_map_put(pipeliner->pass->arena, trip, value, tile_build_token(builder));
+  } else {
+    for (size_t i = 0; i < value->op->operands.count; i++)
+      predict(pipeliner, builder, trip, tile_operand(value->op, i));
+    tile_build_clone(builder, value->op, pipeliner->pass->arena, trip);
+  }
+  return tile_mapped(trip, value);
+}
+
+// Copies the trip that is `ahead` after the running trip `from`, if there is one.
+static void prefetch(Pipeliner *pipeliner, Builder *builder, Value *from, Value *ahead, Value *stage) {
+  const Op *loop = pipeliner->loop;
+  Value *step = tile_operand(loop, FOR_STEP);
+  // Counted in trips and unsigned, so that nothing overflows.
+  Value *distance = tile_build_binary(builder, OP_SUBI, tile_operand(loop, FOR_UPPER), from);
+  Value *left = tile_build_binary(builder, OP_DIVI, tile_build_binary_constant(builder, OP_SUBI, distance, 1), step);
+  ahead = tile_build_resize(builder, ahead, from->type->element->kind, false);
+  Value *exists = tile_build_compare(builder, COMPARE_LESS_EQUAL, false, ahead, left);
+  Value *later = tile_build_binary(builder, OP_ADDI, from, tile_build_binary(builder, OP_MULI, ahead, step));
+  Value *variable = tile_build_value(builder, OP_SELECT, from->type, VALUES(exists, later, from));
+
+  Map trip = {0};
+  tile_map_put(pipeliner->pass->arena, &trip, tile_argument(tile_region(loop, 0), 0), variable);
+  for (size_t i = 0; i < pipeliner->feeds.count; i++) {
+    const Feed *feed = &pipeliner->feeds.items[i];
+    Op *load = predict(pipeliner, builder, &trip, tile_result(feed->load, 0))->op;
+    Access access = tile_access_of(load);
+    access.data = tile_build_stage(builder, feed, stage);
+    access.mask = access.mask ? tile_build_binary(builder, OP_ANDI, access.mask,
+                                                  tile_build_broadcast(builder, exists, access.mask->type))
+                              : exists;
+    tile_build_access(builder, OP_COPY, &access, NULL);
+  }
+  tile_build(builder, OP_COMMIT_COPIES, NO_TYPES, NO_VALUES);
+}
+
+static Value *wait_for_copies(Builder *builder, Feeds feeds, int64_t pending) {
+  Value *token = tile_build_value(builder, OP_WAIT_COPIES, tile_type_simple(builder->module, TYPE_TOKEN), NO_VALUES);
+  for (size_t i = 0; i < feeds.count; i++)
+    tile_op_add_operand(token->op, feeds.items[i].buffer);
+  if (pending)
+    tile_op_set_integer(token->op, ATTR_PENDING, pending);
+  return token;
+}
+
+static void build_prologue(Pipeliner *pipeliner, Builder *builder, int64_t stages) {
+  const Op *loop = pipeliner->loop;
+  Value *lower = tile_operand(loop, FOR_LOWER);
+  Value *runs = tile_build_compare(builder, COMPARE_LESS, !tile_op_integer(loop, ATTR_UNSIGNED), lower,
+                                   tile_operand(loop, FOR_UPPER));
+  Value *zero = tile_build_integer(builder, TYPE_I32, 0);
+  Value *one = tile_build_integer(builder, TYPE_I32, 1);
+  Value *count = tile_build_integer(builder, TYPE_I32, stages - 1);
+  count = tile_build_value(builder, OP_SELECT, count->type, VALUES(runs, count, zero));
+  Block *body = tile_region(tile_build_for(builder, zero, count, one, NO_VALUES), 0);
+  Builder inside = tile_builder_at_end(body);
+  prefetch(pipeliner, &inside, lower, tile_argument(body, 0), tile_argument(body, 0));
+  tile_build(&inside, OP_CONTINUE, NO_TYPES, NO_VALUES);
+}
+
+static Value *stage_after(Builder *builder, Value *stage, int64_t distance, int64_t stages) {
+  Value *sum = tile_build_binary_constant(builder, OP_ADDI, stage, distance);
+  return tile_build_binary(builder, OP_MINI, sum, tile_build_binary_constant(builder, OP_SUBI, sum, stages));
+}
+
+static void pipeline_loop(Pipeliner *pipeliner, int64_t stages) {
+  Op *loop = pipeliner->loop;
+  Block *body = tile_region(loop, 0);
+  Builder before = tile_builder_before(loop);
+  for (size_t i = 0; i < pipeliner->feeds.count; i++) {
+    pipeliner->feeds.items[i].stages = stages;
+    tile_build_feed_buffer(&before, &pipeliner->feeds.items[i]);
+  }
+  build_prologue(pipeliner, &before, stages);
+  Value *stage = tile_add_carried(loop, tile_build_integer(&before, TYPE_I32, 0));
+
+  Builder top = tile_builder_before(body->first);
+  Value *token = wait_for_copies(&top, pipeliner->feeds, stages - 2);
+  Value *ahead = tile_build_integer(&top, TYPE_I32, stages - 1);
+  prefetch(pipeliner, &top, tile_argument(body, 0), ahead, stage_after(&top, stage, stages - 1, stages));
+  tile_op_add_operand(body->last, stage_after(&top, stage, 1, stages));
+  for (size_t i = 0; i < pipeliner->feeds.count; i++) {
+    Feed *feed = &pipeliner->feeds.items[i];
+    Builder builder = tile_builder_before(feed->load);
+    tile_remark(feed->load, TILE_SEVERITY_PASSED, "Pipelined", "this load runs %lld trips ahead",
+                (long long)stages - 1);
+    Value *earlier = tile_access_of(feed->load).token;
+    Value *joined = earlier ? tile_build_value(&builder, OP_JOIN_TOKENS, token->type, VALUES(earlier, token)) : token;
+    tile_redirect_feed(&builder, feed, tile_build_stage(&builder, feed, stage), joined);
+  }
+  Builder after = tile_builder_after(loop);
+  wait_for_copies(&after, pipeliner->feeds, 0);
+}
+
+// The wait is put off past other loads, so that the operands of one product arrive together.
+static void copy_in_place(Feed *feed) {
+  Builder builder = tile_builder_before(feed->load);
+  tile_build_feed_buffer(&builder, feed);
+  Access access = tile_access_of(feed->load);
+  access.data = feed->buffer;
+  Value *token = tile_result(tile_build_access(&builder, OP_COPY, &access, NULL), 0);
+  Op *commit = tile_build(&builder, OP_COMMIT_COPIES, NO_TYPES, NO_VALUES);
+  tile_redirect_feed(&builder, feed, feed->buffer, token);
+  Op *place = commit->next;
+  while (tile_op_has_trait(place, TRAIT_PURE) || place->kind == OP_BUFFER || place->kind == OP_COPY ||
+         place->kind == OP_COMMIT_COPIES || (place->kind == OP_LOAD && !tile_has_effect(place)))
+    place = place->next;
+  builder = tile_builder_before(place);
+  wait_for_copies(&builder, (Feeds){feed, 1}, 0);
+}
+
+static const char *why_not_ahead(Pass *pass, const Feed *feed) {
+  Op *loop = tile_op_parent(feed->load);
+  if (loop->kind != OP_FOR)
+    return "it is not made on every trip of a counted loop";
+  if (tile_exits_of(pass->arena, loop).count > 1 || tile_may_jump_out(loop))
+    return "its loop has more than one exit";
+  if (!is_predictable(pass->arena, loop, tile_result(feed->load, 0), &(Map){0}))
+    return "its address or its token depends on the trip before";
+  return NULL;
+}
+
+static void remark_not_ahead(const Feed *feed, const char *reason) {
+  if (tile_enclosing_loop(feed->load))
+    tile_remark(feed->load, TILE_SEVERITY_MISSED, "NotPipelined", "this load is not pipelined because %s", reason);
+}
+
+// Takes the feeds of one loop out of `ahead`, and pipelines it if there is room.
+static void try_loop(Pass *pass, Op *loop, Feeds ahead, Feeds *in_place) {
+  Pipeliner pipeliner = {pass, loop};
+  int64_t bytes = 0;
+  for (size_t i = 0; i < ahead.count; i++) {
+    if (ahead.items[i].load && tile_op_parent(ahead.items[i].load) == loop) {
+      VECTOR_PUSH(pass->arena, &pipeliner.feeds, ahead.items[i]);
+      bytes += tile_feed_bytes(&ahead.items[i]);
+      ahead.items[i].load = NULL;
+    }
+  }
+  int64_t stages =
+      pass->settings->retreat < RETREAT_ONE_STAGE ? tile_room_for_feeds(pass, pipeliner.feeds) / larger(bytes, 1) : 1;
+  for (size_t i = 0; i < pipeliner.feeds.count; i++)
+    stages = tile_feed_depth(pass, &pipeliner.feeds.items[i], stages, MOST_STAGES);
+  if (stages >= 2) {
+    pipeline_loop(&pipeliner, stages);
+    return;
+  }
+  for (size_t i = 0; i < pipeliner.feeds.count; i++) {
+    remark_not_ahead(&pipeliner.feeds.items[i], "two stages do not fit shared memory");
+    VECTOR_PUSH(pass->arena, in_place, pipeliner.feeds.items[i]);
+  }
+}
+
+TileStatus tile_pass_pipeline(Pass *pass) {
+  if (pass->settings->opt_level == 0 || !(tile_contains_kind(pass->entry, OP_BUFFER)))
+    return TILE_OK;
+  FactTable facts = tile_find_facts(pass->arena, pass->entry);
+  Feeds found = tile_find_feeds(pass, &facts, NULL);
+  Feeds ahead = {0};
+  Feeds in_place = {0};
+  for (size_t i = 0; i < found.count; i++) {
+    const char *synchronous = tile_why_not_async(&facts, &found.items[i]);
+    const char *reason = synchronous ? synchronous : why_not_ahead(pass, &found.items[i]);
+    if (reason)
+      remark_not_ahead(&found.items[i], reason);
+    Feeds *list = reason ? &in_place : &ahead;
+    if (!synchronous)
+      VECTOR_PUSH(pass->arena, list, found.items[i]);
+  }
+  for (size_t i = ahead.count; i-- > 0;)
+    if (ahead.items[i].load)
+      try_loop(pass, tile_op_parent(ahead.items[i].load), ahead, &in_place);
+  // A buffer that is filled late was planned to be short-lived.
+  for (size_t i = 0; i < in_place.count; i++) {
+    Feed *feed = &in_place.items[i];
+    if (feed->store && tile_only_use(tile_result(feed->load, 0)) && feed->store->previous->previous == feed->load)
+      copy_in_place(feed);
+  }
+  return TILE_OK;
+}

@@ -1,0 +1,22 @@
+// What plan-block and select-products both need to know of a product.
+#pragma once
+
+#include "IR/IndexBits.h"
+#include "Target/Target.h"
+
+enum { PRODUCT_LEFT, PRODUCT_RIGHT, PRODUCT_ACCUMULATOR };
+
+static inline bool tile_is_product(const Op *op) {
+  return op->kind == OP_MMAF || op->kind == OP_MMAI;
+}
+
+// The best of OP_WGMMA, OP_MMA and OP_FMA_PRODUCT that can multiply `left` into `result`.
+OpKind tile_product_unit(const Target *target, const Type *left, const Type *result);
+
+// Whether a product is summed in a fresh accumulator, because wgmma adds fp8 products at reduced precision.
+bool tile_product_needs_promotion(const Op *product, OpKind unit);
+
+// The tile of which `value` is a reshape or a permutation.
+Value *tile_rearranged_root(Value *value);
+// The load behind an operand, looking also through the rounding of f32 to tf32; or NULL.
+Op *tile_operand_load(Value *operand);

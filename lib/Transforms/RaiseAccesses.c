@@ -1,0 +1,225 @@
+// Turns accesses through pointer tiles and through views into the one form of Analysis/Access.h. No view is used
+// afterwards.
+#include "Interp/Elementwise.h"
+#include "Transforms/Pass.h"
+#include "Transforms/RaisePointers.h"
+#include "Transforms/Rewrite.h"
+
+#include <math.h>
+
+typedef struct {
+  Value *base;
+  Value *sizes[MAX_RANK], *strides[MAX_RANK];
+} Tensor;
+
+static Value *wide_unsigned(Builder *builder, Value *value) {
+  return tile_build_resize(builder, value, TYPE_I64, false);
+}
+
+// Views are opaque to control flow, so their definitions can always be followed.
+static Tensor tensor_of(Builder *builder, const Value *view) {
+  const Op *op = view->op;
+  if (op->kind != OP_MAKE_TENSOR_VIEW) {
+    Tensor tensor = tensor_of(builder, tile_operand(op, 0));
+    if (op->kind == OP_ASSUME) {
+      tensor.base = tile_build_value(builder, OP_ASSUME, tensor.base->type, VALUES(tensor.base));
+      tile_op_copy_attrs(tensor.base->op, op);
+    }
+    return tensor;
+  }
+  Tensor tensor = {tile_operand(op, 0)};
+  size_t next = 1;
+  for (int part = 0; part < 2; part++) {
+    for (int dim = 0; dim < view->type->rank; dim++) {
+      int64_t fixed = (part ? view->type->strides : view->type->shape)[dim];
+      (part ? tensor.strides : tensor.sizes)[dim] = fixed == DYNAMIC ? wide_unsigned(builder, tile_operand(op, next++))
+                                                                     : tile_build_integer(builder, TYPE_I64, fixed);
+    }
+  }
+  return tensor;
+}
+
+static int64_t traversal_step(const Type *view, int dim) {
+  if (view->kind == TYPE_GATHER_SCATTER_VIEW)
+    return 1;
+  return view->kind == TYPE_STRIDED_VIEW ? view->strides[dim] : view->shape[dim];
+}
+
+static void raise_shape_query(Builder *builder, Op *op) {
+  const Type *view = tile_operand(op, 0)->type;
+  Tensor tensor = tensor_of(builder, tile_operand(op, 0));
+  for (size_t dim = 0; dim < op->results.count; dim++) {
+    Value *size = tensor.sizes[view->tensor ? view->dim_map[dim] : (int)dim];
+    if (view->tensor) {
+      size = tile_build_binary_constant(builder, OP_DIVI, size, traversal_step(view, (int)dim));
+      tile_op_set_integer(size->op, ATTR_ROUNDING, ROUND_POSITIVE_INF);
+    }
+    Value *result = tile_result(op, dim);
+    tile_value_replace(result, tile_build_resize(builder, size, result->type->element->kind, false));
+  }
+  tile_op_erase(op);
+}
+
+static Value *padding_of(Builder *builder, const Type *view) {
+  static const double values[] = {
+      [PADDING_NEG_ZERO] = -0.0, [PADDING_NAN] = NAN, [PADDING_POS_INF] = INFINITY, [PADDING_NEG_INF] = -INFINITY};
+  if (view->padding <= PADDING_ZERO)
+    return NULL;
+  uint64_t bits = tile_float_encode(tile_float_format(view->element), values[view->padding], FLOAT_NEAREST_EVEN, false);
+  return tile_build_constant(builder, tile_type_scalar(builder->module, view->element->kind), bits);
+}
+
+static void add_indexed_dim(Builder *builder, Access *access, int dim, Value *indices, Value *size, Value *stride) {
+  int64_t shape[MAX_RANK];
+  for (int other = 0; other < access->type->rank; other++)
+    shape[other] = other == dim ? access->type->shape[dim] : 1;
+  indices = tile_build_reshape(builder, indices, access->type->rank, shape);
+  access->mask =
+      tile_build_compare(builder, COMPARE_LESS, false, indices, tile_build_broadcast(builder, size, indices->type));
+  Value *offsets = tile_build_binary(builder, OP_MULI, indices, tile_build_broadcast(builder, stride, indices->type));
+  // An offset counts whole bytes at least.
+  if (tile_type_bits(access->type->element) == 4)
+    offsets = tile_build_binary_constant(builder, OP_SHRI, offsets, 1);
+  access->base =
+      tile_build_binary(builder, OP_OFFSET, tile_build_broadcast(builder, access->base, indices->type), offsets);
+}
+
+static Access view_access(Builder *builder, const Op *op, size_t view_operand) {
+  const Type *view = tile_operand(op, view_operand)->type;
+  Tensor tensor = tensor_of(builder, tile_operand(op, view_operand));
+  Access access = {tile_type_tile(builder->module, view->element, view->rank, view->shape), tensor.base};
+  for (int dim = 0; dim < view->rank; dim++) {
+    Value *index = wide_unsigned(builder, tile_operand(op, view_operand + 1 + (size_t)dim));
+    Value *size = tensor.sizes[view->dim_map[dim]];
+    Value *stride = tensor.strides[view->dim_map[dim]];
+    if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim) {
+      add_indexed_dim(builder, &access, dim, index, size, stride);
+      continue;
+    }
+    Value *start = tile_build_binary_constant(builder, OP_MULI, index, traversal_step(view, dim));
+    access.axes[access.axis_count++] = (Axis){view->shape[dim] > 1 ? dim : -1, start, size, stride};
+  }
+  if (op->kind == OP_LOAD_VIEW)
+    access.data = padding_of(builder, view);
+  else
+    access.data = tile_operand(op, op->kind == OP_STORE_VIEW ? 0 : op->operands.count - 2);
+  return access;
+}
+
+static Access pointer_access(Pass *pass, Builder *builder, const FactTable *facts, const Op *op) {
+  Access access = {.base = tile_operand(op, 0)};
+  if (op->kind == OP_LOAD_PTR) {
+    access.type = tile_result(op, 0)->type;
+    access.mask = tile_operand(op, 1);
+    Value *padding = tile_operand(op, 2);
+    access.data = padding && !tile_is_constant(padding, 0) ? tile_unbroadcast(padding) : NULL;
+  } else {
+    access.other = op->kind == OP_ATOMIC_CAS ? tile_operand(op, 1) : NULL;
+    access.data = tile_operand(op, op->operands.count - 3);
+    access.mask = tile_operand(op, op->operands.count - 2);
+    access.type = access.data->type;
+  }
+  tile_raise_pointers(pass->arena, builder, facts, &access);
+  return access;
+}
+
+// Two 4-bit elements share a byte, so they are moved as a tile of bytes. Returns the dimension that was halved, or -1.
+static int pair_nibbles(Builder *builder, Access *access, OpKind kind) {
+  int dim = -1;
+  for (int i = 0; i < access->axis_count; i++) {
+    Axis *axis = &access->axes[i];
+    if (dim < 0 && axis->dim >= 0 && tile_is_constant(axis->stride, 1)) {
+      dim = axis->dim;
+      axis->start = tile_build_binary_constant(builder, OP_SHRI, axis->start, 1);
+      axis->size = axis->size ? tile_build_binary_constant(builder, OP_SHRI, axis->size, 1) : NULL;
+    } else {
+      axis->stride = tile_build_binary_constant(builder, OP_SHRI, axis->stride, 1);
+    }
+  }
+  if (dim < 0)
+    return -1;
+  Type bytes = *access->type;
+  bytes.element = tile_type_simple(builder->module, TYPE_I8);
+  bytes.shape[dim] /= 2;
+  access->type = tile_type_intern(builder->module, &bytes);
+  uint64_t padding = 0;
+  if (kind == OP_STORE)
+    access->data = tile_build_repack(builder, access->data, dim, bytes.element);
+  else if (access->data && tile_constant_bits(access->data, &padding))
+    access->data = tile_build_integer(builder, TYPE_I8, (int64_t)(padding | padding << 4));
+  return dim;
+}
+
+static TileStatus replace_access(Builder *builder, Op *op, OpKind kind, Access access) {
+  const Type *element = access.type->element;
+  access.token = tile_operand(op, op->operands.count - 1);
+  int halved = tile_type_bits(element) == 4 ? pair_nibbles(builder, &access, kind) : -1;
+  if (tile_type_bits(element) == 4 && halved < 0)
+    return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, op->location,
+                     "'%s' of 4-bit elements needs at least two of them along a dimension of stride 1",
+                     tile_op_name(op));
+  Op *raised = tile_build_access(builder, kind, &access, op);
+  Value *token = tile_result(raised, raised->results.count - 1);
+  Value *tile = tile_result(raised, 0);
+  if (halved >= 0 && kind == OP_LOAD)
+    tile = tile_build_repack(builder, tile, halved, element);
+  tile_replace_op(op, op->results.count == 2 ? VALUES(tile, token) : VALUES(token));
+  return TILE_OK;
+}
+
+static TileStatus raise_op(Pass *pass, const FactTable *facts, Op *op) {
+  Builder builder = tile_builder_before(op);
+  switch (op->kind) {
+  case OP_LOAD_VIEW:
+    return replace_access(&builder, op, OP_LOAD, view_access(&builder, op, 0));
+  case OP_STORE_VIEW:
+    return replace_access(&builder, op, OP_STORE, view_access(&builder, op, 1));
+  case OP_ATOMIC_RED_VIEW:
+    return replace_access(&builder, op, OP_ATOMIC, view_access(&builder, op, 0));
+  case OP_LOAD_PTR:
+    return replace_access(&builder, op, OP_LOAD, pointer_access(pass, &builder, facts, op));
+  case OP_STORE_PTR:
+    return replace_access(&builder, op, OP_STORE, pointer_access(pass, &builder, facts, op));
+  case OP_ATOMIC_RMW:
+  case OP_ATOMIC_CAS:
+    return replace_access(&builder, op, OP_ATOMIC, pointer_access(pass, &builder, facts, op));
+  case OP_GET_TENSOR_SHAPE:
+  case OP_GET_INDEX_SPACE_SHAPE:
+    raise_shape_query(&builder, op);
+    return TILE_OK;
+  default:
+    return TILE_OK;
+  }
+}
+
+static bool is_view(const Type *type) {
+  return type->kind >= TYPE_TENSOR_VIEW && type->kind <= TYPE_GATHER_SCATTER_VIEW;
+}
+
+static TileStatus check_views_are_visible(const Op *entry) {
+  FOR_EACH_NESTED_OP (op, entry) {
+    for (size_t i = 0; i < op->operands.count; i++) {
+      const Value *operand = tile_operand(op, i);
+      if (operand && is_view(operand->type) && (!operand->op || operand->op->regions.count))
+        return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, op->location,
+                         "'%s' uses a view that is a parameter or passes through control flow", tile_op_name(op));
+    }
+  }
+  return TILE_OK;
+}
+
+static TileStatus raise_within(Pass *pass, const FactTable *facts, Op *parent) {
+  for (size_t i = 0; i < parent->regions.count; i++) {
+    FOR_EACH_OP (op, tile_region(parent, i)) {
+      TILE_TRY(raise_within(pass, facts, op));
+      TILE_TRY(raise_op(pass, facts, op));
+    }
+  }
+  return TILE_OK;
+}
+
+TileStatus tile_pass_raise_accesses(Pass *pass) {
+  TILE_TRY(check_views_are_visible(pass->entry));
+  FactTable facts = tile_find_facts(pass->arena, pass->entry);
+  return raise_within(pass, &facts, pass->entry);
+}

@@ -1,0 +1,11 @@
+// Finds the axes in a tile of pointers and its mask.
+#pragma once
+
+#include "Analysis/Access.h"
+
+// Moves what it can of `access->base` and `access->mask` into axes, and shrinks the rest to the shape that it varies
+// in.
+void tile_raise_pointers(Arena *arena, Builder *builder, const FactTable *facts, Access *access);
+
+// The smallest tile that broadcasts to `value`.
+Value *tile_unbroadcast(Value *value);

@@ -1,0 +1,151 @@
+#include "Transforms/Rewrite.h"
+
+#include "Analysis/Effects.h"
+
+void tile_replace_op(Op *op, Values replacements) {
+  for (size_t i = 0; i < replacements.count; i++)
+    tile_value_replace(tile_result(op, i), replacements.items[i]);
+  tile_op_erase(op);
+}
+
+void tile_move_ops(Builder *builder, Op *first) {
+  while (first->next) {
+    Op *next = first->next;
+    tile_op_place(first, builder->block, builder->before);
+    first = next;
+  }
+}
+
+Value *tile_add_carried(Op *loop, Value *initial) {
+  tile_op_add_operand(loop, initial);
+  tile_op_add_result(loop, initial->type);
+  return tile_block_add_argument(loop->module, tile_region(loop, 0), initial->type);
+}
+
+static void drop_dead_operands(const Slice *live, Op *op) {
+  for (size_t i = op->operands.count; i-- > 0;) {
+    Value *targets[2];
+    if (tile_forwarded_to(op->operands.items[i], targets) && !tile_slice_has(live, targets[0]))
+      tile_op_remove_operand(op, i);
+  }
+}
+
+static void drop_dead_values(const Slice *live, Values *values, size_t first) {
+  for (size_t i = values->count; i-- > first;)
+    if (!tile_slice_has(live, values->items[i]))
+      tile_values_remove(values, i);
+}
+
+void tile_sweep(const Slice *live, Op *root) {
+  for (size_t i = 0; i < root->regions.count; i++) {
+    FOR_EACH_OP_REVERSED (op, tile_region(root, i)) {
+      if (!tile_slice_has(live, op)) {
+        tile_op_erase(op);
+        continue;
+      }
+      tile_sweep(live, op);
+      drop_dead_operands(live, op);
+      if (tile_is_loop(op))
+        drop_dead_values(live, &tile_region(op, 0)->arguments, op->kind == OP_FOR);
+      if (tile_op_has_trait(op, TRAIT_CONTROL))
+        drop_dead_values(live, &op->results, 0);
+    }
+  }
+}
+
+void tile_remove_dead_code(Arena *arena, Op *root) {
+  Slice live = {arena};
+  FOR_EACH_NESTED_OP (op, root)
+    if (tile_has_effect(op) || op->kind == OP_RETURN)
+      tile_slice_add(&live, op);
+  tile_sweep(&live, root);
+}
+
+static void mark_users(Arena *arena, const Block *block, const Value *value, Map *users) {
+  FOR_EACH_USE (use, value) {
+    const Op *user = use->user;
+    if (user->kind == OP_VIEW || user->kind == OP_STAGE || user->kind == OP_WGMMA)
+      mark_users(arena, block, tile_result(user, 0), users);
+    if (user->kind != OP_VIEW && user->kind != OP_STAGE)
+      tile_map_put(arena, users, tile_op_ancestor_in(block, use->user), user);
+  }
+}
+
+void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last) {
+  Map users = {0};
+  mark_users(arena, tile_value_block(value), value, &users);
+  *first = *last = NULL;
+  size_t left = users.count;
+  for (Op *op = value->op ? value->op->next : value->block->first; op && left; op = op->next) {
+    if (tile_map_get(&users, op)) {
+      *first = *first ? *first : op;
+      *last = op;
+      left--;
+    }
+  }
+}
+
+Value *tile_build_token(Builder *builder) {
+  return tile_build_value(builder, OP_MAKE_TOKEN, tile_type_simple(builder->module, TYPE_TOKEN), NO_VALUES);
+}
+
+static Value *bitcast(Builder *builder, Value *value, const Type *element) {
+  if (value->type->element == element)
+    return value;
+  return tile_build_value(builder, OP_BITCAST, tile_type_with_element(builder->module, value->type, element),
+                          VALUES(value));
+}
+
+static TypeKind integer_of_width(Module *module, int bits) {
+  TypeKind kind = TYPE_I1;
+  while (tile_type_bits(tile_type_simple(module, kind)) < bits)
+    kind++;
+  return kind;
+}
+
+static Value *shift_by_place(Builder *builder, OpKind shift, Value *parts, int part_bits) {
+  Value *place = tile_build_iota_along(builder, parts->type->element->kind, parts->type, 1);
+  Value *amount = tile_build_binary_constant(builder, OP_MULI, place, part_bits);
+  return tile_build_binary(builder, shift, parts, tile_build_broadcast(builder, amount, parts->type));
+}
+
+Value *tile_build_reduce(Builder *builder, OpKind combiner, uint64_t identity, Value *value, int dim) {
+  Module *module = builder->module;
+  const Type *element = value->type->element;
+  Value *reduced = tile_build_value(builder, OP_REDUCE, tile_type_without_dim(module, value->type, dim), VALUES(value));
+  const Attr *identities =
+      tile_duplicate(module->arena, &(Attr){ATTR_KIND_NUMBER, (int64_t)identity, element}, sizeof(Attr));
+  tile_op_set_integer(reduced->op, ATTR_DIM, dim);
+  tile_op_set_attr(reduced->op, ATTR_IDENTITIES, (Attr){ATTR_KIND_ARRAY, .count = 1, .items = identities});
+  Block *body = tile_op_add_region(reduced->op);
+  Value *left = tile_block_add_argument(module, body, tile_type_scalar(module, element->kind));
+  Value *right = tile_block_add_argument(module, body, left->type);
+  Builder inside = tile_builder_at_end(body);
+  tile_build(&inside, OP_YIELD, NO_TYPES, VALUES(tile_build_binary(&inside, combiner, left, right)));
+  return reduced;
+}
+
+Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *element) {
+  Module *module = builder->module;
+  int from_bits = tile_type_bits(value->type->element);
+  int to_bits = tile_type_bits(element);
+  Type result = *value->type;
+  result.shape[dim] = result.shape[dim] * from_bits / to_bits;
+  int64_t inner = 1;
+  for (int later = dim + 1; later < result.rank; later++)
+    inner *= result.shape[later];
+  int64_t outer = tile_type_count(from_bits < to_bits ? &result : value->type) / inner;
+  Type parts = {TYPE_TILE, 3, .shape = {outer, from_bits < to_bits ? to_bits / from_bits : from_bits / to_bits, inner}};
+
+  value = bitcast(builder, value, tile_type_simple(module, integer_of_width(module, from_bits)));
+  if (from_bits < to_bits) {
+    value = tile_build_reshape(builder, value, 3, parts.shape);
+    value = tile_build_resize(builder, value, integer_of_width(module, to_bits), false);
+    value = tile_build_reduce(builder, OP_ORI, 0, shift_by_place(builder, OP_SHLI, value, from_bits), 1);
+  } else {
+    value = tile_build_reshape(builder, value, 3, (int64_t[]){outer, 1, inner});
+    value = shift_by_place(builder, OP_SHRI, tile_build_broadcast(builder, value, &parts), to_bits);
+    value = tile_build_resize(builder, value, integer_of_width(module, to_bits), false);
+  }
+  return bitcast(builder, tile_build_reshape(builder, value, result.rank, result.shape), element);
+}

@@ -1,0 +1,28 @@
+// Edits that several passes make.
+#pragma once
+
+#include "Analysis/Slice.h"
+#include "IR/Builder.h"
+
+void tile_replace_op(Op *op, Values replacements);
+
+// Moves the ops from `first` up to the terminator of their block to the builder's place.
+void tile_move_ops(Builder *builder, Op *first);
+
+// Adds a carried value to a `for`, and returns its argument. The caller extends each `continue`.
+Value *tile_add_carried(Op *loop, Value *initial);
+
+// Erases what `live` lacks from the regions of `root`, carried values and results included.
+void tile_sweep(const Slice *live, Op *root);
+void tile_remove_dead_code(Arena *arena, Op *root);
+
+// The first and the last op of the value's block that use it, or use a view of it; NULL if there is none.
+void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last);
+
+Value *tile_build_token(Builder *builder);
+
+// Reduces along `dim` with a commutative binary op.
+Value *tile_build_reduce(Builder *builder, OpKind combiner, uint64_t identity, Value *value, int dim);
+
+// Joins or cuts the integer elements along `dim` into those of another width, lowest bits first.
+Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *element);

@@ -1,0 +1,224 @@
+// Gives each product to wgmma, mma.sync or FMA, and puts its operands where that instruction reads them.
+//
+// An operand in shared memory is a buffer that holds the tile as it was made, and a view that applies any reshapes and
+// permutations: those cost nothing, and one buffer serves every product that uses the tile.
+#include "Layout/Hardware.h"
+#include "Transforms/Pass.h"
+#include "Transforms/Pieces.h"
+#include "Transforms/Products.h"
+#include "Transforms/Rewrite.h"
+
+typedef struct {
+  Pass *pass;
+  FactTable facts;
+  Map buffers; // by tile and layout
+  Builder builder;
+  const Op *op;
+  OpKind unit;
+} Selector;
+
+static int depth_dim(const Type *operand, size_t side) {
+  return operand->rank - (side == PRODUCT_LEFT ? 1 : 2);
+}
+
+// From the index of the operand's root to its own.
+static LinearMap rearrangement(const Value *operand) {
+  LinearMap map = tile_linear_identity(tile_index_bits(operand->type));
+  for (const Op *op = operand->op; op && (op->kind == OP_RESHAPE || op->kind == OP_PERMUTE);
+       op = tile_operand(op, 0)->op) {
+    if (op->kind == OP_PERMUTE) {
+      LinearMap step = tile_permute_map(op);
+      map = tile_linear_compose(&step, &map);
+    }
+  }
+  return map;
+}
+
+// The dimension of the matrix that is contiguous in global memory, or -1.
+static int contiguous_dim(Selector *selector, Value *operand) {
+  const Op *load = tile_operand_load(operand);
+  if (!load)
+    return -1;
+  Access access = tile_access_of(load);
+  AccessWidth width = tile_access_width(&selector->facts, &access);
+  LinearMap map = rearrangement(operand);
+  int dim = tile_dim_of_bit(operand->type, tile_linear_apply(&map, width.contiguous.columns[0]));
+  return width.contiguous.count && dim >= operand->type->rank - 2 ? dim : -1;
+}
+
+// wgmma transposes only 16-bit operands.
+static bool can_read_along(const Selector *selector, const Type *operand, size_t side, int dim) {
+  return selector->unit != OP_WGMMA || dim == depth_dim(operand, side) ||
+         (tile_type_bits(operand->element) == 16 && operand->shape[dim] * 2 >= MMA_DEPTH_BYTES);
+}
+
+static bool is_loaded_crosswise(Selector *selector, Value *operand, size_t side) {
+  int dim = contiguous_dim(selector, operand);
+  return dim >= 0 && !can_read_along(selector, operand->type, side, dim);
+}
+
+static bool is_invariant(const Selector *selector, Value *operand) {
+  const Op *loop = tile_enclosing_loop(selector->op);
+  return loop && !tile_is_defined_inside(tile_rearranged_root(operand), loop);
+}
+
+static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
+  if (side == PRODUCT_RIGHT || selector->unit == OP_FMA_PRODUCT)
+    return true;
+  if (is_invariant(selector, operand))
+    return selector->pass->settings->retreat < RETREAT_ONE_STAGE;
+  return tile_operand_load(operand) && !is_loaded_crosswise(selector, operand, side);
+}
+
+// One buffer serves every product that it dominates. When memory is short it is filled late, and so lives briefly.
+static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
+  const void *key[] = {tile, layout};
+  Value *buffer = tile_map_get_bytes(&selector->buffers, key, sizeof key);
+  if (buffer)
+    return buffer;
+  bool is_early = tile->op && selector->pass->settings->retreat < RETREAT_ONE_STAGE;
+  Builder builder = is_early ? tile_builder_after(tile->op) : selector->builder;
+  buffer =
+      tile_build_value(&builder, OP_BUFFER, tile_type_with_kind(builder.module, tile->type, TYPE_SHARED), NO_VALUES);
+  buffer->layout = layout;
+  tile_build(&builder, OP_STORE_SHARED, NO_TYPES, VALUES(tile, buffer));
+  if (is_early)
+    tile_map_put_bytes(selector->pass->arena, &selector->buffers, key, sizeof key, buffer);
+  return buffer;
+}
+
+static Value *place_operand(Selector *selector, Value *operand, size_t side) {
+  if (!goes_to_shared(selector, operand, side))
+    return operand;
+  Module *module = selector->pass->module;
+  int inner = contiguous_dim(selector, operand);
+  inner = inner >= 0 ? inner : operand->type->rank - 1;
+  if (!can_read_along(selector, operand->type, side, inner))
+    inner = depth_dim(operand->type, side);
+  const Layout *layout = tile_layout_swizzled(module, operand->type, inner);
+
+  Value *root = tile_rearranged_root(operand);
+  // Threads that fetch the elements themselves can also round them to tf32.
+  if (selector->unit == OP_MMA && tile_operand_load(root))
+    root = tile_result(tile_operand_load(root), 0);
+  LinearMap forward = rearrangement(operand);
+  LinearMap backward = tile_linear_invert(&forward, forward.count);
+  Value *buffer = buffer_of(selector, root, tile_layout_reindex(module, layout, &backward));
+  const Type *type =
+      tile_type_with_kind(module, tile_type_with_element(module, operand->type, root->type->element), TYPE_SHARED);
+  if (buffer->type == type && buffer->layout == layout)
+    return buffer;
+  Value *view = tile_build_value(&selector->builder, OP_VIEW, type, VALUES(buffer));
+  view->layout = layout;
+  return view;
+}
+
+static Value *issue(Selector *selector, Value *left, Value *right, Value *accumulator, bool swapped) {
+  Builder *builder = &selector->builder;
+  left = place_operand(selector, left, PRODUCT_LEFT);
+  right = place_operand(selector, right, PRODUCT_RIGHT);
+  const Type *type = accumulator->type;
+  if (selector->unit == OP_WGMMA)
+    type = tile_type_with_kind(builder->module, type, TYPE_IN_FLIGHT);
+  Value *result = tile_build_value(builder, selector->unit, type, VALUES(left, right, accumulator));
+  if (selector->op->kind == OP_MMAI) {
+    tile_op_set_integer(result->op, ATTR_SIGNED,
+                        tile_op_integer(selector->op, swapped ? ATTR_SIGNED_RHS : ATTR_SIGNED));
+    tile_op_set_integer(result->op, ATTR_SIGNED_RHS,
+                        tile_op_integer(selector->op, swapped ? ATTR_SIGNED : ATTR_SIGNED_RHS));
+  }
+  return selector->unit == OP_WGMMA ? tile_build_value(builder, OP_WAIT, accumulator->type, VALUES(result)) : result;
+}
+
+static Value *transpose(Builder *builder, Value *matrix) {
+  return tile_build_permute(builder, matrix, matrix->type->rank == 2 ? (int64_t[]){1, 0} : (int64_t[]){0, 2, 1});
+}
+
+// Only the left operand can come from registers, where any order will do. So a right operand in the wrong order takes
+// its place, and the transpose of the result is computed.
+static Value *multiply_oriented(Selector *selector, Value *left, Value *right, Value *accumulator) {
+  Builder *builder = &selector->builder;
+  if (!is_loaded_crosswise(selector, right, PRODUCT_RIGHT) || is_loaded_crosswise(selector, left, PRODUCT_LEFT) ||
+      right->type->shape[right->type->rank - 1] < WGMMA_ROWS)
+    return issue(selector, left, right, accumulator, false);
+  Value *new_left = transpose(builder, right);
+  Value *new_right = transpose(builder, left);
+  return transpose(builder, issue(selector, new_left, new_right, transpose(builder, accumulator), true));
+}
+
+static Value *multiply_promoted(Selector *selector, Value *left, Value *right, Value *accumulator) {
+  if (!tile_product_needs_promotion(selector->op, selector->unit) || tile_is_constant(accumulator, 0))
+    return multiply_oriented(selector, left, right, accumulator);
+  Value *fresh =
+      multiply_oriented(selector, left, right, tile_build_constant(&selector->builder, accumulator->type, 0));
+  Value *sum = tile_build_binary(&selector->builder, OP_ADDF, accumulator, fresh);
+  tile_op_set_integer(sum->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
+  return sum;
+}
+
+static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, int64_t parts, int64_t part) {
+  Cutter cutter = {selector->pass->arena, &selector->builder, INT64_MAX};
+  Piece piece = tile_whole_piece(operand->type);
+  piece.shape[depth_dim(operand->type, side)] /= parts;
+  piece.numbers[depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);
+  return tile_cut(&cutter, operand, &piece);
+}
+
+// Operands that do not fit shared memory together are multiplied in slices along K.
+static Value *multiply(Selector *selector, Value *left, Value *right, Value *accumulator) {
+  int element_bytes = tile_type_bytes(left->type->element);
+  int64_t depth = left->type->shape[left->type->rank - 1];
+  int64_t bytes = tile_type_count(right->type) * element_bytes;
+  if (goes_to_shared(selector, left, PRODUCT_LEFT))
+    bytes += tile_type_count(left->type) * element_bytes;
+  int64_t shortest = selector->unit == OP_FMA_PRODUCT ? 1 : MMA_DEPTH_BYTES / element_bytes;
+  int64_t parts = 1;
+  while (bytes / parts > tile_planned(selector->pass, ATTR_SHARED_LIMIT) && depth / parts > shortest)
+    parts *= 2;
+  for (int64_t part = 0; part < parts; part++) {
+    Value *left_slice = slice_of_depth(selector, left, PRODUCT_LEFT, parts, part);
+    Value *right_slice = slice_of_depth(selector, right, PRODUCT_RIGHT, parts, part);
+    if (parts > 1) // the slices' loads have new addresses
+      selector->facts = tile_find_facts(selector->pass->arena, selector->pass->entry);
+    accumulator = multiply_promoted(selector, left_slice, right_slice, accumulator);
+  }
+  return accumulator;
+}
+
+static void select_product(Selector *selector, Op *op) {
+  Builder *builder = &selector->builder;
+  *builder = tile_builder_before(op);
+  Value *left = tile_operand(op, PRODUCT_LEFT);
+  Value *right = tile_operand(op, PRODUCT_RIGHT);
+  Value *accumulator = tile_operand(op, PRODUCT_ACCUMULATOR);
+  selector->op = op;
+  selector->unit = tile_product_unit(selector->pass->target, left->type, accumulator->type);
+  if (selector->unit == OP_FMA_PRODUCT)
+    tile_remark(op, TILE_SEVERITY_MISSED, "NoTensorCores",
+                "this product uses FMA: tensor cores need 16 rows, 8 columns and 32 bytes of K, and no f32 or f64");
+  if (selector->unit == OP_MMA && op->kind == OP_MMAF && tile_type_bits(left->type->element) == 8 &&
+      !selector->pass->target->has_fp8) {
+    left = tile_build_float_cast(builder, left, TYPE_F16);
+    right = tile_build_float_cast(builder, right, TYPE_F16);
+  }
+  TypeKind kind = accumulator->type->element->kind;
+  bool is_narrow = kind == TYPE_F16 || kind == TYPE_BF16;
+  Value *result =
+      multiply(selector, left, right, is_narrow ? tile_build_float_cast(builder, accumulator, TYPE_F32) : accumulator);
+  tile_replace_op(op, VALUES(is_narrow ? tile_build_float_cast(builder, result, kind) : result));
+}
+
+TileStatus tile_pass_select_products(Pass *pass) {
+  Ops products = {0};
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (tile_is_product(op))
+      VECTOR_PUSH(pass->arena, &products, op);
+  if (!products.count)
+    return TILE_OK;
+  if (!tile_planned(pass, ATTR_SHARED_LIMIT))
+    return tile_op_error(pass->entry, "select-products needs the plan that plan-block makes");
+  Selector selector = {pass, tile_find_facts(pass->arena, pass->entry)};
+  for (size_t i = 0; i < products.count; i++)
+    select_product(&selector, products.items[i]);
+  return TILE_OK;
+}
