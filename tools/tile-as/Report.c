@@ -40,7 +40,8 @@ static void put_yaml(Text *yaml, const TileDiagnostic *remark, RemarkKind kind, 
 
 // tileiras has just two categories. Our remarks on products say so in their names, and the rest are about where data is.
 static Categories category_of(const char *name) {
-  return strstr(name, "Product") || strstr(name, "TensorCore") ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
+  bool is_on_products = strstr(name, "Product") || strstr(name, "TensorCore") || strstr(name, "Overlap");
+  return is_on_products ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
 }
 
 void tile_report_for_client(const TileDiagnostic *diagnostic, void *data) {
