@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#pragma weak tile_compile_to_ptx
-
 TileStatus tile_parse_compile_flags(Tool *tool, const CompileFlags *flags, CompileOptions *options) {
   *options =
       (CompileOptions){.line_info = flags->line_info, .libdevice = flags->libdevice, .dump_dir = tile_tool_dump_dir()};

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak tile_compile_to_ptx
-
 enum { LARGEST_GRID = (1 << 24) - 1, FEWEST_TIMINGS = 3, MOST_TIMINGS = 1000 };
 static const double bench_seconds = 0.5;
 
