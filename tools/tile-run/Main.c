@@ -49,8 +49,9 @@ static TileStatus parse_grid(Tool *tool, const char *text, uint32_t *grid) {
 
 static TileStatus parse_save(Run *run, const char *text) {
   Save save = {.path = text};
-  if (!tile_take_count(&save.path, UINT32_MAX, &save.parameter) || *save.path++ != '=' || !*save.path)
+  if (!tile_take_count(&save.path, UINT32_MAX, &save.parameter) || save.path[0] != '=' || !save.path[1])
     return tile_usage_error(run->tool, "option '--save' takes I=FILE, but got '%s'", text);
+  save.path++;
   VECTOR_PUSH(run->tool->arena, &run->saves, save);
   return TILE_OK;
 }
@@ -91,7 +92,11 @@ static TileStatus parse_options(Run *run, bool *answered) {
   };
   CommandLine command_line = {"FILE [options] -- ARG...",
                               "Runs one kernel of Tile IR or PTX. Each ARG is a .npy file for a pointer, or a number.",
-                              options, COUNT_OF(options), tile_describe_targets(tool), &run->input, &run->words};
+                              options,
+                              COUNT_OF(options),
+                              tile_describe_targets(tool),
+                              &run->input,
+                              &run->words};
   TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
   if (*answered)
     return TILE_OK;
@@ -227,12 +232,15 @@ static TileStatus bench(Run *run) {
   double times[MOST_TIMINGS];
   size_t count = 0;
   run->is_muted = true;
-  for (double total = 0; count < FEWEST_TIMINGS || (count < MOST_TIMINGS && total < bench_seconds); total += times[count++])
+  double total = 0;
+  while (count < FEWEST_TIMINGS || (count < MOST_TIMINGS && total < bench_seconds)) {
     TILE_TRY(run->device->methods->time(run->device, run->kernel, &run->launch, &times[count]));
+    total += times[count++];
+  }
   qsort(times, count, sizeof *times, compare_times);
-  const char *line = tile_format(run->tool->arena, "%s: median %.1f us, fastest %.1f us, over %zu runs on %s\n",
-                                 run->signature.name, 1e6 * times[count / 2], 1e6 * times[0], count,
-                                 run->device->description);
+  const char *line =
+      tile_format(run->tool->arena, "%s: median %.1f us, fastest %.1f us, over %zu runs on %s\n", run->signature.name,
+                  1e6 * times[count / 2], 1e6 * times[0], count, run->device->description);
   return tile_tool_write(run->tool, NULL, (Bytes){line, strlen(line)});
 }
 
@@ -252,7 +260,8 @@ static TileStatus launch_and_save(Run *run) {
     TILE_TRY(bench(run));
   for (size_t i = 0; i < run->saves.count; i++) {
     Save save = run->saves.items[i];
-    TILE_TRY(tile_tool_write(run->tool, save.path, tile_npy_serialize(run->tool->arena, run->arguments[save.parameter].array)));
+    TILE_TRY(tile_tool_write(run->tool, save.path,
+                             tile_npy_serialize(run->tool->arena, run->arguments[save.parameter].array)));
   }
   return TILE_OK;
 }
