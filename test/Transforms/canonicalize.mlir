@@ -1,0 +1,104 @@
+// RUN: tile-opt %s --passes=canonicalize | FileCheck %s
+cuda_tile.module @m {
+  // CHECK-LABEL: @constants
+  // CHECK: %[[SUM:.*]] = constant <i8: -56>
+  // CHECK: print_tko "%d", %[[SUM]]
+  entry @constants() {
+    %a = constant <i8: 100> : tile<4xi8>
+    %sum = addi %a, %a : tile<4xi8>
+    print_tko "%d", %sum : tile<4xi8> -> token
+  }
+
+  // Neither an undefined result nor a library function is folded.
+  // CHECK-LABEL: @unfolded
+  // CHECK: divi
+  // CHECK: sin
+  entry @unfolded() {
+    %zero = constant <i32: 0> : tile<i32>
+    %undefined = divi %zero, %zero signed : tile<i32>
+    %half = constant <f32: 0.5> : tile<f32>
+    %sine = sin %half : tile<f32>
+  }
+
+  // CHECK-LABEL: @identities
+  // CHECK: print_tko "%d", %x
+  entry @identities(%x: tile<i32>, %flag: tile<i1>) {
+    %zero = constant <i32: 0> : tile<i32>
+    %one = constant <i32: 1> : tile<i32>
+    %ones = constant <i32: -1> : tile<i32>
+    %a = addi %zero, %x : tile<i32>
+    %b = muli %a, %one : tile<i32>
+    %c = andi %ones, %b : tile<i32>
+    %d = select %flag, %c, %x : tile<i1>, tile<i32>
+    print_tko "%d", %d : tile<i32> -> token
+  }
+
+  // Zero is an identity of subi only on the right, and -0.0 + 0.0 is 0.0.
+  // CHECK-LABEL: @no_identities
+  // CHECK: subi %zero, %x
+  // CHECK: addf %y, %nought
+  entry @no_identities(%x: tile<i32>, %y: tile<f32>) {
+    %zero = constant <i32: 0> : tile<i32>
+    %negated = subi %zero, %x : tile<i32>
+    %nought = constant <f32: 0.0> : tile<f32>
+    %sum = addf %y, %nought : tile<f32>
+  }
+
+  // CHECK-LABEL: @compute_before_broadcast
+  // CHECK: %[[SQUARE:.*]] = muli %column, %column : tile<8x1xi32>
+  // CHECK: broadcast %[[SQUARE]] : tile<8x1xi32> -> tile<8x8xi32>
+  // CHECK: addi {{.*}} : tile<8x8xi32>
+  entry @compute_before_broadcast() {
+    %line = iota : tile<8xi32>
+    %column = reshape %line : tile<8xi32> -> tile<8x1xi32>
+    %row = reshape %line : tile<8xi32> -> tile<1x8xi32>
+    %columns = broadcast %column : tile<8x1xi32> -> tile<8x8xi32>
+    %rows = broadcast %row : tile<1x8xi32> -> tile<8x8xi32>
+    %square = muli %columns, %columns : tile<8x8xi32>
+    %outer = addi %square, %rows : tile<8x8xi32>
+  }
+
+  // CHECK-LABEL: @rearrangements
+  // CHECK: print_tko "%d", %line
+  entry @rearrangements() {
+    %line = iota : tile<64xi32>
+    %cube = reshape %line : tile<64xi32> -> tile<2x4x8xi32>
+    %turned = permute %cube [1, 2, 0] : tile<2x4x8xi32> -> tile<4x8x2xi32>
+    %back = permute %turned [2, 0, 1] : tile<4x8x2xi32> -> tile<2x4x8xi32>
+    %flat = reshape %back : tile<2x4x8xi32> -> tile<64xi32>
+    print_tko "%d", %flat : tile<64xi32> -> token
+  }
+
+  // CHECK-LABEL: @square_transpose
+  // CHECK: permute %square [1, 0]
+  entry @square_transpose() {
+    %line = iota : tile<64xi32>
+    %square = reshape %line : tile<64xi32> -> tile<8x8xi32>
+    %turned = permute %square [1, 0] : tile<8x8xi32> -> tile<8x8xi32>
+  }
+
+  // CHECK-LABEL: @known_branch
+  // CHECK-NOT: if
+  // CHECK: print_tko "%d", %y
+  entry @known_branch(%x: tile<i32>, %y: tile<i32>) {
+    %never = constant <i1: false> : tile<i1>
+    %chosen = if %never -> (tile<i32>) {
+      yield %x : tile<i32>
+    } else {
+      yield %y : tile<i32>
+    }
+    print_tko "%d", %chosen : tile<i32> -> token
+  }
+
+  // CHECK-LABEL: @carried
+  // CHECK: addi %changing, %x
+  // CHECK: print_tko "%d %d", %x, %sum
+  entry @carried(%x: tile<i32>, %n: tile<i32>) {
+    %same, %sum = for %i in (%x to %n, step %n) : tile<i32>
+        iter_values(%fixed = %x, %changing = %x) -> (tile<i32>, tile<i32>) {
+      %next = addi %changing, %fixed : tile<i32>
+      continue %fixed, %next : tile<i32>, tile<i32>
+    }
+    print_tko "%d %d", %same, %sum : tile<i32>, tile<i32> -> token
+  }
+}

@@ -1,0 +1,37 @@
+// RUN: tile-opt %s --passes=plan-block | FileCheck %s
+// RUN: tile-opt %s --passes='plan-block{warps=2,tile-limit=512}' | FileCheck %s --check-prefix OPTIONS
+// OPTIONS: @small() plan {warps = 2, {{.*}}tile_limit = 512,
+cuda_tile.module @m {
+  // CHECK: @small() plan {warps = 1,
+  entry @small() {
+    %x = iota : tile<32xi32>
+  }
+
+  // CHECK: @large() plan {warps = {{4|8|16|32}},
+  entry @large() {
+    %x = iota : tile<16384xi32>
+  }
+
+  // A hint gives way when the tile would not fit its threads' registers.
+  // CHECK: @too_few_warps() {{.*}} plan {warps = {{4|8|16|32}},
+  entry @too_few_warps() optimization_hints=<default = {num_worker_warps_per_cta = 1}> {
+    %x = iota : tile<32768xi32>
+  }
+
+  // wgmma needs whole warpgroups, and no hint makes accumulators fit that do not.
+  // CHECK: @warpgroups() {{.*}} plan {warps = {{4|8|16}}, occupancy = 1,
+  entry @warpgroups() optimization_hints=<default = {num_worker_warps_per_cta = 1, occupancy = 4}> {
+    %a = constant <f16: 1.0> : tile<128x64xf16>
+    %b = constant <f16: 1.0> : tile<64x256xf16>
+    %c = constant <f32: 0.0> : tile<128x256xf32>
+    %d = mmaf %a, %b, %c : tile<128x64xf16>, tile<64x256xf16>, tile<128x256xf32>
+  }
+
+  // CHECK: @own_target() {{.*}} plan {{.*}}occupancy = 3,
+  entry @own_target() optimization_hints=<default = {occupancy = 2}, sm_80 = {occupancy = 5}, sm_90 = {occupancy = 3}> {
+  }
+
+  // CHECK: @other_target() {{.*}} plan {{.*}}occupancy = 0,
+  entry @other_target() optimization_hints=<sm_80 = {occupancy = 5}> {
+  }
+}
