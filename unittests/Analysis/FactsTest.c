@@ -333,7 +333,8 @@ static void facts_hold_of_every_element(Trial *trial) {
     const Type *type = random_type(&program);
     VECTOR_PUSH(program.arena, &program.pool, tile_build_iota_along(&program.builder, type->element->kind, type, dim));
   }
-  VECTOR_PUSH(program.arena, &program.pool, fit(&program, random_value(&program), random_type(&program)));
+  Value *first = random_value(&program);
+  VECTOR_PUSH(program.arena, &program.pool, fit(&program, first, random_type(&program)));
   make_steps(&program, STEPS, 0);
   close_program(&program);
   program.is_undefined = false;

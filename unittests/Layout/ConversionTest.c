@@ -24,7 +24,8 @@ static Problem random_problem(Trial *trial) {
     LinearMap lanes = random_permutation(trial, one_in(trial, 2) ? LANE_BITS : 0);
     for (int bit = 0; bit < lanes.count; bit++)
       threads.columns[bit] = tile_linear_apply(&problem.to->threads, lanes.columns[bit]);
-    threads.columns[random_between(trial, 0, threads.count - 1)] = one_in(trial, 2) ? 0 : problem.to->local.columns[0];
+    int changed = random_between(trial, 0, threads.count - 1);
+    threads.columns[changed] = one_in(trial, 2) ? 0 : problem.to->local.columns[0];
     problem.from = tile_layout_distribute(trial->module, &threads, problem.bits);
   }
   problem.plan = tile_plan_conversion(problem.from, problem.to, problem.bytes, problem.limit);

@@ -159,13 +159,13 @@ static void boxes_fill_the_layout(Trial *trial) {
   uint32_t inside = tile_linear_apply(&box.order, (uint32_t)low_mask(box.box_bits));
   const uint32_t *offsets = offsets_in(trial, &s.layout->local, (uint32_t)tile_type_count(s.type) - 1);
   for (uint32_t plain = 0; plain < (uint32_t)tile_type_count(s.type); plain++) {
-    uint32_t element = tile_linear_apply(&box.order, plain >> box.box_bits << box.box_bits);
     uint32_t rest = plain & (uint32_t)low_mask(box.box_bits);
+    uint32_t element = tile_linear_apply(&box.order, plain - rest);
     for (int axis = 0; axis < box.box_rank; axis++) {
       uint32_t extent = gather_bits(inside, tile_dim_mask(s.type, box.box_dims[axis])) + 1;
       assert_true(is_power_of_two(extent) && extent <= 256);
-      element += rest % extent << tile_dim_shift(s.type, box.box_dims[axis]);
-      rest /= extent;
+      element += (rest & (extent - 1)) << tile_dim_shift(s.type, box.box_dims[axis]);
+      rest >>= log2_floor(extent);
     }
     assert_int_equal(offsets[element] * (uint32_t)s.bytes, swizzled_address(plain * (uint32_t)s.bytes, box.line_bytes));
   }
