@@ -20,3 +20,8 @@ add_dependencies(tile-as tileiras)
 add_executable(cache-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/CacheBench.c ${common})
 target_include_directories(cache-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cache-bench PRIVATE TileCodegen m)
+
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/utils/fuzz/*.c)
+add_executable(tile-fuzz ${sources})
+target_include_directories(tile-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/utils)
+target_link_libraries(tile-fuzz PRIVATE ToolsCommon)

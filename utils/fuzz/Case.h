@@ -1,0 +1,35 @@
+// A case is one file: a module with one entry, after comments that say how to run it.
+//
+//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1
+//   // buffer: count=64 skip=0 bound=4 ulps=0 signed-zeros=1
+//   // number: 17
+//
+// There is a `buffer` or a `number` for each parameter. The seed fills the buffers and times the simulator.
+#pragma once
+
+#include "IR/IR.h"
+#include "Target/Target.h"
+
+typedef struct {
+  bool is_buffer;
+  int64_t bits;        // of a number
+  int64_t count, skip; // the pointer is `skip` elements into the buffer, and `count` from its end
+  int64_t bound;       // it is filled with whole numbers of at most this magnitude, or with anything if this is 0
+  int64_t ulps;        // how far floats may differ
+  bool signed_zeros;   // whether 0 and -0 differ
+} CaseArgument;
+
+typedef struct {
+  uint64_t seed;
+  const Target *target;
+  int level;
+  uint32_t grid[3];
+  VECTOR(CaseArgument) arguments;
+} Case;
+
+void fuzz_print_case(const Case *test, const Module *module, Text *out);
+// Reads the comments alone.
+TILE_CHECKED TileStatus fuzz_parse_case(Arena *arena, const SourceFile *file, Case *test);
+
+// The bits of an element, drawn as a buffer's are: awkward values are likely.
+uint64_t fuzz_random_element(uint64_t *state, const Type *element, int64_t bound);

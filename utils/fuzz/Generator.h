@@ -1,0 +1,220 @@
+// Makes valid programs that have one right answer.
+//
+// A program is a few stores. Each asks for a value of some type, which picks an op to make it and asks in turn for the
+// operands, until the fuel is spent and only loads, constants and earlier values remain.
+//
+// Integers may be anything, and are masked where an op would be undefined. A request for floats comes with a Need. Sums
+// and products, whose order is open, ask for whole numbers so small that every order is exact. Library functions are
+// stored at once, and compared within a bound.
+//
+// There are no races, because inputs are only read, and each store has its own buffer with a part for each block and
+// trip. The exceptions are atomics that commute, and accesses that tokens order.
+//
+// C leaves the order of arguments open, so a list of them has at most one call that chooses or builds.
+#pragma once
+
+#include "IR/Builder.h"
+#include "Support/Bits.h"
+#include "fuzz/Case.h"
+#include "fuzz/Choices.h"
+
+enum { LARGEST_RANK = 4, MOST_CELLS = 2, MOST_COUNTERS = 8, MOST_WORK = 1 << 19 };
+
+typedef struct {
+  int64_t bound;     // whole numbers of at most this magnitude, or anything if this is 0
+  bool signed_zeros; // the sign of each zero is defined; that of a NaN, and its payload, never are
+} Need;
+
+#define ANY_NUMBERS ((Need){0})
+#define ANY_SIGNED_NUMBERS ((Need){0, true})
+
+// A value, and the need that it meets. There is no value if the op that was picked cannot make the type.
+typedef struct {
+  Value *value;
+  Need need;
+} Known;
+
+// A block's index or a loop's trip, as an i32 below `count`.
+typedef struct {
+  Value *value;
+  int64_t count;
+} Counter;
+
+// A buffer that is read and written many times, in different shapes. Each block has its own part.
+typedef struct {
+  const Type *element;
+  Need need;
+  Value *base;
+  size_t buffer, pitch; // among the case's arguments, which grow to fit each access
+} Cell;
+
+typedef struct {
+  Value *written, *used; // NULL where the cell is out of reach
+} CellTokens;
+
+typedef struct Loop Loop;
+
+typedef struct Scope {
+  struct Scope *parent;
+  Builder builder;
+  int64_t repeats; // how often it runs in the whole launch, at most
+  Loop *loop;      // the innermost
+  Counter counter; // if this is the body of a loop
+  CellTokens tokens[MOST_CELLS];
+  VECTOR(Known) known;
+} Scope;
+
+typedef struct {
+  Arena *arena;
+  Choices *choices;
+  Module *module;
+  Case *test;
+  Op *entry;
+  Builder prologue;
+  Value *token; // orders nothing
+  Scope *scope;
+  Counter blocks[3];
+  Cell cells[MOST_CELLS];
+  int cell_count;
+  // The program's character.
+  int tile_bits;        // its tiles have at most this many index bits
+  int unaligned_chance; // of a tensor, in percent
+  TypeKind factor;      // of most products
+  int depth_bits;       // of their K
+  bool wants_indices;   // for now, values are made of iotas, constants and counters
+  bool has_printed;
+  // What keeps it small.
+  int fuel;     // ops that may still be picked
+  int64_t work; // elements computed so far
+} Generator;
+
+// Appends the case that the choices describe.
+void fuzz_generate(Choices *choices, uint64_t seed, Text *out);
+
+static inline int pick(Generator *g, int64_t count) {
+  return (int)fuzz_choose(g->choices, (uint32_t)count, NULL);
+}
+
+#define PICK_WEIGHTED(g, ...) ((int)fuzz_choose((g)->choices, COUNT_OF(((int[]){__VA_ARGS__})), (int[]){__VA_ARGS__}))
+
+static inline bool chance(Generator *g, int percent) {
+  return PICK_WEIGHTED(g, 100 - percent, percent);
+}
+
+static inline Builder *here(Generator *g) {
+  return &g->scope->builder;
+}
+
+static inline TypeKind kind_of(const Type *shaped) {
+  return shaped->element->kind;
+}
+
+static inline int index_bits(const Type *shaped) {
+  return log2_floor((uint64_t)tile_type_count(shaped));
+}
+
+static inline bool has_fuel(const Generator *g) {
+  return g->fuel > 0 && g->work < MOST_WORK;
+}
+
+static inline bool has_arithmetic(TypeKind kind) {
+  return kind <= TYPE_I64 ? kind != TYPE_I4 : kind >= TYPE_F16 && kind != TYPE_TF32;
+}
+
+// Makes a value of that type. It should meet the need, and is made to if it does not.
+typedef Known Production(Generator *g, const Type *type, Need need);
+
+// Program.c
+void fuzz_statements(Generator *g, int most);
+Value *fuzz_parameter(Generator *g, const Type *element, CaseArgument argument);
+// A parameter that is not negative. If `is_promised`, `assume`s say so, and say what divides it.
+Value *fuzz_number(Generator *g, TypeKind kind, int64_t value, bool is_promised);
+Value *fuzz_assume(Builder *builder, Value *value, Attr predicate);
+void fuzz_add_hints(Generator *g, Op *op);
+// Innermost first, without those that are always 0. Returns how many there are.
+int fuzz_counters(const Generator *g, Counter counters[MOST_COUNTERS]);
+
+// Types.c
+TypeKind fuzz_pick_kind(Generator *g);
+const Type *fuzz_pick_shape(Generator *g, TypeKind kind, int bits);
+const Type *fuzz_pick_type(Generator *g);
+const Type *fuzz_tile(Generator *g, TypeKind kind, int rank, const int64_t *shape);
+const Type *fuzz_with_kind(Generator *g, const Type *shaped, TypeKind kind);
+void fuzz_pick_permutation(Generator *g, int rank, int64_t *permutation);
+bool fuzz_is_legal(const Type *tile);
+// The type holds every whole number up to this, and sums of them are exact on tensor cores too.
+int64_t fuzz_exact_limit(TypeKind kind);
+Need fuzz_pick_need(Generator *g, TypeKind kind);
+
+// Values.c
+Value *fuzz_value(Generator *g, const Type *type, Need need);
+Value *fuzz_produce(Generator *g, Production *production, const Type *type, Need need);
+void fuzz_remember(Generator *g, Known known);
+// Integers from 0 to below `limit`.
+Value *fuzz_index(Generator *g, const Type *type, int64_t limit);
+Value *fuzz_mask(Generator *g, const Type *shaped);
+Production fuzz_constant, fuzz_earlier;
+
+// Conversions.c
+bool fuzz_meets(Known known, Need need);
+Value *fuzz_fit(Generator *g, Known known, Need need);
+Known fuzz_convert(Generator *g, Known known, TypeKind kind);
+Value *fuzz_below(Generator *g, Value *integers, int64_t limit);
+Value *fuzz_float(Generator *g, const Type *type, double value);
+Value *fuzz_select(Generator *g, Value *mask, Value *chosen, Value *otherwise);
+Value *fuzz_binary(Generator *g, OpKind kind, Value *lhs, Value *rhs);
+Value *fuzz_compare_floats(Generator *g, Comparison comparison, Value *lhs, Value *rhs);
+// A value all of whose bits are defined.
+Value *fuzz_exact_bits(Generator *g, const Type *type);
+
+// Elementwise.c
+Production fuzz_elementwise;
+// A float op whose result is within `ulps` of the interpreter's, and so may only be stored. May be NULL.
+Value *fuzz_inexact(Generator *g, const Type *type, int64_t *ulps);
+
+// Shapes.c
+Production fuzz_broadcast, fuzz_reshape, fuzz_permute, fuzz_cat, fuzz_extract, fuzz_insert, fuzz_repack;
+// Cuts, repeats or reshapes `value` to the shape of `shaped`.
+Value *fuzz_reform(Generator *g, Value *value, const Type *shaped);
+// Moves elements to other places in a tile of the same type.
+Value *fuzz_shuffle(Generator *g, Value *value);
+
+// Reductions.c
+Production fuzz_reduce, fuzz_scan;
+
+// A value that is updated again and again. It starts within `start`, and the updates may add `growth` in all to its
+// magnitude, after which it still meets its need.
+typedef struct {
+  Known known;
+  int64_t start, growth;
+} Accumulator;
+
+// Control.c
+Production fuzz_branch, fuzz_accumulation;
+Accumulator fuzz_start_accumulator(Generator *g, const Type *type, Need need);
+Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_product);
+// Runs statements alone if `accumulator` is NULL.
+Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_product);
+void fuzz_conditional_statements(Generator *g);
+// Makes `scope` current, at a place just before the innermost loop. Returns the scope to go back to.
+Scope *fuzz_step_out_of_loop(Generator *g, Scope *scope);
+int64_t fuzz_loop_trips(const Loop *loop);
+// Makes the innermost loop carry pointers, which start as `first` and move on by `step` on each trip.
+Value *fuzz_carry_pointers(Generator *g, Value *first, int64_t step);
+
+// Products.c
+Production fuzz_product, fuzz_product_loop;
+bool fuzz_can_multiply_into(const Type *type);
+Value *fuzz_add_product(Generator *g, Accumulator accumulator);
+const Type *fuzz_pick_product_type(Generator *g);
+
+// Memory.c
+Production fuzz_load, fuzz_load_cell, fuzz_round_trip, fuzz_view_size;
+void fuzz_store(Generator *g, Known known, int64_t ulps);
+void fuzz_add_cell(Generator *g);
+void fuzz_store_cell(Generator *g);
+void fuzz_update_in_place(Generator *g);
+
+// Atomics.c
+Production fuzz_atomic_fetch;
+void fuzz_atomic_reduction(Generator *g);

@@ -1,0 +1,196 @@
+#include "Common/Options.h"
+#include "fuzz/Generator.h"
+#include "fuzz/Shrink.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, MOST_OPEN_FOLDERS = 8 };
+
+typedef struct {
+  uint64_t seed;
+  Verdict verdict;
+} Failure;
+
+typedef struct {
+  Tool *tool;
+  const char *input, *folder;
+  uint64_t first_seed, shrink_seconds;
+  bool prints;
+  SourceFile file;
+  Batch batch;
+  VECTOR(Failure) failures;
+} Fuzzer;
+
+static TileStatus parse_number(Tool *tool, const char *option, const char *text, uint64_t least, uint64_t most,
+                               uint64_t *number) {
+  char *end = NULL;
+  *number = strtoull(text, &end, 10);
+  if (*text < '0' || *text > '9' || *end || *number < least || *number > most)
+    return tile_usage_error(tool, "option '--%s' takes a number from %" PRIu64 " to %" PRIu64 ", but got '%s'", option,
+                            least, most, text);
+  return TILE_OK;
+}
+
+static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
+  Tool *tool = fuzzer->tool;
+  Batch *batch = &fuzzer->batch;
+  const char *seed = "0";
+  const char *count = "1";
+  const char *device = "sim";
+  const char *jobs = "1";
+  const char *timeout = "120";
+  const char *shrink = "30";
+  const Option options[] = {
+      {"seed", "N", "The first seed (default: 0)", .value = &seed},
+      {"count", "N", "How many seeds to check (default: 1)", .value = &count},
+      {"device", "sim|cuda", "What to compare with the interpreter (default: sim)", .value = &device},
+      {"assemble", NULL, "Run ptxas on the PTX too", .flag = &batch->check.assembles},
+      {"jobs", "N", "Processes to run at once (default: 1)", .value = &jobs},
+      {"timeout", "SECONDS", "The most that one case may take (default: 120)", .value = &timeout},
+      {"o", "FOLDER", "Shrink failures, and write them there as SEED.mlir", .value = &fuzzer->folder},
+      {"shrink-time", "SECONDS", "The most to spend on shrinking one failure (default: 30)", .value = &shrink},
+      {"print", NULL, "Print the cases instead of checking them", .flag = &fuzzer->prints},
+  };
+  CommandLine command_line = {"[FILE] [options]",
+                              "Generates Tile IR programs, or reads one that it wrote, and checks that the compiled "
+                              "code agrees with the interpreter.",
+                              options,
+                              COUNT_OF(options),
+                              NULL,
+                              &fuzzer->input};
+  TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
+  if (*answered)
+    return TILE_OK;
+  int is_gpu = 0;
+  uint64_t job_count = 0;
+  uint64_t seconds = 0;
+  TILE_TRY(tile_parse_choice(tool, "--device", device, "sim|cuda", &is_gpu));
+  TILE_TRY(parse_number(tool, "seed", seed, 0, INT64_MAX, &fuzzer->first_seed));
+  TILE_TRY(parse_number(tool, "count", count, 1, INT64_MAX, &batch->count));
+  TILE_TRY(parse_number(tool, "jobs", jobs, 1, MOST_JOBS, &job_count));
+  TILE_TRY(parse_number(tool, "timeout", timeout, 1, MOST_SECONDS, &seconds));
+  TILE_TRY(parse_number(tool, "shrink-time", shrink, 0, MOST_SECONDS, &fuzzer->shrink_seconds));
+  if (fuzzer->input && (fuzzer->folder || fuzzer->prints || fuzzer->first_seed || batch->count > 1))
+    return tile_usage_error(tool,
+                            "options '--seed', '--count', '-o' and '--print' are for generated cases, not a file");
+  batch->check.device = is_gpu ? DEVICE_CUDA : DEVICE_SIM;
+  batch->jobs = (int)job_count;
+  batch->seconds = (unsigned)seconds;
+  return TILE_OK;
+}
+
+static SourceFile make_case(Arena *arena, uint64_t index, void *data) {
+  const Fuzzer *fuzzer = data;
+  if (fuzzer->input)
+    return fuzzer->file;
+  uint64_t seed = fuzzer->first_seed + index;
+  Text text = {arena};
+  fuzz_generate(fuzz_choices_create(arena, seed, NULL), seed, &text);
+  return (SourceFile){"generated", {text.data, text.size}};
+}
+
+static TileStatus print_cases(Fuzzer *fuzzer) {
+  TileStatus status = TILE_OK;
+  for (uint64_t index = 0; index < fuzzer->batch.count && status == TILE_OK; index++) {
+    Arena *arena = tile_arena_create(fuzzer->tool->context);
+    status = tile_tool_write(fuzzer->tool, NULL, make_case(arena, index, fuzzer).text);
+    tile_arena_destroy(arena);
+  }
+  return status;
+}
+
+static void take_failure(uint64_t index, const Verdict *verdict, void *data) {
+  Fuzzer *fuzzer = data;
+  Failure failure = {fuzzer->first_seed + index, *verdict};
+  VECTOR_PUSH(fuzzer->tool->arena, &fuzzer->failures, failure);
+  const char *name = fuzzer->input ? fuzzer->input : tile_format(fuzzer->tool->arena, "seed %" PRIu64, failure.seed);
+  tile_report(fuzzer->tool->context, TILE_SEVERITY_ERROR, NO_LOCATION, "%s, while %s: %s", name, verdict->stage,
+              verdict->message);
+}
+
+static TileStatus write_shrunk(Fuzzer *fuzzer, Arena *arena, Failure failure) {
+  Text shrunk;
+  TILE_TRY(
+      fuzz_shrink(arena, &fuzzer->batch, failure.seed, (unsigned)fuzzer->shrink_seconds, &failure.verdict, &shrunk));
+  for (char *end = failure.verdict.message; (end = strchr(end, '\n'));)
+    *end = ' ';
+  // The symptom goes last, so that the lines that it names stay right.
+  tile_text_printf(&shrunk, "// Failed while %s: %s\n", failure.verdict.stage, failure.verdict.message);
+  const char *path = tile_format(arena, "%s/%" PRIu64 ".mlir", fuzzer->folder, failure.seed);
+  TILE_TRY(tile_write_file(arena, path, (Bytes){shrunk.data, shrunk.size}));
+  tile_report(fuzzer->tool->context, TILE_SEVERITY_NOTE, NO_LOCATION, "wrote %s", path);
+  return TILE_OK;
+}
+
+static TileStatus shrink_failures(Fuzzer *fuzzer) {
+  const Failure *failures = fuzzer->failures.items;
+  TileStatus status = TILE_OK;
+  for (size_t i = 0; i < fuzzer->failures.count && status == TILE_OK; i++) {
+    int alike = 0;
+    for (size_t earlier = 0; earlier < i; earlier++)
+      alike += fuzz_fail_alike(&failures[earlier].verdict, &failures[i].verdict);
+    // The shrinker runs the generator in this process.
+    if (alike >= SHRUNK_OF_A_KIND || strcmp(failures[i].verdict.stage, "generating") == 0)
+      continue;
+    Arena *arena = tile_arena_create(fuzzer->tool->context);
+    status = write_shrunk(fuzzer, arena, failures[i]);
+    tile_arena_destroy(arena);
+  }
+  return status;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status;
+  (void)kind;
+  (void)walk;
+  return remove(path);
+}
+
+static void remove_folder(void *path) {
+  nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+// The compiler leaves a reproducer in TMPDIR for each internal error, and shrinking makes hundreds.
+static TileStatus confine_temporary_files(Arena *arena) {
+  const char *parent = getenv("TMPDIR");
+  Text path = {arena};
+  tile_text_printf(&path, "%s/tile-fuzz-XXXXXX", parent && *parent ? parent : "/tmp");
+  if (!mkdtemp(path.data))
+    return tile_fail_file(arena, "create", path.data, errno);
+  tile_arena_defer(arena, remove_folder, path.data);
+  setenv("TMPDIR", path.data, true);
+  return TILE_OK;
+}
+
+static TileStatus run_tool(Tool *tool) {
+  Fuzzer fuzzer = {tool, .batch = {.make_case = make_case, .take_failure = take_failure, .data = &fuzzer}};
+  bool answered = false;
+  TILE_TRY(parse_options(&fuzzer, &answered));
+  if (answered)
+    return TILE_OK;
+  if (fuzzer.prints)
+    return print_cases(&fuzzer);
+  fuzzer.file.name = fuzzer.input;
+  if (fuzzer.input)
+    TILE_TRY(tile_read_file(tool->arena, fuzzer.input, &fuzzer.file.text));
+  if (fuzzer.folder && mkdir(fuzzer.folder, 0777) != 0 && errno != EEXIST)
+    return tile_fail_file(tool->arena, "create", fuzzer.folder, errno);
+  TILE_TRY(confine_temporary_files(tool->arena));
+  TILE_TRY(fuzz_run_batch(tool->context, &fuzzer.batch));
+  const char *summary = tile_format(tool->arena, "%" PRIu64 " passed, %zu failed\n",
+                                    fuzzer.batch.count - fuzzer.failures.count, fuzzer.failures.count);
+  TILE_TRY(tile_tool_write(tool, NULL, (Bytes){summary, strlen(summary)}));
+  if (fuzzer.folder)
+    TILE_TRY(shrink_failures(&fuzzer));
+  return fuzzer.failures.count ? TILE_ERROR_DEVICE : TILE_OK;
+}
+
+int main(int argc, char **argv) {
+  return tile_tool_main("tile-fuzz", argc, argv, run_tool);
+}
