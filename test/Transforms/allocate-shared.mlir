@@ -43,7 +43,7 @@ cuda_tile.module @m {
 
   // CHECK-LABEL: @stages
   // CHECK-SAME: shared_bytes = 65536}
-  // FULL: allocate-shared.mlir:[[#@LINE+1]]:3: error: entry 'stages' uses too much shared data (0x10000 bytes, 0xc000 max)
+  // FULL: .mlir:[[#@LINE+1]]:3: error: entry 'stages' uses too much shared data (0x10000 bytes, 0xc000 max)
   entry @stages() {
     %a = tile.buffer {stages = 16} : !buffer in #rows
   }

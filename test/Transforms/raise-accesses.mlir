@@ -10,7 +10,8 @@ cuda_tile.module @m {
   // CHECK-DAG: %[[N:.*]] = exti %n unsigned
   // CHECK-DAG: %[[ONE:.*]] = constant <i64: 1>
   // CHECK-DAG: %[[PADDING:.*]] = constant <f32: 0xFF800000>
-  // CHECK: %[[X:.*]], %[[T:.*]] = tile.load %p, _, %[[PADDING]], _, %[[ROW:[0-9]+]], %[[M]], %[[N]], %[[COLUMN:[0-9]+]], %[[N]], %[[ONE]], _ {axes = [0, 1]}
+  // CHECK: %[[X:.*]], %[[T:.*]] = tile.load %p, _, %[[PADDING]], _,
+  // CHECK-SAME: %[[ROW:[0-9]+]], %[[M]], %[[N]], %[[COLUMN:[0-9]+]], %[[N]], %[[ONE]], _ {axes = [0, 1]}
   // CHECK: tile.store %p, _, %[[X]], _, %[[ROW]], %[[M]], %[[N]], %[[COLUMN]], %[[N]], %[[ONE]], %[[T]]
   // CHECK-SAME: memory_ordering_semantics = release
   // CHECK-SAME: latency = 3

@@ -7,6 +7,7 @@
 #include "IR/Verifier.h"
 #include "Interp/Elementwise.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { TRIALS = 10000, STEPS = 16, MOST_ELEMENTS = 64 };
@@ -51,8 +52,9 @@ static void define(Program *program, Value *value, const uint64_t *elements) {
       Text text = {program->arena};
       value->name = "wrong";
       tile_print_module(program->entry->module, &text);
-      fail_msg("the %s of %%wrong fail at element %u, which is %#llx:\n%s", broken, index,
-               (unsigned long long)elements[index], text.data);
+      fputs(text.data, stderr); // cmocka would cut it short
+      fail_msg("the %s of %%wrong fail at element %u, which is %#llx", broken, index,
+               (unsigned long long)elements[index]);
     }
   }
 }
