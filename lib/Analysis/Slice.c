@@ -16,7 +16,8 @@ static void need_op(Slice *slice, Op *op) {
   if (!join(slice, op))
     return;
   VECTOR_PUSH(slice->arena, &slice->ops, op);
-  need_op(slice, tile_op_parent(op));
+  if (!slice->skip_control)
+    need_op(slice, tile_op_parent(op));
   Value *targets[2];
   for (size_t i = 0; i < op->operands.count; i++)
     if (!tile_forwarded_to(op->operands.items[i], targets))
@@ -43,8 +44,13 @@ static void need_sources(Slice *slice, const Value *value) {
   }
 }
 
-void tile_slice_add(Slice *slice, Op *op) {
-  need_op(slice, op);
+void tile_slice_add_value(Slice *slice, Value *value) {
+  need_value(slice, value);
   while (slice->waiting.count)
     need_sources(slice, slice->waiting.items[--slice->waiting.count]);
+}
+
+void tile_slice_add(Slice *slice, Op *op) {
+  need_op(slice, op);
+  tile_slice_add_value(slice, NULL);
 }

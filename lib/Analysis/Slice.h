@@ -7,12 +7,14 @@
 typedef struct {
   Arena *arena;
   bool skip_tokens;
-  Map members; // ops and values
-  Ops ops;     // in the order found
+  bool skip_control; // leave out what only decides whether an op runs
+  Map members;       // ops and values
+  Ops ops;           // in the order found
   Values waiting;
 } Slice;
 
 void tile_slice_add(Slice *slice, Op *op);
+void tile_slice_add_value(Slice *slice, Value *value);
 
 static inline bool tile_slice_has(const Slice *slice, const void *op_or_value) {
   return tile_map_get(&slice->members, op_or_value) != NULL;

@@ -2,7 +2,9 @@
 //
 // A module's body holds entries and globals. A region is one block, which ends in a terminator; an `if` always has
 // both. An entry's parameters are the arguments of its block. Those of a `for` are the induction variable and then the
-// carried values, and those of a `reduce` or `scan` are (element, accumulator) for each operand in turn.
+// carried values, and those of a `reduce` or `scan` are (earlier, later) for each operand in turn. The specification's
+// prose has those the other way round, but its formula, NVIDIA's compiler and the front ends' users agree on this
+// order.
 #pragma once
 
 #include "IR/Attribute.h"

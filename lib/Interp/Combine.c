@@ -117,8 +117,8 @@ static int64_t element_index(const Lines *lines, int64_t line, int64_t place) {
 static TileStatus combine(Machine *machine, const Op *op, const Lines *lines, int64_t earlier, int64_t later) {
   const Block *body = tile_region(op, 0);
   for (size_t i = 0; i < op->operands.count; i++) {
-    *tile_interp_words(machine, tile_argument(body, 2 * i)) = lines->tiles[i][later];
-    *tile_interp_words(machine, tile_argument(body, 2 * i + 1)) = lines->tiles[i][earlier];
+    *tile_interp_words(machine, tile_argument(body, 2 * i)) = lines->tiles[i][earlier];
+    *tile_interp_words(machine, tile_argument(body, 2 * i + 1)) = lines->tiles[i][later];
   }
   TILE_TRY(tile_interp_block(machine, body));
   if (machine->leaving != body->last || body->last->kind != OP_YIELD)

@@ -109,6 +109,9 @@ static uint64_t float_to_float(const Scalar *s) {
 }
 
 static uint64_t float_to_integer(Scalar *s) {
+  // Front ends count on a conversion to i1 being a test for zero.
+  if (s->to->kind == TYPE_I1 && !tile_op_integer(s->op, ATTR_SATURATING))
+    return real(s, 0) != 0;
   double value = trunc(real(s, 0));
   int value_bits = tile_type_bits(s->to) - s->is_signed;
   double limit = ldexp(1, value_bits);

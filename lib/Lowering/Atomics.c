@@ -55,7 +55,7 @@ static Reg access_element(const Addresses *addresses, const char *code, uint32_t
   int64_t constant = 0;
   Reg address = lower_address(addresses, index, &constant);
   address = emit_with(e, LLVMAdd, address, constant);
-  Regs inputs = REGS(data, runs ? runs : emit_integer(e->i1, 1), address, data, expected);
+  Regs inputs = REGS(expected, runs ? runs : emit_integer(e->i1, 1), address, data, expected);
   Reg old = emit_assembly(e, (Assembly){code, inputs, LLVMTypeOf(data), 1, true}).items[0];
   return LLVMTypeOf(old) == addresses->element ? old : emit_unpack(e, REGS(old), addresses->element, 1).items[0];
 }

@@ -186,6 +186,9 @@ static Reg integer_to_float(Lowering *l, Reg value, bool is_signed, const Type *
 // PTX saturates to 32 or 64 bits, and LLVM's own conversion would make poison of padding.
 static Reg float_to_integer(Emitter *e, Reg value, bool is_signed, bool saturates, LLVMTypeRef type) {
   int bits = (int)LLVMGetIntTypeWidth(type);
+  // Out of range is undefined, and front ends count on a conversion to i1 being a test for zero.
+  if (bits == 1 && !saturates)
+    return LLVMBuildFCmp(e->builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
   Reg wide = emit_pure_ptx(e, bits == 64 ? e->i64 : e->i32, REGS(value), "cvt.rzi.%c%d.f%d $0, $1;",
                            is_signed ? 's' : 'u', bits == 64 ? 64 : 32, emit_width(value));
   if (saturates && bits < 32)

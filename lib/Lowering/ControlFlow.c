@@ -152,7 +152,7 @@ void lower_if(Lowering *l, const Op *op) {
 
 // ---- Roles. Consumers are the first warps, so that their warpgroups are aligned.
 
-enum { REGISTER_FILE = 65536, MOST_REGISTERS = 240, REGISTER_STEP = 8 };
+enum { MOST_REGISTERS = 240, REGISTER_STEP = 8 };
 
 // Zero where setmaxnreg has nothing to gain.
 typedef struct {
@@ -171,13 +171,11 @@ static int producer_need(const Block *producer) {
 // What the roles take must add up to what the block was given at its start; ptxas does not check.
 static Registers share_registers(const Lowering *l, const Op *roles) {
   int warps = l->role.warps + WARPGROUP_WARPS;
-  int blocks = (int)larger(1, tile_op_integer(l->entry, ATTR_OCCUPANCY));
-  int at_entry = REGISTER_FILE / (blocks * warps * WARP_SIZE) / REGISTER_STEP * REGISTER_STEP;
   int producer = producer_need(tile_region(roles, 1));
-  int consumer = (at_entry * warps - producer * WARPGROUP_WARPS) / l->role.warps / REGISTER_STEP * REGISTER_STEP;
-  if (at_entry >= MOST_REGISTERS || consumer <= at_entry)
-    return (Registers){0};
-  return (Registers){(int)smaller(consumer, MOST_REGISTERS), producer};
+  int rest = lower_registers_at_entry(l->entry, warps) * warps - producer * WARPGROUP_WARPS;
+  int consumer = (int)smaller(rest / l->role.warps / REGISTER_STEP * REGISTER_STEP, MOST_REGISTERS);
+  int unshared = lower_registers_at_entry(l->entry, l->role.warps + (int)tile_op_integer(roles, ATTR_PRODUCER_WARPS));
+  return consumer > unshared ? (Registers){consumer, producer} : (Registers){0};
 }
 
 static void lower_producer(Lowering *l, const Op *op, Role whole) {
@@ -202,6 +200,7 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   Role whole = l->role;
   Registers registers = share_registers(l, op);
   l->threads += WARP_SIZE * (registers.producer ? WARPGROUP_WARPS : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
+  l->registers = lower_registers_at_entry(l->entry, l->threads / WARP_SIZE);
   emit_ptx(e, NULL, NO_REGS, "bar.sync 0;"); // the rings are ready
   LLVMBasicBlockRef end = emit_new_block(e);
   LLVMBasicBlockRef producer =

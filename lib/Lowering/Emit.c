@@ -226,6 +226,50 @@ void emit_incoming(Emitter *e, Reg phi, Reg value) {
   LLVMAddIncoming(phi, &value, &from, 1);
 }
 
+Choice emit_choice(Emitter *e, Reg condition) {
+  LLVMBasicBlockRef otherwise = emit_if(e, condition);
+  return (Choice){otherwise, emit_new_block(e)};
+}
+
+void emit_else(Emitter *e, Choice *choice, Regs first) {
+  choice->first = first;
+  choice->first_exit = LLVMGetInsertBlock(e->builder);
+  LLVMBuildBr(e->builder, choice->end);
+  emit_continue_in(e, choice->otherwise);
+}
+
+Regs emit_end_choice(Emitter *e, const Choice *choice, Regs second) {
+  LLVMBasicBlockRef exits[] = {choice->first_exit, LLVMGetInsertBlock(e->builder)};
+  emit_end_if(e, choice->end);
+  Regs merged = emit_new_regs(e, second.count);
+  for (size_t i = 0; i < merged.count; i++) {
+    merged.items[i] = LLVMBuildPhi(e->builder, LLVMTypeOf(second.items[i]), "");
+    LLVMAddIncoming(merged.items[i], (Reg[]){choice->first.items[i], second.items[i]}, exits, 2);
+  }
+  return merged;
+}
+
+Reg emit_carried(Emitter *e, const CountedLoop *loop, Reg initial) {
+  Reg phi = LLVMBuildPhi(e->builder, LLVMTypeOf(initial), "");
+  LLVMAddIncoming(phi, &initial, (LLVMBasicBlockRef[]){loop->before}, 1);
+  return phi;
+}
+
+CountedLoop emit_counted_loop(Emitter *e) {
+  CountedLoop loop = {LLVMGetInsertBlock(e->builder), emit_new_block(e)};
+  emit_end_if(e, loop.body);
+  loop.counter = emit_carried(e, &loop, emit_i32(e, 0));
+  return loop;
+}
+
+void emit_end_counted_loop(Emitter *e, const CountedLoop *loop, int64_t step, int64_t end) {
+  Reg next = emit_with(e, LLVMAdd, loop->counter, step);
+  emit_incoming(e, loop->counter, next);
+  LLVMBasicBlockRef after = emit_new_block(e);
+  LLVMBuildCondBr(e->builder, emit_compare_with(e, LLVMIntULT, next, end), loop->body, after);
+  emit_continue_in(e, after);
+}
+
 static char constraint_of(Emitter *e, LLVMTypeRef type) {
   if (type == e->f32 || type == e->f64)
     return type == e->f32 ? 'f' : 'd';
@@ -237,8 +281,10 @@ static char constraint_of(Emitter *e, LLVMTypeRef type) {
 
 static Text constraints_of(Emitter *e, const Assembly *assembly) {
   Text text = {e->arena};
+  // With several instructions, an output may be written before the last input is read.
+  const char *early = strchr(assembly->code, ';') != strrchr(assembly->code, ';') ? "&" : "";
   for (size_t i = 0; i < assembly->output_count; i++)
-    tile_text_append(&text, (char[]){'=', constraint_of(e, assembly->output_type), ','}, 3);
+    tile_text_printf(&text, "=%s%c,", early, constraint_of(e, assembly->output_type));
   for (size_t i = 0; i < assembly->inputs.count; i++) {
     if (assembly->is_tied && i < assembly->output_count)
       tile_text_printf(&text, "%zu,", i);
@@ -320,6 +366,8 @@ static size_t elements_per_word(LLVMTypeRef element, size_t count) {
 }
 
 Regs emit_pack(Emitter *e, Regs elements) {
+  if (!elements.count)
+    return elements;
   LLVMTypeRef element = LLVMTypeOf(elements.items[0]);
   size_t per_word = elements_per_word(element, elements.count);
   LLVMTypeRef exact = LLVMIntTypeInContext(e->context, 8U * (unsigned)(per_word * (size_t)emit_element_bytes(element)));

@@ -68,6 +68,27 @@ LLVMBasicBlockRef emit_if(Emitter *e, Reg condition);
 void emit_end_if(Emitter *e, LLVMBasicBlockRef end);
 void emit_incoming(Emitter *e, Reg phi, Reg value);
 
+// An if-else that makes values: begin it, emit the first arm, call emit_else, emit the second, and end it.
+typedef struct {
+  LLVMBasicBlockRef otherwise, end, first_exit;
+  Regs first;
+} Choice;
+
+Choice emit_choice(Emitter *e, Reg condition);
+void emit_else(Emitter *e, Choice *choice, Regs first);
+Regs emit_end_choice(Emitter *e, const Choice *choice, Regs second);
+
+// A loop that runs at least once, with an i32 counter from zero.
+typedef struct {
+  LLVMBasicBlockRef before, body;
+  Reg counter;
+} CountedLoop;
+
+CountedLoop emit_counted_loop(Emitter *e);
+// Made straight after the loop begins; give it its next value with emit_incoming just before the end.
+Reg emit_carried(Emitter *e, const CountedLoop *loop, Reg initial);
+void emit_end_counted_loop(Emitter *e, const CountedLoop *loop, int64_t step, int64_t end);
+
 // Inline PTX. `$0`, `$1`, ... are the outputs and then the inputs. It is convergent and stays in order, unless pure.
 typedef struct {
   const char *code;

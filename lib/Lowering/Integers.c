@@ -14,12 +14,12 @@ static Reg divide(Emitter *e, Reg a, Reg b, bool is_signed, Rounding rounding) {
                      emit_resize(e, is_off, LLVMTypeOf(a), false));
 }
 
-// LLVM leaves a shift by the width or more undefined.
+// LLVM leaves a shift by the width or more undefined. The amount is clamped even where the result is then discarded,
+// or NVPTX would drop the test and look at its low 32 bits alone.
 static Reg shift(Emitter *e, LLVMOpcode opcode, Reg a, Reg amount) {
   Reg fits = emit_compare_with(e, LLVMIntULE, amount, emit_width(a) - 1);
-  if (opcode == LLVMAShr)
-    return emit_binary(e, opcode, a, emit_select(e, fits, amount, emit_like(a, emit_width(a) - 1)));
-  return emit_select(e, fits, emit_binary(e, opcode, a, amount), emit_like(a, 0));
+  Reg shifted = emit_binary(e, opcode, a, emit_select(e, fits, amount, emit_like(a, emit_width(a) - 1)));
+  return opcode == LLVMAShr ? shifted : emit_select(e, fits, shifted, emit_like(a, 0));
 }
 
 static Reg multiply_high(Emitter *e, Reg a, Reg b) {

@@ -68,7 +68,7 @@ static Reg compute_element(Lowering *l, const Op *op, const Reg *x) {
 }
 
 static void lower_elementwise(Lowering *l, const Op *op) {
-  if (lower_in_pairs(l, op))
+  if (lower_in_pairs(l, op) || lower_shared_division(l, op))
     return;
   Regs results = emit_new_regs(l->e, lower_operand(l, op, 0).count);
   for (size_t i = 0; i < results.count; i++) {
@@ -215,6 +215,13 @@ static void declare_function(Lowering *l, const Block *body) {
   }
 }
 
+// Each of a multiprocessor's four schedulers has a quarter of its registers.
+int lower_registers_at_entry(const Op *entry, int warps) {
+  enum { SCHEDULERS = 4, REGISTERS_PER_LANE = 512, REGISTER_STEP = 8 };
+  int64_t resident = round_up(warps * larger(1, tile_op_integer(entry, ATTR_OCCUPANCY)), SCHEDULERS) / SCHEDULERS;
+  return (int)(REGISTERS_PER_LANE / resident / REGISTER_STEP * REGISTER_STEP);
+}
+
 static void set_launch_attribute(Emitter *e, const char *name, int64_t value) {
   LLVMAddTargetDependentFunctionAttr(e->function, name, tile_format(e->arena, "%lld", (long long)value));
 }
@@ -228,6 +235,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
                   entry,
                   tile_find_facts(e->arena, entry),
                   NEW_ARRAY(e->arena, Regs, entry->module->value_count),
+                  .registers = lower_registers_at_entry(entry, warps),
                   .threads = warps * WARP_SIZE,
                   .lines = lowered->lines,
                   .globals = &lowered->globals};

@@ -37,6 +37,7 @@ typedef struct Lowering {
   Slot descriptors; // holds the producer's tensor maps
   int64_t frame_used, descriptors_used;
   const Op *exchanged; // the op whose scratch space was last read
+  int registers;       // that each thread starts with
   int threads;         // that the kernel launches
   struct LineInfo *lines;
   Map *globals;
@@ -46,6 +47,7 @@ typedef void LowerOp(Lowering *l, const Op *op);
 
 // Kernel.c
 void lower_block_body(Lowering *l, const Block *block); // all but the terminator
+int lower_registers_at_entry(const Op *entry, int warps);
 void lower_op(Lowering *l, const Op *op);
 LLVMTypeRef lower_element_type(Lowering *l, const Type *element);
 Regs lower_value(const Lowering *l, const Value *value);
@@ -120,7 +122,9 @@ void lower_close_descriptors(Lowering *l);
 Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x);
 Reg lower_float_element(Lowering *l, const Op *op, const Reg *x);
 Reg lower_cast_element(Lowering *l, const Op *op, Reg x);
+// These lower the whole op, and return false where they do not apply.
 bool lower_in_pairs(Lowering *l, const Op *op);
+bool lower_shared_division(Lowering *l, const Op *op);
 
 LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permute, lower_cat, lower_extract,
     lower_convert_layout, lower_reduce, lower_scan;

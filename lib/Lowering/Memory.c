@@ -73,29 +73,15 @@ static Regs store_vectors(const Addresses *addresses, const Vectors *vectors) {
 // Returns what `move` does, packed into words while the two paths meet.
 static Regs move_widely(const Addresses *addresses, Regs (*move)(const Addresses *, const Vectors *)) {
   Emitter *e = addresses->l->e;
-  Vectors paths[] = {lower_vectors(addresses, addresses->width.aligned),
-                     lower_vectors(addresses, addresses->width.bounded)};
-  if (paths[0].size == paths[1].size)
-    return move(addresses, &paths[0]);
-  LLVMBasicBlockRef end = emit_new_block(e);
-  LLVMBasicBlockRef narrow = emit_if(e, lower_vectors_are_whole(addresses, &paths[0]));
-  LLVMBasicBlockRef from[2];
-  Regs words[2];
-  size_t count = 0;
-  for (int path = 0; path < 2; path++) {
-    Regs moved = move(addresses, &paths[path]);
-    count = moved.count;
-    words[path] = count ? emit_pack(e, moved) : NO_REGS;
-    from[path] = LLVMGetInsertBlock(e->builder);
-    LLVMBuildBr(e->builder, end);
-    emit_continue_in(e, path ? end : narrow);
-  }
-  for (size_t i = 0; i < words[0].count; i++) {
-    Reg phi = LLVMBuildPhi(e->builder, LLVMTypeOf(words[0].items[i]), "");
-    LLVMAddIncoming(phi, (Reg[]){words[0].items[i], words[1].items[i]}, from, 2);
-    words[0].items[i] = phi;
-  }
-  return emit_unpack(e, words[0], addresses->element, count);
+  Vectors wide = lower_vectors(addresses, addresses->width.aligned);
+  Vectors narrow = lower_vectors(addresses, addresses->width.bounded);
+  if (wide.size == narrow.size)
+    return move(addresses, &wide);
+  Choice choice = emit_choice(e, lower_vectors_are_whole(addresses, &wide));
+  Regs moved = move(addresses, &wide);
+  emit_else(e, &choice, emit_pack(e, moved));
+  Regs words = emit_end_choice(e, &choice, emit_pack(e, move(addresses, &narrow)));
+  return emit_unpack(e, words, addresses->element, moved.count);
 }
 
 void lower_load(Lowering *l, const Op *op) {

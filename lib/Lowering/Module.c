@@ -52,6 +52,12 @@ static TileStatus check_entry(const Op *entry) {
     return tile_fail(context, TILE_ERROR_UNSUPPORTED, entry->location,
                      "'%s' cannot name a kernel in PTX: use ASCII letters, digits, '_' and '$', and no reserved name",
                      tile_op_string(entry, ATTR_NAME));
+  const Block *body = tile_region(entry, 0);
+  for (size_t i = 0; i < body->arguments.count; i++)
+    if (!tile_is_uniform(tile_argument(body, i)->type))
+      return tile_fail(context, TILE_ERROR_UNSUPPORTED, entry->location,
+                       "parameter %zu of '%s' is no scalar, so no launch can pass it", i,
+                       tile_op_string(entry, ATTR_NAME));
   FOR_EACH_NESTED_OP (op, entry)
     if (!lower_knows(op->kind))
       return tile_fail(context, TILE_ERROR_UNSUPPORTED, op->location, "'%s' is not supported here", tile_op_name(op));

@@ -5,6 +5,8 @@
 
 enum {
   LOCK_BYTES = 32,
+  LINE_BYTES = 128,
+  MOST_PREFETCHED_BYTES = 512,
   SLOTS_PER_MULTIPROCESSOR = 4,
   SLOT_ALIGNMENT = 256,
   MOST_FRAMES = 2048,
@@ -21,7 +23,13 @@ static Reg global_array(Emitter *e, const char *name, const char *part, int64_t 
 Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t slots, Reg claims, bool is_ordered) {
   Emitter *e = l->e;
   Reg locks = global_array(e, name, "locks", slots * LOCK_BYTES, LOCK_BYTES);
+  Reg bytes = global_array(e, name, "slots", slots * slot_bytes, smaller(slot_bytes & -slot_bytes, 1 << 16));
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
+  // The first slot tried is nearly always free, so it is fetched while its lock is.
+  Reg guess = emit_resize(e, emit_with(e, LLVMAnd, emit_with(e, LLVMAdd, first, 1), slots - 1), e->i64, false);
+  guess = emit_add(e, bytes, emit_with(e, LLVMMul, guess, slot_bytes));
+  for (int offset = 0; offset < slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
+    emit_ptx(e, NULL, REGS(claims, guess), "@$0 prefetch.global.L2 [$1+%d];", offset);
   const char *code =
       tile_format(e->arena,
                   "{ .reg .pred taken; .reg .b32 old; .reg .b64 lock; @!$2 bra DONE;\n"
@@ -31,7 +39,6 @@ Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t
   Reg number = emit_resize(e, emit_assembly(e, (Assembly){code, REGS(first, claims, locks), e->i32, 1, true}).items[0],
                            e->i64, false);
   Slot slot = {emit_add(e, locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
-  Reg bytes = global_array(e, name, "slots", slots * slot_bytes, smaller(slot_bytes & -slot_bytes, 1 << 16));
   slot.bytes = emit_add(e, bytes, emit_with(e, LLVMMul, number, slot_bytes));
   return slot;
 }

@@ -189,39 +189,26 @@ static void multiply_step(const Product *product, const Fetched operands[2], int
   }
 }
 
-static Reg phi_from(Emitter *e, LLVMBasicBlockRef from, Reg initial) {
-  Reg phi = LLVMBuildPhi(e->builder, LLVMTypeOf(initial), "");
-  LLVMAddIncoming(phi, &initial, &from, 1);
-  return phi;
-}
-
 void lower_fma_product(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Product product = lower_open_product(l, op);
   int64_t step = smaller(product.depth, FMA_STEP);
-  LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
-  LLVMBasicBlockRef body = emit_new_block(e);
-  emit_end_if(e, body);
-  Reg k = phi_from(e, before, emit_i32(e, 0));
+  CountedLoop loop = emit_counted_loop(e);
   Regs phis = emit_new_regs(e, product.sums.count);
   for (size_t i = 0; i < phis.count; i++)
-    phis.items[i] = product.sums.items[i] = phi_from(e, before, product.sums.items[i]);
+    phis.items[i] = product.sums.items[i] = emit_carried(e, &loop, product.sums.items[i]);
 
   Fetched operands[2];
   for (int side = LEFT; side <= RIGHT; side++) {
     operands[side] = open_operand(&product, side, fma_operand_layout(&product, side), step);
     operands[side].tile.running_bits = operands[side].tile.fixed_bits;
-    operands[side].tile.running_index = emit_with(e, LLVMMul, k, lower_operand_index(&product, side, 0, 1));
+    operands[side].tile.running_index = emit_with(e, LLVMMul, loop.counter, lower_operand_index(&product, side, 0, 1));
     fetch_step(&product, side, &operands[side], 0, widen_to_sum);
   }
   for (int64_t within = 0; within < step; within++)
     multiply_step(&product, operands, within);
 
-  Reg next = emit_with(e, LLVMAdd, k, step);
-  emit_incoming(e, k, next);
   for (size_t i = 0; i < phis.count; i++)
     emit_incoming(e, phis.items[i], product.sums.items[i]);
-  LLVMBasicBlockRef end = emit_new_block(e);
-  LLVMBuildCondBr(e->builder, emit_compare_with(e, LLVMIntULT, next, product.depth), body, end);
-  emit_continue_in(e, end);
+  emit_end_counted_loop(e, &loop, step, product.depth);
 }

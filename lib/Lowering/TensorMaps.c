@@ -5,7 +5,7 @@
 #include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
-enum { DESCRIPTOR_BYTES = 128, DESCRIPTOR_SLOTS = 1024 };
+enum { DESCRIPTOR_BYTES = 128, DESCRIPTOR_SLOTS = 1024, STRIDE_BITS = 40 };
 
 // The access's axes in the tensor map's order: those of the box first.
 typedef struct {
@@ -61,10 +61,14 @@ void lower_close_descriptors(Lowering *l) {
     lower_release_slot(l, l->descriptors, is_first_thread(l), false);
 }
 
+static bool rounds_to_tf32(const Type *element, const Value *base) {
+  return element->kind == TYPE_TF32 && base->type->element->element->kind == TYPE_F32;
+}
+
 // Elements are moved as plain bits, except that the engine rounds f32 to tf32.
-static int element_code(const Type *element, const Access *source) {
+static int element_code(const Type *element, const Value *base) {
   enum { U8, U16, U32, U64 = 4, TF32 = 11 };
-  if (element->kind == TYPE_TF32 && source->base->type->element->element->kind == TYPE_F32)
+  if (rounds_to_tf32(element, base))
     return TF32;
   static const int by_size[] = {U8, U16, U32, U64};
   return by_size[log2_floor((uint64_t)tile_type_bytes(element))];
@@ -98,7 +102,7 @@ static void fill_draft(Lowering *l, const Op *op) {
       set_field(l, draft, "global_stride", i - 1,
                 emit_with(e, LLVMMul, lower_scalar(l, axis->stride), tile_type_bytes(access.type->element)));
   }
-  set_field(l, draft, "elemtype", -1, emit_i32(e, element_code(access.type->element, &access)));
+  set_field(l, draft, "elemtype", -1, emit_i32(e, element_code(access.type->element, access.base)));
   set_field(l, draft, "interleave_layout", -1, emit_i32(e, 0));
   set_field(l, draft, "swizzle_mode", -1,
             emit_i32(e, log2_floor((uint64_t)(tensor.box.line_bytes / SWIZZLE_CHUNK_BYTES))));
@@ -147,17 +151,14 @@ static Regs first_coordinates(Lowering *l, const Access *access, const TensorAxe
   return coordinates;
 }
 
-void lower_tensor_copy(Lowering *l, const Op *op) {
+static void copy_by_engine(Lowering *l, Access access, Reg barrier) {
   Emitter *e = l->e;
-  Access access = tile_access_of(op);
   TensorAxes tensor = tensor_axes(&access);
-  LLVMBasicBlockRef end = if_first_warp(l);
   Regs first = first_coordinates(l, &access, &tensor);
   Regs inputs = {0};
   VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.data));
   VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.base));
-  VECTOR_PUSH(e->arena, &inputs,
-              lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1))));
+  VECTOR_PUSH(e->arena, &inputs, barrier);
   Text code = {e->arena};
   int64_t bytes = tile_shared_bytes(access.type);
   tile_text_printf(&code,
@@ -177,5 +178,80 @@ void lower_tensor_copy(Lowering *l, const Op *op) {
                   emit_with(e, LLVMAdd, first.items[i], gather_bits(index, bits_along(&access, tensor.axes[i]))));
   }
   emit_ptx(e, NULL, inputs, "%s}", code.data);
-  emit_end_if(e, end);
+}
+
+// NULL if facts already say so.
+static Reg is_at_most(Lowering *l, const Value *value, int64_t most) {
+  Facts facts = tile_facts(&l->facts, value);
+  return facts.low >= 0 && facts.high <= most ? NULL
+                                              : emit_compare_with(l->e, LLVMIntULE, lower_scalar(l, value), most);
+}
+
+static Reg fits_tensor_map(Lowering *l, const Access *access) {
+  Reg fits = NULL;
+  for (int i = 0; i < access->axis_count; i++) {
+    const Axis *axis = &access->axes[i];
+    fits =
+        emit_both(l->e, fits,
+                  is_at_most(l, axis->stride, (int64_t)low_mask(STRIDE_BITS) / tile_type_bytes(access->type->element)));
+    fits = emit_both(l->e, fits,
+                     axis->size ? is_at_most(l, axis->size, INT32_MAX)
+                                : is_at_most(l, axis->start, INT32_MAX - tile_type_count(access->type)));
+  }
+  return fits;
+}
+
+static Reg load_element(Lowering *l, const Access *access, Reg index) {
+  Emitter *e = l->e;
+  const Value *base = tile_operand(access->base->op, ACCESS_BASE);
+  int bytes = tile_type_bytes(access->type->element);
+  Reg address = lower_scalar(l, base);
+  Reg valid = access->mask ? lower_scalar(l, access->mask) : emit_integer(e->i1, 1);
+  for (int i = 0; i < access->axis_count; i++) {
+    const Axis *axis = &access->axes[i];
+    Reg coordinate = emit_with(e, LLVMLShr, emit_with(e, LLVMAnd, index, bits_along(access, axis)),
+                               axis->dim < 0 ? 0 : tile_dim_shift(access->type, axis->dim));
+    Reg position = emit_add(e, lower_scalar(l, axis->start), emit_resize(e, coordinate, e->i64, false));
+    address = emit_add(e, address,
+                       emit_with(e, LLVMMul, emit_binary(e, LLVMMul, position, lower_scalar(l, axis->stride)), bytes));
+    if (axis->size)
+      valid = emit_binary(e, LLVMAnd, valid, emit_compare(e, LLVMIntULT, position, lower_scalar(l, axis->size)));
+  }
+  LLVMTypeRef word = bytes == 8 ? e->i64 : e->i32;
+  Reg element = emit_ptx(e, word, REGS(valid, address), "mov.b%d $0, 0; @$1 ld.global.b%d $0, [$2];",
+                         bytes == 8 ? 64 : 32, 8 * bytes);
+  if (!rounds_to_tf32(access->type->element, base))
+    return element;
+  return lower_narrow_float(l, emit_bitcast(e, element, e->f32), access->type->element, ROUND_NEAREST_EVEN);
+}
+
+// For a tensor past the engine's limits: slow, but small and right. Every tile here has a warp's worth of elements.
+static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
+  Emitter *e = l->e;
+  int bytes = tile_type_bytes(access->type->element);
+  CountedLoop loop = emit_counted_loop(e);
+  emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
+  Reg offset = emit_add(e, loop.counter, l->role.thread);
+  Reg element = load_element(l, access, lower_linear(l, &access->data->layout->local, offset));
+  Reg place = emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, offset, bytes));
+  emit_ptx(e, NULL, REGS(place, element), "st.shared.b%d [$0], $1;", 8 * bytes);
+  emit_end_counted_loop(e, &loop, WARP_SIZE, tile_type_count(access->type));
+  emit_ptx(e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
+  lower_synchronise_warp(l);
+  emit_ptx(e, NULL, REGS(is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+}
+
+void lower_tensor_copy(Lowering *l, const Op *op) {
+  Access access = tile_access_of(op);
+  LLVMBasicBlockRef end = if_first_warp(l);
+  Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
+  Reg fits = fits_tensor_map(l, &access);
+  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
+  copy_by_engine(l, access, barrier);
+  if (fits) {
+    emit_else(l->e, &choice, NO_REGS);
+    copy_by_warp(l, &access, barrier);
+    emit_end_choice(l->e, &choice, NO_REGS);
+  }
+  emit_end_if(l->e, end);
 }

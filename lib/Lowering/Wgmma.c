@@ -2,7 +2,7 @@
 // instructions and touch their registers.
 #include "Lowering/Products.h"
 
-enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8 };
+enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, SPARE_REGISTERS = 32 };
 
 // How wgmma is told where a shared operand is.
 typedef struct {
@@ -59,11 +59,13 @@ static const char *name_operand(const Product *product, int side, const Matrix *
   return emit_operand_list(e, first, words.count, true);
 }
 
-// The index bits of one instruction's accumulator registers, in its order.
+// The index bits of one instruction's accumulator registers, in its order. ptxas refuses an instruction that needs more
+// registers than a thread starts with, whatever setmaxnreg gives it later.
 static LinearMap accumulator_order(const Product *product) {
   LinearMap order = {2, {1, lower_row_step(product, product->type, MMA_ROWS / 2)}};
   uint32_t columns = tile_layout_register_bits(product->layout) & tile_dim_mask(product->type, product->columns);
-  for (uint32_t bit = MMA_COLUMNS; bit < WGMMA_MOST_COLUMNS && columns & bit; bit <<= 1)
+  for (uint32_t bit = MMA_COLUMNS;
+       bit < WGMMA_MOST_COLUMNS && columns & bit && (int)bit + SPARE_REGISTERS <= product->l->registers; bit <<= 1)
     tile_linear_push(&order, bit);
   return order;
 }

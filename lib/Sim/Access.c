@@ -225,6 +225,7 @@ const Opcode tile_sim_access_opcodes[] = {
     {"membar", decode_fence, "", .execute = execute_fence},
     {"fence.mbarrier_init", decode_fence, "", .execute = tile_sim_do_nothing},
     {"fence.proxy.async", decode_proxy_fence, "", .execute = execute_proxy_fence},
+    {"fence.proxy.alias", decode_fence, "", .execute = execute_fence},
     {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
     {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
     {0},

@@ -189,10 +189,11 @@ static bool load_chunk(const Copy *copy, uint64_t shared, uint64_t global, uint3
   return tile_sim_write(&copy->shared, shared, chunk, CHUNK_SIZE, 1);
 }
 
+// As measured on an H100, a row that ends inside a chunk is overrun to the chunk's end.
 static bool store_chunk(const Copy *copy, uint64_t shared, uint64_t global, uint32_t inside) {
   char chunk[CHUNK_SIZE];
-  return !inside || (tile_sim_read(&copy->shared, shared, chunk, inside, 1) &&
-                     tile_sim_write(&copy->global, global, chunk, inside, 1));
+  return !inside || (tile_sim_read(&copy->shared, shared, chunk, CHUNK_SIZE, 1) &&
+                     tile_sim_write(&copy->global, global, chunk, CHUNK_SIZE, 1));
 }
 
 // Returns the size of the box, or 0 after a fault.

@@ -2,6 +2,9 @@
 // tile blocks b, b + stride, ..., and the rest return at once. Descriptors are then built once, and the next tile's
 // loads overlap this one's epilogue.
 //
+// Where a loop's length grows along one axis of the grid, as in causal attention, tile blocks go in pairs from the two
+// ends of that axis, so that all pairs are equally long.
+//
 // Any stride is correct, provided that no tile block waits for another.
 #include "Analysis/Access.h"
 #include "Analysis/Effects.h"
@@ -17,27 +20,41 @@ static const char *why_illegal(const Op *op) {
   return op->kind == OP_RETURN && tile_enclosing_loop(op) ? "it leaves a loop" : NULL;
 }
 
-static bool depends_on_block(Pass *pass, const Value *value) {
-  Slice slice = {pass->arena, true};
-  if (value && value->op)
-    tile_slice_add(&slice, value->op);
-  for (size_t i = 0; i < slice.ops.count; i++)
-    if (slice.ops.items[i]->kind == OP_GET_TILE_BLOCK_ID)
-      return true;
-  return false;
+enum { IRREGULARLY = 1 << 3 };
+
+// The axes of the grid along which a value changes, as bits; and IRREGULARLY unless it does so steadily.
+static unsigned dependence(Pass *pass, const Value *value) {
+  Slice slice = {pass->arena, .skip_tokens = true, .skip_control = true};
+  if (value)
+    tile_slice_add_value(&slice, (Value *)value);
+  unsigned axes = 0;
+  bool is_steady = true;
+  for (size_t i = 0; i < slice.ops.count; i++) {
+    const Op *op = slice.ops.items[i];
+    for (size_t axis = 0; op->kind == OP_GET_TILE_BLOCK_ID && axis < op->results.count; axis++)
+      axes |= (unsigned)tile_slice_has(&slice, tile_result(op, axis)) << axis;
+    is_steady &= op->kind != OP_LOAD && op->kind != OP_REMI && op->kind != OP_ANDI &&
+                 (op->kind != OP_DIVI || tile_is_speculatable(op));
+  }
+  return axes && !is_steady ? axes | IRREGULARLY : axes;
 }
 
 static bool tensor_depends_on_block(Pass *pass, const Op *load) {
   Access access = tile_access_of(load);
-  bool depends = tile_is_uniform(access.base->type) && depends_on_block(pass, access.base);
+  unsigned axes = tile_is_uniform(access.base->type) ? dependence(pass, access.base) : 0;
   for (int i = 0; i < access.axis_count; i++)
-    depends |= depends_on_block(pass, access.axes[i].size) || depends_on_block(pass, access.axes[i].stride);
-  return depends;
+    axes |= dependence(pass, access.axes[i].size) | dependence(pass, access.axes[i].stride);
+  return axes != 0;
 }
 
-static const char *why_unprofitable(Pass *pass, const Op *op) {
-  if (op->kind == OP_LOOP || (op->kind == OP_FOR && (depends_on_block(pass, tile_operand(op, FOR_LOWER)) ||
-                                                     depends_on_block(pass, tile_operand(op, FOR_UPPER)))))
+// `uneven` gathers the axes along which the work changes.
+static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) {
+  if (op->kind == OP_FOR && !tile_is_constant(tile_operand(op, FOR_STEP), 1) &&
+      dependence(pass, tile_operand(op, FOR_LOWER)))
+    return "it already deals work out to blocks";
+  if (op->kind == OP_FOR)
+    *uneven |= dependence(pass, tile_operand(op, FOR_LOWER)) | dependence(pass, tile_operand(op, FOR_UPPER));
+  if (op->kind == OP_LOOP || count_bits(*uneven) > 1)
     return "blocks may do unequal work, which the hardware balances better";
   for (size_t i = PRODUCT_LEFT; tile_is_product(op) && i <= PRODUCT_RIGHT; i++) {
     const Op *load = tile_operand_load(tile_operand(op, i));
@@ -55,13 +72,13 @@ static bool has_wgmma_loop(const Pass *pass) {
   return false;
 }
 
-static bool should_absorb(Pass *pass, bool forced) {
+static bool should_absorb(Pass *pass, bool forced, unsigned *uneven) {
   if (!forced && (pass->settings->opt_level < 2 || !has_wgmma_loop(pass)))
     return false;
   FOR_EACH_NESTED_OP (op, pass->entry) {
     const char *reason = why_illegal(op);
     if (!reason && !forced)
-      reason = why_unprofitable(pass, op);
+      reason = why_unprofitable(pass, op, uneven);
     if (reason) {
       tile_remark(op, TILE_SEVERITY_MISSED, "NotPersistent", "blocks are not made persistent because of this '%s': %s",
                   tile_op_name(op), reason);
@@ -86,53 +103,96 @@ static void return_if(Builder *builder, Value *condition) {
   tile_build(&staying, OP_YIELD, NO_TYPES, NO_VALUES);
 }
 
-static Op *build_block_loop(Pass *pass, Builder *builder, Value *grid[3], int64_t fixed_stride) {
+typedef struct {
+  Builder builder; // moves into each loop that is opened
+  Value *grid[3];
+  Value *first, *total, *stride;
+} Walk;
+
+static Walk plan_walk(Pass *pass, Builder builder, int64_t fixed_stride) {
+  Walk walk = {builder};
   Value *id[3];
-  query_grid(builder, OP_GET_TILE_BLOCK_ID, id);
-  Value *first = id[2];
-  Value *total = grid[2];
+  query_grid(&builder, OP_GET_NUM_TILE_BLOCKS, walk.grid);
+  query_grid(&builder, OP_GET_TILE_BLOCK_ID, id);
+  walk.first = id[2];
+  walk.total = walk.grid[2];
   for (int axis = 1; axis >= 0; axis--) {
-    first = tile_build_binary(builder, OP_ADDI, tile_build_binary(builder, OP_MULI, first, grid[axis]), id[axis]);
-    total = tile_build_binary(builder, OP_MULI, total, grid[axis]);
+    walk.first = tile_build_binary(&builder, OP_ADDI, tile_build_binary(&builder, OP_MULI, walk.first, walk.grid[axis]),
+                                   id[axis]);
+    walk.total = tile_build_binary(&builder, OP_MULI, walk.total, walk.grid[axis]);
   }
-  Value *stride = tile_build_integer(builder, TYPE_I64, fixed_stride);
+  walk.stride = tile_build_integer(&builder, TYPE_I64, fixed_stride);
   if (!fixed_stride) {
-    stride = tile_build_value(builder, OP_MULTIPROCESSORS, tile_type_scalar(builder->module, TYPE_I32), NO_VALUES);
-    stride = tile_build_binary_constant(builder, OP_MULI, tile_build_resize(builder, stride, TYPE_I64, false),
-                                        larger(1, tile_planned(pass, ATTR_OCCUPANCY)));
+    Value *count =
+        tile_build_value(&builder, OP_MULTIPROCESSORS, tile_type_scalar(builder.module, TYPE_I32), NO_VALUES);
+    walk.stride = tile_build_binary_constant(&builder, OP_MULI, tile_build_resize(&builder, count, TYPE_I64, false),
+                                             larger(1, tile_planned(pass, ATTR_OCCUPANCY)));
   }
-  return_if(builder, tile_build_compare(builder, COMPARE_GREATER_EQUAL, true, first, stride));
-  return tile_build_for(builder, first, total, stride, NO_VALUES);
+  return walk;
 }
 
-static void coordinates_of(Builder *builder, Value *block, Value *grid[3], Value *coordinates[3]) {
-  for (int axis = 0; axis < 3; axis++) {
-    Value *wide = axis < 2 ? tile_build_binary(builder, OP_REMI, block, grid[axis]) : block;
-    Value *narrow = tile_build_resize(builder, wide, TYPE_I32, false);
-    coordinates[axis] = tile_build_value(builder, OP_ASSUME, narrow->type, VALUES(narrow));
+static Value *open_loop(Walk *walk, Value *lower, Value *upper, Value *step) {
+  Block *body = tile_region(tile_build_for(&walk->builder, lower, upper, step, NO_VALUES), 0);
+  Builder end = tile_builder_at_end(body);
+  walk->builder = tile_builder_before(tile_build(&end, OP_CONTINUE, NO_TYPES, NO_VALUES));
+  return tile_argument(body, 0);
+}
+
+static Value *walk_singly(Walk *walk, Value *count) {
+  Value *busy = tile_build_binary(&walk->builder, OP_MINI, walk->stride, count);
+  return_if(&walk->builder, tile_build_compare(&walk->builder, COMPARE_GREATER_EQUAL, true, walk->first, busy));
+  return open_loop(walk, walk->first, count, walk->stride);
+}
+
+// Pairs would only leave multiprocessors idle while there is one for every block.
+static Value *walk_in_pairs(Walk *walk) {
+  Builder *builder = &walk->builder;
+  Value *shift = tile_build_resize(
+      builder, tile_build_compare(builder, COMPARE_GREATER, true, walk->total, walk->stride), TYPE_I64, false);
+  Value *pairs = tile_build_binary(builder, OP_SHRI, tile_build_binary(builder, OP_ADDI, walk->total, shift), shift);
+  Value *lower = tile_build_binary(builder, OP_SHLI, walk_singly(walk, pairs), shift);
+  Value *upper = tile_build_binary_constant(builder, OP_ADDI, tile_build_binary(builder, OP_ADDI, lower, shift), 1);
+  upper = tile_build_binary(builder, OP_MINI, upper, walk->total);
+  return open_loop(walk, lower, upper, tile_build_integer(builder, TYPE_I64, 1));
+}
+
+// 0, 1, 2, 3, ... become size - 1, 0, size - 2, 1, ...
+static Value *from_both_ends(Builder *builder, Value *place, Value *size) {
+  Value *low = tile_build_binary_constant(builder, OP_SHRI, place, 1);
+  Value *high = tile_build_binary_constant(builder, OP_SUBI, tile_build_binary(builder, OP_SUBI, size, low), 1);
+  return tile_build_value(builder, OP_SELECT, place->type,
+                          VALUES(tile_build_resize(builder, place, TYPE_I1, false), low, high));
+}
+
+// The uneven axis, if there is one, is walked fastest.
+static void coordinates_of(Walk *walk, Value *block, unsigned uneven, Value *coordinates[3]) {
+  Builder *builder = &walk->builder;
+  for (int turn = 0; turn < 3; turn++) {
+    int axis = (log2_floor(uneven) + turn) % 3;
+    Value *place = turn < 2 ? tile_build_binary(builder, OP_REMI, block, walk->grid[axis]) : block;
+    if (uneven && turn == 0)
+      place = from_both_ends(builder, place, walk->grid[axis]);
+    place = tile_build_resize(builder, place, TYPE_I32, false);
+    coordinates[axis] = tile_build_value(builder, OP_ASSUME, place->type, VALUES(place));
     tile_op_set_attr(coordinates[axis]->op, ATTR_PREDICATE, (Attr){ATTR_KIND_BOUNDED, .first = {true, 0}});
-    block = tile_build_binary(builder, OP_DIVI, block, grid[axis]);
+    block = tile_build_binary(builder, OP_DIVI, block, walk->grid[axis]);
   }
 }
 
 TileStatus tile_pass_absorb_blocks(Pass *pass) {
   int64_t stride = tile_pass_option(pass, "stride", 0);
-  if (!should_absorb(pass, stride > 0))
+  unsigned uneven = 0;
+  if (!should_absorb(pass, stride > 0, &uneven))
     return TILE_OK;
   Block *entry = tile_region(pass->entry, 0);
   Op *first = entry->first;
   Ops queries = tile_collect(pass->arena, pass->entry, OP_GET_TILE_BLOCK_ID);
   Ops returns = tile_collect(pass->arena, pass->entry, OP_RETURN);
 
-  Builder builder = tile_builder_before(first);
-  Value *grid[3];
-  query_grid(&builder, OP_GET_NUM_TILE_BLOCKS, grid);
-  Block *body = tile_region(build_block_loop(pass, &builder, grid, stride), 0);
-  Builder inside = tile_builder_at_end(body);
+  Walk walk = plan_walk(pass, tile_builder_before(first), stride);
   Value *coordinates[3];
-  coordinates_of(&inside, tile_argument(body, 0), grid, coordinates);
-  tile_move_ops(&inside, first);
-  tile_build(&inside, OP_CONTINUE, NO_TYPES, NO_VALUES);
+  coordinates_of(&walk, uneven ? walk_in_pairs(&walk) : walk_singly(&walk, walk.total), uneven, coordinates);
+  tile_move_ops(&walk.builder, first);
 
   for (size_t i = 0; i < queries.count; i++)
     tile_replace_op(queries.items[i], (Values){coordinates, 3});

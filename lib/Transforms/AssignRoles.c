@@ -293,7 +293,7 @@ static void redirect(Job *job) {
   tile_redirect_feed(&builder, &job->feed, slot, token);
   builder = tile_builder_after(slot->op);
   move_views(&builder, slot);
-  tile_remark(slot->op, TILE_SEVERITY_PASSED, "Pipelined", "a producer warp fills %lld stages",
+  tile_remark(slot->op, TILE_SEVERITY_PASSED, "Pipelined", "a producer warp makes this load, through a ring of %lld",
               (long long)job->feed.stages);
 }
 
@@ -321,6 +321,9 @@ TileStatus tile_pass_assign_roles(Pass *pass) {
   Builder builder = tile_builder_before(roles);
   build_rings(&planner, &builder);
   tile_op_set_integer(roles, ATTR_PRODUCER_WARPS, planner.producer_warps);
+  // Three warpgroups that all hold tiles would spill if they had only half of the registers.
+  if (planner.producer_warps > 1 && tile_planned(pass, ATTR_WARPS) > WARPGROUP_WARPS)
+    tile_op_set_integer(pass->entry, ATTR_OCCUPANCY, 1);
   build_producer(&planner, roles);
   for (size_t i = 0; i < planner.jobs.count; i++)
     consume(&planner.jobs.items[i]);

@@ -216,6 +216,41 @@ static void forward_invariants(Arena *arena, Op *loop) {
   }
 }
 
+// The invariant that every trip adds to a carried integer or pointer, if it is the same for all elements.
+static Value *steady_increment(Arena *arena, const Op *loop, const Value *argument) {
+  Uses sources = tile_forwarded_from(arena, argument);
+  const Op *step = sources.count == 2 ? sources.items[1]->value->op : NULL;
+  if (!step || (step->kind != OP_OFFSET && step->kind != OP_ADDI) || tile_operand(step, 0) != argument)
+    return NULL;
+  Value *increment = broadcast_source(tile_operand(step, 1));
+  uint64_t bits = 0;
+  bool is_steady = tile_constant_bits(increment, &bits) ||
+                   (tile_is_uniform(increment->type) && !tile_is_defined_inside(increment, loop));
+  return is_steady ? increment : NULL;
+}
+
+// Such a value follows from the induction variable. Written that way, its accesses can be raised and run ahead.
+static void derive_from_induction(Arena *arena, Op *loop) {
+  Block *body = tile_region(loop, 0);
+  for (size_t i = 0; i < loop->results.count; i++) {
+    Value *argument = tile_argument(body, i + 1);
+    Value *increment = argument->uses && !tile_result(loop, i)->uses ? steady_increment(arena, loop, argument) : NULL;
+    if (!increment)
+      continue;
+    Builder builder = tile_builder_before(body->first);
+    bool is_pointer = argument->type->element->kind == TYPE_POINTER;
+    TypeKind kind = is_pointer ? TYPE_I64 : argument->type->element->kind;
+    Value *distance = tile_build_binary(&builder, OP_SUBI, tile_argument(body, 0), tile_operand(loop, FOR_LOWER));
+    Value *trips = tile_build_resize(
+        &builder, tile_build_binary(&builder, OP_DIVI, distance, tile_operand(loop, FOR_STEP)), kind, false);
+    increment = tile_build_resize(&builder, shrink_operand(&builder, increment, trips->type), kind, true);
+    Value *moved =
+        tile_build_broadcast(&builder, tile_build_binary(&builder, OP_MULI, trips, increment), argument->type);
+    Value *initial = tile_operand(loop, FOR_FIRST_CARRIED + i);
+    tile_value_replace(argument, tile_build_binary(&builder, is_pointer ? OP_OFFSET : OP_ADDI, initial, moved));
+  }
+}
+
 static bool fold(Op *op) {
   Builder builder = tile_builder_before(op);
   if (op->kind == OP_IF)
@@ -235,6 +270,8 @@ static void fold_block(Pass *pass, Block *block) {
       op = previous ? previous->next : block->first;
       continue;
     }
+    if (op->kind == OP_FOR)
+      derive_from_induction(pass->arena, op);
     for (size_t i = 0; i < op->regions.count; i++)
       fold_block(pass, tile_region(op, i));
     if (op->kind == OP_FOR)

@@ -25,16 +25,24 @@ static bool is_invariant(const Op *op, const Op *loop) {
   return true;
 }
 
+// A scalar costs so little that it also leaves the branches of an `if` in the loop.
+static void hoist_from(Block *block, Op *loop) {
+  FOR_EACH_OP (op, block) {
+    for (size_t i = 0; op->kind == OP_IF && i < op->regions.count; i++)
+      hoist_from(tile_region(op, i), loop);
+    if (op->results.count && is_invariant(op, loop) && is_worth_hoisting(op) &&
+        (block->parent == loop || tile_is_uniform(tile_result(op, 0)->type)))
+      tile_op_place(op, loop->parent, loop);
+  }
+}
+
 static void hoist_within(Op *parent) {
   for (size_t i = 0; i < parent->regions.count; i++) {
     FOR_EACH_OP (op, tile_region(parent, i))
       hoist_within(op);
   }
-  if (!tile_is_loop(parent))
-    return;
-  FOR_EACH_OP (op, tile_region(parent, 0))
-    if (op->results.count && is_invariant(op, parent) && is_worth_hoisting(op))
-      tile_op_place(op, parent->parent, parent);
+  if (tile_is_loop(parent))
+    hoist_from(tile_region(parent, 0), parent);
 }
 
 TileStatus tile_pass_licm(Pass *pass) {

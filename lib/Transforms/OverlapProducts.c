@@ -295,9 +295,7 @@ static void rotate(Rotation *rotation) {
   Op *old = rotation->loop;
   const Block *body = tile_region(old, 0);
   Builder builder = tile_builder_before(old);
-  Value *runs = tile_build_compare(&builder, COMPARE_LESS, !tile_op_integer(old, ATTR_UNSIGNED),
-                                   tile_operand(old, FOR_LOWER), tile_operand(old, FOR_UPPER));
-  Op *branch = tile_build_if(&builder, runs, NO_TYPES);
+  Op *branch = tile_build_if(&builder, tile_build_loop_runs(&builder, old), NO_TYPES);
   Builder running = tile_builder_at_end(tile_region(branch, 0));
   Builder skipping = tile_builder_at_end(tile_region(branch, 1));
   Op *loop = build_rotated_loop(rotation, &running, build_first_trip(rotation, &running));

@@ -18,10 +18,11 @@ static const Registered passes[] = {
 };
 
 // Passes that only add speed return at once at -O0.
-static const char default_pipeline[] =
-    "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,plan-block,split-tiles,absorb-blocks,licm,"
-    "select-products,canonicalize,cse,dce,assign-roles,pipeline,overlap-products,canonicalize,licm,cse,dce,"
-    "assign-layouts,dce,allocate-shared,insert-barriers";
+static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,plan-block,"
+                                       "split-tiles,licm,absorb-blocks,licm,"
+                                       "select-products,canonicalize,cse,dce,assign-roles,pipeline,prefetch-loads,"
+                                       "overlap-products,canonicalize,licm,cse,dce,"
+                                       "assign-layouts,dce,allocate-shared,insert-barriers";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;

@@ -7,6 +7,7 @@
 // place, which still spares the registers.
 #include "Analysis/Effects.h"
 #include "Transforms/Feeds.h"
+#include "Transforms/LookAhead.h"
 #include "Transforms/Rewrite.h"
 
 enum { MOST_STAGES = 4 };
@@ -17,63 +18,13 @@ typedef struct {
   Feeds feeds;
 } Pipeliner;
 
-// Whether the value follows from the induction variable alone.
-static bool is_predictable(Arena *arena, const Op *loop, const Value *value, Map *checked) {
-  if (!value || !tile_is_defined_inside(value, loop) || value->type->kind == TYPE_TOKEN || tile_map_get(checked, value))
-    return true;
-  const Op *op = value->op;
-  if (!op)
-    return value->index == 0;
-  tile_map_put(arena, checked, value, value);
-  if (op->kind == OP_LOAD) {
-    Value *token = tile_access_of(op).token;
-    if (tile_has_effect(op) ||
-        (token && tile_is_defined_inside(token, loop) && tile_token_follows_effect(arena, token)))
-      return false;
-  } else if (!tile_op_has_trait(op, TRAIT_PURE) || op->regions.count) {
-    return false;
-  }
-  for (size_t i = 0; i < op->operands.count; i++)
-    if (!is_predictable(arena, loop, tile_operand(op, i), checked))
-      return false;
-  return true;
-}
-
-static Value *predict(Pipeliner *pipeliner, Builder *builder, Map *trip, Value *value) {
-  if (!value || !tile_is_defined_inside(value, pipeliner->loop) || tile_map_get(trip, value))
-    return value ? tile_mapped(trip, value) : NULL;
-  if (value->type->kind == TYPE_TOKEN) {
-    tile_map_put(pipeliner->pass->arena, trip, value, tile_build_token(builder));
-  } else {
-    for (size_t i = 0; i < value->op->operands.count; i++)
-      predict(pipeliner, builder, trip, tile_operand(value->op, i));
-    tile_build_clone(builder, value->op, pipeliner->pass->arena, trip);
-  }
-  return tile_mapped(trip, value);
-}
-
 // Copies the trip that is `ahead` after the running trip `from`, if there is one.
 static void prefetch(Pipeliner *pipeliner, Builder *builder, Value *from, Value *ahead, Value *stage) {
-  const Op *loop = pipeliner->loop;
-  Value *step = tile_operand(loop, FOR_STEP);
-  // Counted in trips and unsigned, so that nothing overflows.
-  Value *distance = tile_build_binary(builder, OP_SUBI, tile_operand(loop, FOR_UPPER), from);
-  Value *left = tile_build_binary(builder, OP_DIVI, tile_build_binary_constant(builder, OP_SUBI, distance, 1), step);
-  ahead = tile_build_resize(builder, ahead, from->type->element->kind, false);
-  Value *exists = tile_build_compare(builder, COMPARE_LESS_EQUAL, false, ahead, left);
-  Value *later = tile_build_binary(builder, OP_ADDI, from, tile_build_binary(builder, OP_MULI, ahead, step));
-  Value *variable = tile_build_value(builder, OP_SELECT, from->type, VALUES(exists, later, from));
-
-  Map trip = {0};
-  tile_map_put(pipeliner->pass->arena, &trip, tile_argument(tile_region(loop, 0), 0), variable);
+  Trip trip = tile_trip_ahead(pipeliner->pass->arena, builder, pipeliner->loop, from, ahead);
   for (size_t i = 0; i < pipeliner->feeds.count; i++) {
     const Feed *feed = &pipeliner->feeds.items[i];
-    Op *load = predict(pipeliner, builder, &trip, tile_result(feed->load, 0))->op;
-    Access access = tile_access_of(load);
+    Access access = tile_access_in_trip(&trip, feed->load);
     access.data = tile_build_stage(builder, feed, stage);
-    access.mask = access.mask ? tile_build_binary(builder, OP_ANDI, access.mask,
-                                                  tile_build_broadcast(builder, exists, access.mask->type))
-                              : exists;
     tile_build_access(builder, OP_COPY, &access, NULL);
   }
   tile_build(builder, OP_COMMIT_COPIES, NO_TYPES, NO_VALUES);
@@ -91,8 +42,7 @@ static Value *wait_for_copies(Builder *builder, Feeds feeds, int64_t pending) {
 static void build_prologue(Pipeliner *pipeliner, Builder *builder, int64_t stages) {
   const Op *loop = pipeliner->loop;
   Value *lower = tile_operand(loop, FOR_LOWER);
-  Value *runs = tile_build_compare(builder, COMPARE_LESS, !tile_op_integer(loop, ATTR_UNSIGNED), lower,
-                                   tile_operand(loop, FOR_UPPER));
+  Value *runs = tile_build_loop_runs(builder, loop);
   Value *zero = tile_build_integer(builder, TYPE_I32, 0);
   Value *one = tile_build_integer(builder, TYPE_I32, 1);
   Value *count = tile_build_integer(builder, TYPE_I32, stages - 1);
@@ -154,17 +104,6 @@ static void copy_in_place(Feed *feed) {
   wait_for_copies(&builder, (Feeds){feed, 1}, 0);
 }
 
-static const char *why_not_ahead(Pass *pass, const Feed *feed) {
-  Op *loop = tile_op_parent(feed->load);
-  if (loop->kind != OP_FOR)
-    return "it is not made on every trip of a counted loop";
-  if (tile_exits_of(pass->arena, loop).count > 1 || tile_may_jump_out(loop))
-    return "its loop has more than one exit";
-  if (!is_predictable(pass->arena, loop, tile_result(feed->load, 0), &(Map){0}))
-    return "its address or its token depends on the trip before";
-  return NULL;
-}
-
 static void remark_not_ahead(const Feed *feed, const char *reason) {
   if (tile_enclosing_loop(feed->load))
     tile_remark(feed->load, TILE_SEVERITY_MISSED, "NotPipelined", "this load is not pipelined because %s", reason);
@@ -204,7 +143,7 @@ TileStatus tile_pass_pipeline(Pass *pass) {
   Feeds in_place = {0};
   for (size_t i = 0; i < found.count; i++) {
     const char *synchronous = tile_why_not_async(&facts, &found.items[i]);
-    const char *reason = synchronous ? synchronous : why_not_ahead(pass, &found.items[i]);
+    const char *reason = synchronous ? synchronous : tile_why_not_ahead(pass->arena, found.items[i].load);
     if (reason)
       remark_not_ahead(&found.items[i], reason);
     Feeds *list = reason ? &in_place : &ahead;

@@ -12,6 +12,9 @@ enum {
   MOST_ELEMENTS_PER_THREAD = 256,
   STREAMING_ELEMENTS_PER_THREAD = 16, // enough loads in flight to fill the memory system
   SPARE_REGISTERS = 40,               // addresses and loop state, beside the tiles
+  FEWEST_WGMMA_REGISTERS = 64,        // for an instruction as wide as one panel of its operand
+  FEWEST_SPARE_REGISTERS = 24,
+  FEWEST_GOOD_REGISTERS = 64,
   FEWEST_GOOD_STAGES = 3,
   SMALLEST_SCRATCH = 2048,
   LARGEST_SCRATCH = 32768,
@@ -20,7 +23,8 @@ enum {
 typedef struct {
   int64_t largest_tile;
   int64_t largest_product, tallest_wgmma; // 0 if there is none
-  int64_t accumulators, operand_bytes;    // summed over the products
+  int64_t products;
+  int64_t accumulators, operand_bytes; // summed over the products
 } Survey;
 
 static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
@@ -28,6 +32,7 @@ static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
   OpKind unit = tile_product_unit(pass->target, tile_operand(op, PRODUCT_LEFT)->type, result);
   int64_t count = tile_type_count(result) * (tile_product_needs_promotion(op, unit) ? 2 : 1);
   survey->largest_product = larger(survey->largest_product, count);
+  survey->products++;
   survey->accumulators += count;
   if (unit == OP_WGMMA)
     survey->tallest_wgmma = larger(survey->tallest_wgmma, result->shape[result->rank - 2]);
@@ -59,11 +64,20 @@ static int64_t natural_warps(const Survey *survey) {
   }
   if (survey->largest_product)
     return clamp(survey->largest_product / WARP_SIZE / 64, clamp(warp_loads / 8, 1, 4), MOST_PRODUCT_WARPS);
-  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
+  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 2), MOST_WARPS);
+}
+
+static int64_t hinted_occupancy(const Pass *pass) {
+  return tile_hint(pass->entry, pass->target->name, "occupancy", 0);
 }
 
 static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile_limit) {
-  int64_t hinted = tile_hint(pass->entry, pass->target->name, "num_worker_warps_per_cta", natural_warps(survey));
+  int64_t natural = natural_warps(survey);
+  // Where many blocks are asked for, fewer and fuller threads spend less of the register file on addresses.
+  if (!survey->largest_product && natural > WARPGROUP_WARPS &&
+      natural * hinted_occupancy(pass) * WARP_SIZE * FEWEST_GOOD_REGISTERS > REGISTER_FILE)
+    natural /= 2;
+  int64_t hinted = tile_hint(pass->entry, pass->target->name, "num_worker_warps_per_cta", natural);
   int64_t fewest = smaller(survey->largest_tile, tile_limit) / WARP_SIZE / MOST_ELEMENTS_PER_THREAD;
   fewest = larger(fewest, survey->tallest_wgmma ? WARPGROUP_WARPS : 1);
   int64_t most = survey->tallest_wgmma ? MOST_PRODUCT_WARPS : MOST_WARPS;
@@ -78,15 +92,21 @@ static int64_t shared_per_block(const Target *target, int64_t occupancy) {
 // each other's prologue and epilogue.
 static bool products_fit(const Pass *pass, const Survey *survey, int64_t warps, int64_t occupancy, int64_t stages) {
   int64_t threads = (warps + WARPGROUP_WARPS) * WARP_SIZE;
-  return occupancy * (survey->accumulators + threads * SPARE_REGISTERS) <= REGISTER_FILE &&
+  // Between two products, threads hold what they compute as well.
+  int64_t tiles = survey->products > 1 ? survey->accumulators * 3 / 2 : survey->accumulators;
+  return occupancy * threads * FEWEST_WGMMA_REGISTERS <= REGISTER_FILE &&
+         occupancy * (tiles + threads * SPARE_REGISTERS) <= REGISTER_FILE &&
          survey->operand_bytes * stages + SMALLEST_SCRATCH <= shared_per_block(pass->target, occupancy);
 }
 
 static int64_t choose_occupancy(const Pass *pass, const Survey *survey, int64_t warps) {
-  int64_t hinted = tile_hint(pass->entry, pass->target->name, "occupancy", 0);
+  int64_t hinted = hinted_occupancy(pass);
   int64_t occupancy = clamp(hinted, 0, pass->target->multiprocessor_threads / (warps * WARP_SIZE));
+  // An occupancy that leaves no room for the tiles would only make them spill.
+  int64_t needed = larger(survey->accumulators, smaller(survey->largest_tile, REGISTER_FILE / 2)) +
+                   warps * WARP_SIZE * FEWEST_SPARE_REGISTERS;
   if (!survey->tallest_wgmma)
-    return pass->settings->retreat ? 0 : occupancy;
+    return pass->settings->retreat ? 0 : smaller(occupancy, REGISTER_FILE / needed);
   if (pass->settings->retreat)
     return 1;
   if (!hinted)

@@ -85,6 +85,11 @@ void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **las
   }
 }
 
+Value *tile_build_loop_runs(Builder *builder, const Op *loop) {
+  return tile_build_compare(builder, COMPARE_LESS, !tile_op_integer(loop, ATTR_UNSIGNED), tile_operand(loop, FOR_LOWER),
+                            tile_operand(loop, FOR_UPPER));
+}
+
 Value *tile_build_token(Builder *builder) {
   return tile_build_value(builder, OP_MAKE_TOKEN, tile_type_simple(builder->module, TYPE_TOKEN), NO_VALUES);
 }

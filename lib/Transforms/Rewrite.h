@@ -19,6 +19,8 @@ void tile_remove_dead_code(Arena *arena, Op *root);
 // The first and the last op of the value's block that use it, or use a view of it; NULL if there is none.
 void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last);
 
+// Whether a `for` makes any trip.
+Value *tile_build_loop_runs(Builder *builder, const Op *loop);
 Value *tile_build_token(Builder *builder);
 
 // Reduces along `dim` with a commutative binary op.

@@ -2,7 +2,7 @@
 
 #include "Layout/Hardware.h"
 
-enum { ALIGNMENT_BITS = 4, STRIDE_BITS = 40, SWIZZLE_PERIOD_LINES = 8 };
+enum { ALIGNMENT_BITS = 4, SWIZZLE_PERIOD_LINES = 8 };
 
 Op *tile_descriptor_place(Op *load) {
   Op *place = load;
@@ -28,9 +28,6 @@ static const char *why_not_axis(const FactTable *facts, const Axis *axis, bool i
     return "its rows are not known to be contiguous";
   if ((is_inner ? start.zeros : stride.zeros) + element_bits < ALIGNMENT_BITS)
     return "its rows are not known to be aligned to 16 bytes";
-  Facts extent = axis->size ? tile_facts(facts, axis->size) : start;
-  if (extent.low < 0 || extent.high > INT32_MAX || stride.low < 0 || stride.high >> (STRIDE_BITS - element_bits))
-    return "its sizes and strides are not known to fit a tensor map";
   return NULL;
 }
 

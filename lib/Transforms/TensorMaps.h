@@ -3,7 +3,7 @@
 
 #include "Transforms/Feeds.h"
 
-// NULL if it can.
+// NULL if it can, as far as facts go. The limits on sizes and strides are tested at run time.
 const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const Feed *feed);
 
 // The op before which the descriptor of a load can be built, once for the whole block: the outermost loop around it.

@@ -82,6 +82,9 @@ def integer_and_float():
         yield conversion("ftoi", sign, array(fitting, element), list(map(int, fitting)), integer)
     for sign, one in ("signed", -1), ("unsigned", 1):
         yield conversion("itof", sign, array([0, 1], "i1"), [0, one], "f32")
+    for element in FLOATS:
+        real = array([0, -0.0, 0.25, -0.25, 1, 2, -4, NAN], element)
+        yield conversion("ftoi", "unsigned", real, real != 0, "i1")
 
 
 def sub_byte():

@@ -121,9 +121,25 @@ def f32_checks():
     yield check("tanh", "rounding<approx>", "f32", zip(plain), np.tanh, 2**13)  # a relative error of 2^-11
 
 
+def shared_divisor_checks():
+    """Many elements over one divisor go another way than divf of two tiles, and must round the same."""
+    generator = np.random.default_rng(0)
+    usual = generator.standard_normal(4096) * 2.0 ** generator.integers(-90, 90, 4096)
+    edges = [0, -0.0, 2.0**-149, 2.0**-126, 1.1 * 2.0**-101, 1.1 * 2.0**-100, 1.9 * 2.0**99, 3e38, INF, -INF, NAN]
+    dividends = array(usual, "f32")
+    dividends[:len(edges) * 8:8] = edges
+    for divisor in [3, 0.1, 2 - 2.0**-23, 1 + 2.0**-23, 1.3 * 2.0**-24, 1.7 * 2.0**23, -3, 1e-40, 3e38, 0, INF]:
+        with np.errstate(all="ignore"):
+            quotients = dividends / np.float32(divisor)
+        yield Check(f"divf by {divisor}", """
+            %all = broadcast %b : $b -> $a
+            %r = divf %a, %all : $a""", {"a": dividends, "b": array([divisor], "f32")}, {"r": quotients})
+
+
 def checks():
     for element in FLOATS:
         yield from rounding_checks(element)
         yield from special_checks(element)
         yield from function_checks(element)
     yield from f32_checks()
+    yield from shared_divisor_checks()

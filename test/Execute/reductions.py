@@ -36,8 +36,8 @@ def checks():
         yield Check(f"fill gaps, reverse={reverse}",
                     f"%r = scan %a dim=1 reverse={reverse} identities=[0 : i32] : $a -> $r\n" +
                     region("i32", """%none = constant <i32: 0> : tile<i32>
-                        %is_gap = cmpi equal %x, %none, signed : tile<i32> -> tile<i1>
-                        %next = select %is_gap, %sum, %x : tile<i1>, tile<i32>"""),
+                        %is_gap = cmpi equal %sum, %none, signed : tile<i32> -> tile<i1>
+                        %next = select %is_gap, %x, %sum : tile<i1>, tile<i32>"""),
                     {"a": gaps}, {"r": array(filled, "i32")})
 
     a = array(np.random.default_rng(0).permutation(512).reshape(8, 64), "f32")

@@ -223,7 +223,9 @@ def tensor_copy(name, type, sizes, box, corner, span=16, strides=None, start=0, 
     strides = pitches[:-1] if strides is None else strides
     tensor = random_bytes(name, pitches[-1]) if tensor is None else np.resize(tensor, pitches[-1])
     coordinates = np.indices(box[::-1]).reshape(len(box), -1)[::-1].T + corner
-    inside = np.repeat(((coordinates >= 0) & (coordinates < sizes)).all(1), element)
+    # A store clips its rows only to whole chunks of 16 bytes.
+    limits = [-(-sizes[0] * element // 16) * 16 // element, *sizes[1:]] if "store" in name else sizes
+    inside = np.repeat(((coordinates >= 0) & (coordinates < limits)).all(1), element)
     places = ((coordinates @ [element, *strides])[:, None] + np.arange(element)).reshape(-1)[inside]
     size = -(-(start + inside.size) // 128) * 128
     image = random_bytes(name + "shared", size)

@@ -29,6 +29,15 @@ def constraint(arg):
         shape_divisible_by=[1 if n % 16 else 16 for n in arg.shape])
 
 
+def bytecode_of(kernel, case, name: str) -> bytes:
+    signature = KernelSignature([*map(constraint, case.args), *case.constants],
+                                CallingConvention.cutile_python_v1(), symbol=name)
+    out = io.BytesIO()
+    export_kernel(kernel, [signature], out, gpu_code="sm_90", output_format="tileir_bytecode",
+                  bytecode_version=case.version)
+    return out.getvalue().replace(SITE, b"_" * len(SITE))
+
+
 def main() -> None:
     suite = (Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent).resolve()
     os.chdir(suite)
@@ -38,12 +47,7 @@ def main() -> None:
     (suite / "bytecode").mkdir(exist_ok=True)
     for name, make in load(suite / "cases.py").CASES.items():
         case = make()
-        signature = KernelSignature([*map(constraint, case.args), *case.constants],
-                                    CallingConvention.cutile_python_v1(), symbol=name)
-        out = io.BytesIO()
-        export_kernel(getattr(kernels, case.kernel), [signature], out,
-                      gpu_code="sm_90", output_format="tileir_bytecode", bytecode_version=case.version)
-        (suite / "bytecode" / f"{name}.tileirbc").write_bytes(out.getvalue().replace(SITE, b"_" * len(SITE)))
+        (suite / "bytecode" / f"{name}.tileirbc").write_bytes(bytecode_of(getattr(kernels, case.kernel), case, name))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,74 @@
+#include "Transforms/LookAhead.h"
+
+#include "Analysis/Effects.h"
+#include "Transforms/Rewrite.h"
+
+static bool is_predictable(Arena *arena, const Op *loop, const Value *value, Map *checked) {
+  if (!value || !tile_is_defined_inside(value, loop) || value->type->kind == TYPE_TOKEN || tile_map_get(checked, value))
+    return true;
+  const Op *op = value->op;
+  if (!op)
+    return value->index == 0;
+  tile_map_put(arena, checked, value, value);
+  if (op->kind == OP_LOAD) {
+    Value *token = tile_access_of(op).token;
+    if (tile_has_effect(op) ||
+        (token && tile_is_defined_inside(token, loop) && tile_token_follows_effect(arena, token)))
+      return false;
+  } else if (!tile_op_has_trait(op, TRAIT_PURE) || op->regions.count) {
+    return false;
+  }
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (!is_predictable(arena, loop, tile_operand(op, i), checked))
+      return false;
+  return true;
+}
+
+const char *tile_why_not_ahead(Arena *arena, const Op *load) {
+  const Op *loop = tile_op_parent(load);
+  if (loop->kind != OP_FOR)
+    return "it is not made on every trip of a counted loop";
+  if (tile_exits_of(arena, loop).count > 1 || tile_may_jump_out(loop) || tile_contains_kind(loop, OP_TRAP))
+    return "its loop has more than one exit";
+  if (!is_predictable(arena, loop, tile_result(load, 0), &(Map){0}))
+    return "its address or its token depends on the trip before";
+  return NULL;
+}
+
+Trip tile_trip_ahead(Arena *arena, Builder *builder, const Op *loop, Value *from, Value *ahead) {
+  Value *step = tile_operand(loop, FOR_STEP);
+  // Counted in trips and unsigned, so that nothing overflows.
+  Value *distance = tile_build_binary(builder, OP_SUBI, tile_operand(loop, FOR_UPPER), from);
+  distance = tile_build_binary_constant(builder, OP_SUBI, distance, 1);
+  ahead = tile_build_resize(builder, ahead, from->type->element->kind, false);
+  Trip trip = {arena, builder, loop};
+  trip.exists = tile_is_constant(ahead, 1) ? tile_build_compare(builder, COMPARE_LESS_EQUAL, false, step, distance)
+                                           : tile_build_compare(builder, COMPARE_LESS_EQUAL, false, ahead,
+                                                                tile_build_binary(builder, OP_DIVI, distance, step));
+  Value *later = tile_build_binary(builder, OP_ADDI, from, tile_build_binary(builder, OP_MULI, ahead, step));
+  Value *variable = tile_build_value(builder, OP_SELECT, from->type, VALUES(trip.exists, later, from));
+  tile_map_put(arena, &trip.values, tile_argument(tile_region(loop, 0), 0), variable);
+  return trip;
+}
+
+static Value *predict(Trip *trip, Value *value) {
+  if (!value || !tile_is_defined_inside(value, trip->loop) || tile_map_get(&trip->values, value))
+    return tile_mapped(&trip->values, value);
+  if (value->type->kind == TYPE_TOKEN) {
+    tile_map_put(trip->arena, &trip->values, value, tile_build_token(trip->builder));
+  } else {
+    for (size_t i = 0; i < value->op->operands.count; i++)
+      predict(trip, tile_operand(value->op, i));
+    tile_build_clone(trip->builder, value->op, trip->arena, &trip->values);
+  }
+  return tile_mapped(&trip->values, value);
+}
+
+Access tile_access_in_trip(Trip *trip, const Op *load) {
+  Access access = tile_access_of(predict(trip, tile_result(load, 0))->op);
+  Builder *builder = trip->builder;
+  access.mask = access.mask ? tile_build_binary(builder, OP_ANDI, access.mask,
+                                                tile_build_broadcast(builder, trip->exists, access.mask->type))
+                            : trip->exists;
+  return access;
+}

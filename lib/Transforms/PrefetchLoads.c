@@ -1,0 +1,75 @@
+// A loop that streams through memory waits for each trip's loads. Where their tiles are small enough to hold twice,
+// each is loaded one trip early and carried in registers, so that the wait overlaps the trip before.
+#include "Analysis/Effects.h"
+#include "Layout/Layout.h"
+#include "Transforms/LookAhead.h"
+#include "Transforms/Pass.h"
+#include "Transforms/Rewrite.h"
+
+enum { MOST_BYTES_PER_THREAD = 64, REGISTER_FILE_BYTES = 262144, SPARE_BYTES_PER_THREAD = 128, COMPUTED_BYTES = 4 };
+
+// Loops with products have the pipeline pass, and an outer loop's wait is small beside its inner loop's.
+static bool is_streaming(const Op *loop) {
+  FOR_EACH_NESTED_OP (op, loop)
+    if (tile_is_loop(op) || op->kind == OP_BUFFER || op->kind == OP_STAGE || op->kind == OP_MMA || op->kind == OP_WGMMA)
+      return false;
+  return true;
+}
+
+static Value *load_first_trip(Pass *pass, Op *loop, const Op *load) {
+  Builder before = tile_builder_before(loop);
+  const Value *tile = tile_result(load, 0);
+  Op *branch = tile_build_if(&before, tile_build_loop_runs(&before, loop), TYPES(tile->type));
+  Builder running = tile_builder_at_end(tile_region(branch, 0));
+  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
+  Trip first = tile_trip_ahead(pass->arena, &running, loop, tile_operand(loop, FOR_LOWER),
+                               tile_build_integer(&running, TYPE_I32, 0));
+  Access access = tile_access_in_trip(&first, load);
+  tile_build(&running, OP_YIELD, NO_TYPES, VALUES(tile_result(tile_build_access(&running, OP_LOAD, &access, load), 0)));
+  tile_build(&skipping, OP_YIELD, NO_TYPES, VALUES(tile_build_constant(&skipping, tile->type, 0)));
+  return tile_result(branch, 0);
+}
+
+static void prefetch_loop(Pass *pass, Op *loop) {
+  Block *body = tile_region(loop, 0);
+  int64_t threads = tile_planned(pass, ATTR_WARPS) * WARP_SIZE;
+  int64_t early = 0;
+  int64_t largest = 0;
+  Ops loads = {0};
+  FOR_EACH_OP (op, body) {
+    const Type *type = op->kind == OP_LOAD ? tile_result(op, 0)->type : NULL;
+    if (!type || tile_is_uniform(type) || type->element->kind == TYPE_POINTER || tile_why_not_ahead(pass->arena, op) ||
+        tile_token_precedes_effect(pass->arena, tile_result(op, 1)))
+      continue;
+    early += tile_type_count(type) * tile_type_bytes(type->element);
+    largest = larger(largest, tile_type_count(type));
+    VECTOR_PUSH(pass->arena, &loads, op);
+  }
+  int64_t held = early + largest * COMPUTED_BYTES + threads * SPARE_BYTES_PER_THREAD;
+  if (!loads.count || early > threads * MOST_BYTES_PER_THREAD ||
+      held * tile_planned(pass, ATTR_OCCUPANCY) > REGISTER_FILE_BYTES)
+    return;
+  Builder top = tile_builder_before(body->first);
+  Trip next = tile_trip_ahead(pass->arena, &top, loop, tile_argument(body, 0), tile_build_integer(&top, TYPE_I32, 1));
+  Values carried = {0};
+  for (size_t i = 0; i < loads.count; i++) {
+    VECTOR_PUSH(pass->arena, &carried, tile_add_carried(loop, load_first_trip(pass, loop, loads.items[i])));
+    Access access = tile_access_in_trip(&next, loads.items[i]);
+    tile_op_add_operand(body->last, tile_result(tile_build_access(&top, OP_LOAD, &access, loads.items[i]), 0));
+  }
+  for (size_t i = 0; i < loads.count; i++) {
+    Builder builder = tile_builder_before(loads.items[i]);
+    Value *token = tile_access_of(loads.items[i]).token;
+    tile_replace_op(loads.items[i], VALUES(carried.items[i], token ? token : tile_build_token(&builder)));
+  }
+}
+
+TileStatus tile_pass_prefetch_loads(Pass *pass) {
+  if (pass->settings->opt_level < 2 || tile_contains_kind(pass->entry, OP_WARP_ROLES))
+    return TILE_OK;
+  Ops loops = tile_collect(pass->arena, pass->entry, OP_FOR);
+  for (size_t i = 0; i < loops.count; i++)
+    if (is_streaming(loops.items[i]))
+      prefetch_loop(pass, loops.items[i]);
+  return TILE_OK;
+}
