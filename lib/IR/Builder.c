@@ -70,6 +70,12 @@ Value *tile_build_compare(Builder *builder, Comparison comparison, bool is_signe
   return value;
 }
 
+Value *tile_build_bounded(Builder *builder, Value *integer, int64_t low, int64_t high) {
+  Value *value = tile_build_value(builder, OP_ASSUME, integer->type, VALUES(integer));
+  tile_op_set_attr(value->op, ATTR_PREDICATE, (Attr){ATTR_KIND_BOUNDED, .first = {true, low}, .second = {true, high}});
+  return value;
+}
+
 Value *tile_build_resize(Builder *builder, Value *integer, TypeKind kind, bool is_signed) {
   const Type *type = with_kind_of_element(builder, integer->type, kind);
   if (type == integer->type)

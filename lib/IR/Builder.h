@@ -26,6 +26,9 @@ Value *tile_build_binary(Builder *builder, OpKind kind, Value *lhs, Value *rhs);
 Value *tile_build_binary_constant(Builder *builder, OpKind kind, Value *lhs, int64_t rhs);
 Value *tile_build_compare(Builder *builder, Comparison comparison, bool is_signed, Value *lhs, Value *rhs);
 
+// Assumes that the integer lies in this range, inclusive.
+Value *tile_build_bounded(Builder *builder, Value *integer, int64_t low, int64_t high);
+
 // These return their operand where it already has the type.
 Value *tile_build_resize(Builder *builder, Value *integer, TypeKind kind, bool is_signed);
 Value *tile_build_float_cast(Builder *builder, Value *value, TypeKind kind);

@@ -155,14 +155,16 @@ static int64_t exchange_bytes(const Op *op, uint32_t crossing, uint32_t distinct
   return larger(one_word, smaller(bytes / EXCHANGE_WORD_BYTES * one_word, limit));
 }
 
+// Warps meet once the axis has been folded within each: all of it for a reduction, and up to their bits for a scan.
 static int64_t combining_bytes(const Op *op, const Layout *layout, int64_t limit) {
-  uint32_t along = tile_dim_mask(tile_operand(op, 0)->type, (int)tile_op_integer(op, ATTR_DIM));
-  uint32_t crossing = tile_linear_inputs_touching(&layout->threads, along);
-  uint32_t distinct = tile_layout_distinct_threads(layout);
+  uint32_t folded = tile_dim_mask(tile_operand(op, 0)->type, (int)tile_op_integer(op, ATTR_DIM));
+  LinearMap warps = tile_layout_warps(layout);
+  uint32_t in_warps = folded & tile_linear_reach(&warps);
   if (op->kind == OP_SCAN)
-    return exchange_bytes(op, crossing, distinct, tile_layout_register_count(layout), limit);
-  return exchange_bytes(op, crossing & ~(WARP_SIZE - 1U), distinct & ~crossing,
-                        1U << count_bits(tile_layout_register_bits(layout) & ~along), limit);
+    folded &= (in_warps & -in_warps) - 1;
+  return exchange_bytes(op, tile_linear_inputs_touching(&layout->threads, in_warps),
+                        tile_linear_inputs_touching(&layout->threads, ~folded),
+                        1U << count_bits(tile_layout_register_bits(layout) & ~folded), limit);
 }
 
 static int threads_of_entry(const Op *op) {

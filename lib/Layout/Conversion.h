@@ -10,7 +10,8 @@ typedef struct {
   // The rest describes the way through shared memory.
   bool within_warps;   // no element changes its warp
   uint32_t round_bits; // each value of these index bits is one round through the buffer
-  LinearMap buffer;    // from an offset to the other index bits, free of bank conflicts on both sides
+  LinearMap
+      buffer; // from an offset to the other index bits, swizzled so that reads meet no bank conflict and writes few
 } Conversion;
 
 Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);

@@ -204,7 +204,9 @@ static Tuples prefixes_over_lanes(const Combiner *c, Tuples totals, uint32_t axi
 // Every thread scans the totals of all warps along the rest of the axis, and keeps the prefixes of its own.
 static Tuples prefixes_over_warps(const Combiner *c, Tuples totals, uint32_t axis) {
   uint32_t warp_bits = tile_linear_inputs_touching(&c->layout->threads, axis) & -(uint32_t)WARP_SIZE;
-  Tuples all = prefixes(c, gather_warps(c, totals, tile_layout_distinct_threads(c->layout), warp_bits), axis);
+  uint32_t folded = axis_of(c->op) & ~axis;
+  uint32_t distinct = tile_linear_inputs_touching(&c->layout->threads, ~folded);
+  Tuples all = prefixes(c, gather_warps(c, totals, distinct, warp_bits), axis);
   for (; warp_bits; warp_bits &= warp_bits - 1) {
     uint32_t bit = c->layout->threads.columns[__builtin_ctz(warp_bits)];
     Reg is_set = emit_compare_with(c->l->e, LLVMIntNE,

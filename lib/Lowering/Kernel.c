@@ -52,6 +52,7 @@ static Reg compute_element(Lowering *l, const Op *op, const Reg *x) {
   case OP_SELECT:
     return emit_select(l->e, x[0], x[1], x[2]);
   case OP_BITCAST:
+  case OP_REINTERPRET:
   case OP_EXTI:
   case OP_TRUNCI:
   case OP_FTOF:

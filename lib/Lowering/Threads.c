@@ -85,25 +85,29 @@ Reg lower_allocation(Lowering *l, const Op *op) {
   return emit_with(l->e, LLVMAdd, l->shared, tile_op_integer(op, ATTR_SHARED_OFFSET));
 }
 
-// Every thread writes its words to its own slots and reads `ways` neighbouring ones from `read`.
+// Every thread writes its words to its own slots and reads `ways` others from `read`.
 typedef struct {
   Reg written, read;
-  int64_t word_stride;
+  int64_t word_stride, way_stride;
   size_t ways, words_per_round;
 } Exchange;
 
 static Exchange plan_exchange(Lowering *l, const Op *op, uint32_t distinct, uint32_t crossing, Reg owner) {
+  // Lanes that differ take neighbouring banks. Where none do, a thread's ways are neighbours, and are read as vectors.
+  uint32_t rest = distinct & ~crossing;
+  bool lanes_differ = rest % WARP_SIZE != 0;
+  uint32_t low = lanes_differ ? rest : crossing;
+  uint32_t high = lanes_differ ? crossing : rest;
   LinearMap slots = {0};
   for (uint32_t bit = 1; bit <= (distinct | crossing); bit <<= 1)
-    tile_linear_push(&slots,
-                     (gather_bits(bit, crossing) | gather_bits(bit, distinct & ~crossing) << count_bits(crossing)) *
-                         EXCHANGE_WORD_BYTES);
+    tile_linear_push(&slots, (gather_bits(bit, low) | gather_bits(bit, high) << count_bits(low)) * EXCHANGE_WORD_BYTES);
   Reg scratch = lower_allocation(l, op);
   Reg source = emit_with(l->e, LLVMAnd, l->role.thread, ~crossing);
   Exchange exchange = {emit_add(l->e, scratch, lower_linear(l, &slots, l->role.thread))};
   exchange.read =
       emit_add(l->e, scratch, lower_linear(l, &slots, owner ? emit_binary(l->e, LLVMOr, source, owner) : source));
   exchange.word_stride = (int64_t)EXCHANGE_WORD_BYTES << count_bits(distinct | crossing);
+  exchange.way_stride = (int64_t)EXCHANGE_WORD_BYTES << (lanes_differ ? count_bits(rest) : 0);
   exchange.ways = owner ? 1 : (size_t)1 << count_bits(crossing);
   exchange.words_per_round = (size_t)(tile_op_integer(op, ATTR_SHARED_BYTES) / exchange.word_stride);
   return exchange;
@@ -118,12 +122,12 @@ static void exchange_round(Lowering *l, const Op *op, const Exchange *exchange, 
     emit_ptx(e, NULL, REGS(exchange->written, words.items[i]), "st.shared.b32 [$0+%zu], $1;",
              i * (size_t)exchange->word_stride);
   lower_synchronise(l);
-  size_t width = (size_t)smaller((int64_t)exchange->ways, 4);
+  size_t width = exchange->way_stride == EXCHANGE_WORD_BYTES ? (size_t)smaller((int64_t)exchange->ways, 4) : 1;
   for (size_t i = 0; i < words.count; i++) {
     for (size_t way = 0; way < exchange->ways; way += width) {
       const char *code = tile_format(e->arena, "ld.shared%s %s, [$%zu+%zu];", emit_move_suffix(e, e->i32, width),
                                      emit_operand_list(e, 0, width, false), width,
-                                     i * (size_t)exchange->word_stride + way * EXCHANGE_WORD_BYTES);
+                                     i * (size_t)exchange->word_stride + way * (size_t)exchange->way_stride);
       Regs read = emit_assembly(e, (Assembly){code, REGS(exchange->read), e->i32, width});
       for (size_t j = 0; j < width; j++)
         VECTOR_PUSH(e->arena, fetched, read.items[j]);

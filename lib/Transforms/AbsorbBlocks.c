@@ -172,9 +172,7 @@ static void coordinates_of(Walk *walk, Value *block, unsigned uneven, Value *coo
     Value *place = turn < 2 ? tile_build_binary(builder, OP_REMI, block, walk->grid[axis]) : block;
     if (uneven && turn == 0)
       place = from_both_ends(builder, place, walk->grid[axis]);
-    place = tile_build_resize(builder, place, TYPE_I32, false);
-    coordinates[axis] = tile_build_value(builder, OP_ASSUME, place->type, VALUES(place));
-    tile_op_set_attr(coordinates[axis]->op, ATTR_PREDICATE, (Attr){ATTR_KIND_BOUNDED, .first = {true, 0}});
+    coordinates[axis] = tile_build_bounded(builder, tile_build_resize(builder, place, TYPE_I32, false), 0, INT32_MAX);
     block = tile_build_binary(builder, OP_DIVI, block, walk->grid[axis]);
   }
 }

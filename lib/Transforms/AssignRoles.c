@@ -285,6 +285,8 @@ static void consume(Job *job) {
 }
 
 static void redirect(Job *job) {
+  tile_remark(job->feed.load, TILE_SEVERITY_PASSED, "Pipelined",
+              "a producer warp makes this load, through a ring of %lld", (long long)job->feed.stages);
   Builder at_load = tile_builder_before(job->feed.load);
   Value *token = tile_access_of(job->feed.load).token;
   token = token ? token : tile_build_token(&at_load);
@@ -293,8 +295,6 @@ static void redirect(Job *job) {
   tile_redirect_feed(&builder, &job->feed, slot, token);
   builder = tile_builder_after(slot->op);
   move_views(&builder, slot);
-  tile_remark(slot->op, TILE_SEVERITY_PASSED, "Pipelined", "a producer warp makes this load, through a ring of %lld",
-              (long long)job->feed.stages);
 }
 
 // An early return ends the producer too, so it must be able to tell when.

@@ -66,7 +66,8 @@ static Value *expand_insert(Builder *builder, const Op *op) {
                           VALUES(inside, repeat(builder, part, whole->type, true), whole));
 }
 
-// An element of at most four significant bits times a scale of at most four is exact in bf16.
+// An element of at most four significant bits times a scale of at most four is exact in bf16, unless it leaves
+// the range of f32, where the microscaling formats leave the result open.
 static Value *apply_scale(Builder *builder, Value *operand, Value *scale) {
   operand = tile_build_float_cast(builder, operand, TYPE_F32);
   scale = repeat(builder, tile_build_float_cast(builder, scale, TYPE_F32), operand->type, false);

@@ -105,9 +105,9 @@ int64_t tile_room_for_feeds(Pass *pass, Feeds feeds) {
 }
 
 int64_t tile_feed_depth(const Pass *pass, const Feed *feed, int64_t fitting, int64_t most) {
-  most = larger(2, tile_hint(feed->load, pass->target->name, "latency", most));
-  most = tile_pass_option(pass, "stages", pass->settings->retreat >= RETREAT_FEWER_STAGES ? 2 : most);
-  return smaller(fitting, most);
+  int64_t wanted = tile_pass_option(pass, "stages", tile_hint(feed->load, pass->target->name, "latency", most));
+  wanted = pass->settings->retreat >= RETREAT_FEWER_STAGES ? 2 : larger(2, wanted);
+  return smaller(fitting, smaller(wanted, most));
 }
 
 void tile_build_feed_buffer(Builder *builder, Feed *feed) {

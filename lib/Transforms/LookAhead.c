@@ -35,7 +35,8 @@ const char *tile_why_not_ahead(Arena *arena, const Op *load) {
   return NULL;
 }
 
-Trip tile_trip_ahead(Arena *arena, Builder *builder, const Op *loop, Value *from, Value *ahead) {
+Trip tile_trip_ahead(Arena *arena, Builder *builder, const FactTable *facts, const Op *loop, Value *from,
+                     Value *ahead) {
   Value *step = tile_operand(loop, FOR_STEP);
   // Counted in trips and unsigned, so that nothing overflows.
   Value *distance = tile_build_binary(builder, OP_SUBI, tile_operand(loop, FOR_UPPER), from);
@@ -47,7 +48,10 @@ Trip tile_trip_ahead(Arena *arena, Builder *builder, const Op *loop, Value *from
                                                                 tile_build_binary(builder, OP_DIVI, distance, step));
   Value *later = tile_build_binary(builder, OP_ADDI, from, tile_build_binary(builder, OP_MULI, ahead, step));
   Value *variable = tile_build_value(builder, OP_SELECT, from->type, VALUES(trip.exists, later, from));
-  tile_map_put(arena, &trip.values, tile_argument(tile_region(loop, 0), 0), variable);
+  // It is one of the induction variable's values, and what follows from their range must still follow.
+  Facts range = tile_facts(facts, tile_argument(tile_region(loop, 0), 0));
+  tile_map_put(arena, &trip.values, tile_argument(tile_region(loop, 0), 0),
+               tile_build_bounded(builder, variable, range.low, range.high));
   return trip;
 }
 

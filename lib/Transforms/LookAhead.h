@@ -15,7 +15,7 @@ typedef struct {
 const char *tile_why_not_ahead(Arena *arena, const Op *load);
 
 // The trip that is `ahead`, an integer scalar, after `from`, which must be a trip that runs.
-Trip tile_trip_ahead(Arena *arena, Builder *builder, const Op *loop, Value *from, Value *ahead);
+Trip tile_trip_ahead(Arena *arena, Builder *builder, const FactTable *facts, const Op *loop, Value *from, Value *ahead);
 
 // The load's access in that trip, masked off if there is no such trip.
 Access tile_access_in_trip(Trip *trip, const Op *load);

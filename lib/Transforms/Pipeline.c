@@ -14,13 +14,14 @@ enum { MOST_STAGES = 4 };
 
 typedef struct {
   Pass *pass;
+  const FactTable *facts;
   Op *loop;
   Feeds feeds;
 } Pipeliner;
 
 // Copies the trip that is `ahead` after the running trip `from`, if there is one.
 static void prefetch(Pipeliner *pipeliner, Builder *builder, Value *from, Value *ahead, Value *stage) {
-  Trip trip = tile_trip_ahead(pipeliner->pass->arena, builder, pipeliner->loop, from, ahead);
+  Trip trip = tile_trip_ahead(pipeliner->pass->arena, builder, pipeliner->facts, pipeliner->loop, from, ahead);
   for (size_t i = 0; i < pipeliner->feeds.count; i++) {
     const Feed *feed = &pipeliner->feeds.items[i];
     Access access = tile_access_in_trip(&trip, feed->load);
@@ -110,8 +111,8 @@ static void remark_not_ahead(const Feed *feed, const char *reason) {
 }
 
 // Takes the feeds of one loop out of `ahead`, and pipelines it if there is room.
-static void try_loop(Pass *pass, Op *loop, Feeds ahead, Feeds *in_place) {
-  Pipeliner pipeliner = {pass, loop};
+static void try_loop(Pass *pass, const FactTable *facts, Op *loop, Feeds ahead, Feeds *in_place) {
+  Pipeliner pipeliner = {pass, facts, loop};
   int64_t bytes = 0;
   for (size_t i = 0; i < ahead.count; i++) {
     if (ahead.items[i].load && tile_op_parent(ahead.items[i].load) == loop) {
@@ -152,12 +153,15 @@ TileStatus tile_pass_pipeline(Pass *pass) {
   }
   for (size_t i = ahead.count; i-- > 0;)
     if (ahead.items[i].load)
-      try_loop(pass, tile_op_parent(ahead.items[i].load), ahead, &in_place);
+      try_loop(pass, &facts, tile_op_parent(ahead.items[i].load), ahead, &in_place);
   // A buffer that is filled late was planned to be short-lived.
   for (size_t i = 0; i < in_place.count; i++) {
     Feed *feed = &in_place.items[i];
-    if (feed->store && tile_only_use(tile_result(feed->load, 0)) && feed->store->previous->previous == feed->load)
-      copy_in_place(feed);
+    if (feed->store && (!tile_only_use(tile_result(feed->load, 0)) || feed->store->previous->previous != feed->load))
+      feed->store = NULL;
   }
+  for (size_t i = in_place.count; i-- > 0;)
+    if (in_place.items[i].store)
+      copy_in_place(&in_place.items[i]);
   return TILE_OK;
 }

@@ -16,13 +16,13 @@ static bool is_streaming(const Op *loop) {
   return true;
 }
 
-static Value *load_first_trip(Pass *pass, Op *loop, const Op *load) {
+static Value *load_first_trip(Pass *pass, const FactTable *facts, Op *loop, const Op *load) {
   Builder before = tile_builder_before(loop);
   const Value *tile = tile_result(load, 0);
   Op *branch = tile_build_if(&before, tile_build_loop_runs(&before, loop), TYPES(tile->type));
   Builder running = tile_builder_at_end(tile_region(branch, 0));
   Builder skipping = tile_builder_at_end(tile_region(branch, 1));
-  Trip first = tile_trip_ahead(pass->arena, &running, loop, tile_operand(loop, FOR_LOWER),
+  Trip first = tile_trip_ahead(pass->arena, &running, facts, loop, tile_operand(loop, FOR_LOWER),
                                tile_build_integer(&running, TYPE_I32, 0));
   Access access = tile_access_in_trip(&first, load);
   tile_build(&running, OP_YIELD, NO_TYPES, VALUES(tile_result(tile_build_access(&running, OP_LOAD, &access, load), 0)));
@@ -49,11 +49,13 @@ static void prefetch_loop(Pass *pass, Op *loop) {
   if (!loads.count || early > threads * MOST_BYTES_PER_THREAD ||
       held * tile_planned(pass, ATTR_OCCUPANCY) > REGISTER_FILE_BYTES)
     return;
+  FactTable facts = tile_find_facts(pass->arena, pass->entry);
   Builder top = tile_builder_before(body->first);
-  Trip next = tile_trip_ahead(pass->arena, &top, loop, tile_argument(body, 0), tile_build_integer(&top, TYPE_I32, 1));
+  Trip next =
+      tile_trip_ahead(pass->arena, &top, &facts, loop, tile_argument(body, 0), tile_build_integer(&top, TYPE_I32, 1));
   Values carried = {0};
   for (size_t i = 0; i < loads.count; i++) {
-    VECTOR_PUSH(pass->arena, &carried, tile_add_carried(loop, load_first_trip(pass, loop, loads.items[i])));
+    VECTOR_PUSH(pass->arena, &carried, tile_add_carried(loop, load_first_trip(pass, &facts, loop, loads.items[i])));
     Access access = tile_access_in_trip(&next, loads.items[i]);
     tile_op_add_operand(body->last, tile_result(tile_build_access(&top, OP_LOAD, &access, loads.items[i]), 0));
   }

@@ -97,7 +97,7 @@ Value *tile_build_token(Builder *builder) {
 static Value *bitcast(Builder *builder, Value *value, const Type *element) {
   if (value->type->element == element)
     return value;
-  return tile_build_value(builder, OP_BITCAST, tile_type_with_element(builder->module, value->type, element),
+  return tile_build_value(builder, OP_REINTERPRET, tile_type_with_element(builder->module, value->type, element),
                           VALUES(value));
 }
 
