@@ -139,6 +139,14 @@ LANE_FUNCTION(compute_elements) {
   return result;
 }
 
+// As in add.f32.f16: every operand but the last has the narrow type.
+LANE_FUNCTION(compute_mixed) {
+  FloatFormat narrow = instruction->narrow_type->format;
+  double second = instruction->variant == MULTIPLY_ADD ? tile_float_decode(narrow, b) : input(instruction, b);
+  uint64_t bits = rounded(instruction, tile_float_decode(narrow, a), second, input(instruction, c));
+  return finish(instruction->flags, FLOAT_F32, bits);
+}
+
 // rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 see and give only the upper word.
 LANE_FUNCTION(compute_upper_word) {
   return compute_elements(instruction, a >> 32 << 32, 0, 0, 0) >> 32 << 32;
@@ -186,7 +194,11 @@ static bool decode_arithmetic(Decoder *decoder, Instruction *instruction) {
   tile_sim_take_flag(decoder, "ftz", FLAG_FLUSH);
   tile_sim_take_flag(decoder, "sat", FLAG_SATURATE);
   tile_sim_take_flag(decoder, "relu", FLAG_RELU);
-  if (!instruction->flags && instruction->rounding == FLOAT_NEAREST_EVEN && !strcmp(instruction->type->name, "f32"))
+  if (strcmp(instruction->type->name, "f32") != 0)
+    return true;
+  if (instruction->variant != MULTIPLY && (instruction->narrow_type = tile_sim_take_type(decoder, "f16 bf16")))
+    instruction->compute = compute_mixed;
+  else if (!instruction->flags && instruction->rounding == FLOAT_NEAREST_EVEN)
     instruction->compute = fast[instruction->variant];
   return true;
 }

@@ -151,6 +151,7 @@ struct Instruction {
   uint32_t flags;
   const PtxType *type;        // of the sources
   const PtxType *result_type; // where it differs
+  const PtxType *narrow_type; // of some operands of mixed-precision arithmetic
   const PtxType *second_type; // of a product's B
   FloatRounding rounding;
   Space space;
