@@ -16,6 +16,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(root)
 config.test_exec_root = f"{config.build_dir}/test"
 config.environment["PATH"] = os.pathsep.join([f"{config.build_dir}/bin", config.llvm_tools_dir, os.environ["PATH"]])
+# Only tests of the cache use one, and never the user's.
+config.environment["TILE_CACHE"] = "off"
 config.substitutions += [("%python", sys.executable), ("%build", config.build_dir), ("%root", str(root.parent))]
 
 # utils/check installs NVIDIA's ptxas beside lit where the machine has none that is new enough.

@@ -64,10 +64,8 @@ const char *tile_store_name(const TileStore *store);
 /// Frees a store that no cache uses any longer. Its entries stay. NULL is allowed.
 void tile_store_destroy(TileStore *store);
 
-/// Looks in memory, then in its store, then in the stores behind that. It starts with no store.
-typedef struct TileCache TileCache;
-
-/// Makes a cache that keeps at most `memory_limit` bytes in memory; zero means 256 MiB.
+/// Makes a cache, which looks in memory, then in its store, then in the stores behind that. It starts with no store,
+/// and keeps at most `memory_limit` bytes in memory; zero means 256 MiB.
 TILE_CHECKED TileStatus tile_cache_create(TileContext *context, size_t memory_limit, TileCache **cache);
 
 /// Frees the cache, but not its stores. NULL is allowed.

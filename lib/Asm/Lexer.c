@@ -11,7 +11,9 @@ static const char *text_end(const Parser *parser) {
 
 Location tile_parser_here(const Parser *parser) {
   const Position *position = &parser->position;
-  const SourceFile *file = parser->module ? parser->module->location.file : &parser->file;
+  const SourceFile *file = parser->module && !parser->is_fragment ? parser->module->location.file : &parser->file;
+  if (parser->columns)
+    return (Location){file, position->line, parser->columns[position->at - parser->file.text.data]};
   return (Location){file, position->line, (uint32_t)(position->at - position->line_start) + 1};
 }
 

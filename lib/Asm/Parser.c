@@ -7,18 +7,25 @@ typedef struct {
   Parser parser;
   Modules modules; // the last is the parser's, while it has one
   Position module_start;
+  Module *specialized; // that the text is read into, once its parameters are substituted
+  bool is_template;
 } FileParser;
+
+static const char only_one_module[] = "a module with parameters must be the only one in its file";
 
 static void begin_module(FileParser *file) {
   Parser *parser = &file->parser;
   if (file->modules.count == MAX_MODULES_IN_FILE)
     tile_parser_fail(parser, tile_parser_here(parser), "a file holds at most %d modules", MAX_MODULES_IN_FILE);
-  Module *module = tile_module_new(tile_arena_context(parser->scratch), "kernels");
+  if (file->specialized && file->modules.count)
+    tile_parser_fail(parser, tile_parser_here(parser), "%s", only_one_module);
+  bool is_specialized = file->specialized && !file->modules.count;
+  Module *module = is_specialized ? file->specialized : tile_module_new(tile_arena_context(parser->scratch), "kernels");
   VECTOR_PUSH(parser->scratch, &file->modules, module);
   SourceFile *source = tile_duplicate(module->arena, &parser->file, sizeof *source);
   source->name = tile_duplicate_string(module->arena, source->name, strlen(source->name));
   module->location = tile_parser_here(parser);
-  module->location.file = source;
+  module->location.file = is_specialized ? &module->parameterized->file : source;
   parser->module = module;
   parser->op_count = 0;
   parser->bindings = parser->origin_files = (Map){0};
@@ -41,7 +48,8 @@ static void end_module(FileParser *file) {
     return;
   if (tile_verify_module(parser->module) != TILE_OK)
     tile_parser_stop(parser);
-  keep_source(parser->module, file->module_start, parser->position.at);
+  if (!file->specialized)
+    keep_source(parser->module, file->module_start, parser->position.at);
   parser->module = NULL;
   parser->origin_files = (Map){0};
 }
@@ -64,6 +72,20 @@ static void parse_module_attributes(Parser *parser, bool is_wrapper) {
 
 static void parse_top_level(FileParser *file);
 
+// What follows the declarations has no types until they have values, so reading ends there.
+static void parse_parameters(FileParser *file) {
+  Parser *parser = &file->parser;
+  if (file->modules.count > 1)
+    tile_parser_fail(parser, tile_parser_here(parser), "%s", only_one_module);
+  Declarations declarations = {0};
+  tile_parse_declarations(parser, &declarations);
+  if (file->specialized || parser->failed)
+    return;
+  tile_make_template(parser->module, parser->file.text, parser->options, declarations);
+  file->is_template = true;
+  tile_parser_stop(parser);
+}
+
 static void parse_module_body(FileParser *file, bool is_wrapper) {
   Parser *parser = &file->parser;
   tile_expect(parser, "{");
@@ -71,6 +93,8 @@ static void parse_module_body(FileParser *file, bool is_wrapper) {
     tile_parser_advance(parser, 1 + tile_peek_name(parser).size);
     tile_expect(parser, ":");
   }
+  if (!is_wrapper && tile_peek(parser, "param"))
+    parse_parameters(file);
   if (is_wrapper)
     parse_top_level(file);
   else
@@ -196,21 +220,47 @@ static void load_text(Parser *parser, const char *file_name, Bytes text) {
   tile_parser_advance(parser, 0);
 }
 
-TileStatus tile_parse_text(Arena *arena, const char *file_name, Bytes text, ParseOptions options, Modules *modules) {
-  FileParser file = {{tile_arena_create(tile_arena_context(arena)), options}};
-  Parser *parser = &file.parser;
+static bool parse_file(FileParser *file, const char *file_name, Bytes text) {
+  Parser *parser = &file->parser;
   load_text(parser, file_name, text);
   tile_index_op_names(parser);
   tile_find_aliases(parser);
-  parse_top_level(&file);
-  if (!file.modules.count || parser->position.at != parser->file.text.data + parser->file.text.size)
+  parse_top_level(file);
+  if (!file->modules.count || parser->position.at != parser->file.text.data + parser->file.text.size)
     tile_parser_expected(parser, "a module");
+  return !parser->failed || file->is_template;
+}
+
+TileStatus tile_parse_text(Arena *arena, const char *file_name, Bytes text, ParseOptions options, Modules *modules) {
+  FileParser file = {{tile_arena_create(tile_arena_context(arena)), options}};
+  bool is_read = parse_file(&file, file_name, text);
   for (size_t i = 0; i < file.modules.count; i++) {
-    if (parser->failed)
-      tile_module_destroy(file.modules.items[i]);
-    else
+    if (is_read)
       VECTOR_PUSH(arena, modules, file.modules.items[i]);
+    else
+      tile_module_destroy(file.modules.items[i]);
   }
-  tile_arena_destroy(parser->scratch);
+  tile_arena_destroy(file.parser.scratch);
+  return is_read ? TILE_OK : TILE_ERROR_INPUT;
+}
+
+TileStatus tile_parse_substituted(Arena *scratch, Module *module, const Substituted *substituted) {
+  const Template *source = module->parameterized;
+  FileParser file = {{scratch, source->options, .columns = substituted->columns.items}, .specialized = module};
+  bool is_read = parse_file(&file, source->file.name, (Bytes){substituted->text.data, substituted->text.size});
+  for (size_t i = 1; i < file.modules.count; i++)
+    tile_module_destroy(file.modules.items[i]);
+  return is_read ? TILE_OK : TILE_ERROR_INPUT;
+}
+
+Parser tile_open_fragment(Arena *scratch, Module *module, const char *name, Bytes text) {
+  Parser parser = {scratch, .is_fragment = true, .module = module};
+  load_text(&parser, name, text);
+  return parser;
+}
+
+TileStatus tile_close_fragment(Parser *parser) {
+  if (tile_peek_character(parser))
+    tile_parser_expected(parser, "nothing more");
   return parser->failed ? TILE_ERROR_INPUT : TILE_OK;
 }

@@ -5,8 +5,8 @@
 // before they trust what they parsed.
 #pragma once
 
-#include "Asm/Asm.h"
 #include "Asm/Syntax.h"
+#include "Asm/Template.h"
 
 typedef struct {
   const char *at, *line_start;
@@ -20,6 +20,8 @@ typedef struct {
   ParseOptions options;
   SourceFile file; // its text is terminated
   Position position;
+  const uint32_t *columns; // if parameters were substituted, where each character stood in its line before
+  bool is_fragment;        // the text is not the module's source
   bool failed;
   int depth;
   Map op_kinds, aliases;
@@ -28,6 +30,12 @@ typedef struct {
   Map bindings, origin_files;
   VECTOR(Binding *) scope; // the names in force, innermost last
 } Parser;
+
+// Parser.c
+// Starts on a piece of text, such as a type, that is read into `module`.
+Parser tile_open_fragment(Arena *scratch, Module *module, const char *name, Bytes text);
+// Checks that all of the text was read.
+TILE_CHECKED TileStatus tile_close_fragment(Parser *parser);
 
 // Lexer.c
 Location tile_parser_here(const Parser *parser);
@@ -100,6 +108,11 @@ typedef struct {
 // Reads a dictionary if one is here. Without `op` all of it is ignored; `structural` may be NULL too.
 void tile_parse_optional_attributes(Parser *parser, Op *op, StructuralAttrs *structural);
 void tile_parse_generic_op(Parser *parser, Op *op);
+// Fails if a dictionary has left out one that has no default.
+void tile_require_enumerators(Parser *parser, const Op *op);
+
+// ParserParameters.c
+void tile_parse_declarations(Parser *parser, Declarations *declarations);
 
 // ParserOps.c
 void tile_parse_op_syntax(Parser *parser, Op *op);

@@ -182,6 +182,10 @@ void tile_parse_generic_op(Parser *parser, Op *op) {
   add_operands(parser, op, operands, &structural.segment_sizes);
   if (structural.has_function_type)
     apply_function_type(parser, op, &structural);
+  tile_require_enumerators(parser, op);
+}
+
+void tile_require_enumerators(Parser *parser, const Op *op) {
   for (const AttrSlot *slot = tile_op_info(op->kind)->attrs; slot->form; slot++)
     if (slot->form == FORM_ENUM && !tile_op_attr(op, slot->key) && !tile_slot_has_default(slot))
       tile_parser_fail(parser, op->location, "'%s' lacks its attribute %s", tile_op_name(op),

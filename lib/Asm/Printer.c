@@ -4,7 +4,7 @@
 // are numbered in the order of the text.
 #include "Asm/Printer.h"
 
-#include "Asm/Asm.h"
+#include "Asm/Template.h"
 
 #include <inttypes.h>
 
@@ -323,6 +323,10 @@ static void print_body(Printer *printer, const Block *body) {
 }
 
 static void print_module(const Module *module, bool with_locations, Text *out) {
+  if (module->parameterized) {
+    tile_print_template(module->parameterized, out);
+    return;
+  }
   Arena *scratch = tile_arena_create(module->context);
   Printer printer = {scratch, out, with_locations, 1, NEW_ARRAY(scratch, const char *, module->value_count)};
   FOR_EACH_OP (op, &module->body)

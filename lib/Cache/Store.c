@@ -12,17 +12,11 @@ int64_t tile_monotonic_ms(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-// The caller's version of a struct may be older or newer than ours. Both begin with their size.
-static void copy_known_fields(void *ours, size_t our_size, const void *theirs) {
-  size_t their_size = *(const size_t *)theirs;
-  memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
-}
-
 TileStatus tile_store_create(TileContext *context, const char *name, const TileStoreCallbacks *callbacks,
                              void *user_data, TileStore **store) {
   *store = NULL;
-  TileStoreCallbacks known = {0};
-  copy_known_fields(&known, sizeof known, callbacks);
+  TileStoreCallbacks known;
+  TILE_TRY(tile_read_options(context, "TileStoreCallbacks", callbacks, &known, sizeof known));
   if (!known.read || !known.lock != !known.unlock)
     return tile_error(context, NO_LOCATION,
                       "the store '%s' needs its struct_size, a read callback, and both or neither of lock and unlock",
@@ -55,11 +49,8 @@ static TileStatus open_default_store(TileContext *context, const TileStoreOption
 TileStatus tile_store_open(TileContext *context, const char *location, const TileStoreOptions *options,
                            TileStore **store) {
   *store = NULL;
-  TileStoreOptions known = {0};
-  if (options && !options->struct_size)
-    return tile_error(context, NO_LOCATION, "expected the size of TileStoreOptions in its struct_size, found 0");
-  if (options)
-    copy_known_fields(&known, sizeof known, options);
+  TileStoreOptions known;
+  TILE_TRY(tile_read_options(context, "TileStoreOptions", options, &known, sizeof known));
   if (!location)
     return open_default_store(context, &known, store);
   size_t scheme_size = strcspn(location, ":/");

@@ -1,7 +1,7 @@
 // A store is its callbacks: the folder and the Redis server are written against the interface that users get.
 #pragma once
 
-#include "Support/Diagnostic.h"
+#include "Support/Api.h"
 #include "tile/Cache.h"
 
 #include <stdatomic.h>
@@ -17,8 +17,5 @@ TILE_CHECKED TileStatus tile_open_disk_store(TileContext *context, const char *r
                                              TileStore **store);
 TILE_CHECKED TileStatus tile_open_redis_store(TileContext *context, const char *url, const TileStoreOptions *options,
                                               TileStore **store);
-
-// Caches and stores outlive contexts and are shared by threads, so they come from malloc, which can fail.
-#define tile_no_memory(context) tile_fail(context, TILE_ERROR_MEMORY, NO_LOCATION, "out of memory")
 
 int64_t tile_monotonic_ms(void);

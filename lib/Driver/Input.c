@@ -1,6 +1,9 @@
 #include "Driver/Input.h"
 
+#include "Asm/Template.h"
 #include "Bytecode/Bytecode.h"
+
+#include <string.h>
 
 TileStatus tile_read_modules(Arena *arena, const char *file_name, Bytes contents, ParseOptions options,
                              Modules *modules) {
@@ -10,4 +13,23 @@ TileStatus tile_read_modules(Arena *arena, const char *file_name, Bytes contents
   TILE_TRY(tile_read_bytecode(tile_arena_context(arena), file_name, contents, &module));
   VECTOR_PUSH(arena, modules, module);
   return TILE_OK;
+}
+
+TileStatus tile_read_one_module(Arena *arena, const char *file_name, Bytes contents, Module **module) {
+  Modules modules = {0};
+  TILE_TRY(tile_read_modules(arena, file_name, contents, (ParseOptions){0}, &modules));
+  if (modules.count == 1) {
+    *module = modules.items[0];
+    return TILE_OK;
+  }
+  for (size_t i = 0; i < modules.count; i++)
+    tile_module_destroy(modules.items[i]);
+  return tile_error(tile_arena_context(arena), (Location){&(SourceFile){file_name}},
+                    "expected one module, but found %zu", modules.count);
+}
+
+TileStatus tile_run_pipeline(Module *module, const char *pipeline, const PassSettings *settings) {
+  if (strncmp(pipeline, "specialize", strlen("specialize")) != 0)
+    TILE_TRY(tile_require_specialized(module));
+  return tile_run_passes(module, pipeline, settings);
 }

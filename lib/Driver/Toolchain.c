@@ -170,6 +170,21 @@ TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **pat
   return TILE_OK;
 }
 
+const char *tile_search_libdevice(Arena *arena) {
+  Paths found = search_for(arena, libdevice_file).found;
+  return found.count ? found.items[0] : NULL;
+}
+
+const char *const *tile_list_ptxas(Arena *arena, const char *given) {
+  Paths found = {0};
+  if (given)
+    VECTOR_PUSH(arena, &found, given);
+  else
+    found = search_for(arena, ptxas_file).found;
+  VECTOR_PUSH(arena, &found, NULL);
+  return found.items;
+}
+
 typedef struct {
   char *folder;
   const char *ptx, *cubin;

@@ -10,6 +10,10 @@
 // `given` is the user's choice, or NULL to search. The path lives in `arena`.
 TILE_CHECKED TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **path);
 
+// These two report nothing. The first gives NULL after a miss; the second, every ptxas that may be run, and then NULL.
+const char *tile_search_libdevice(Arena *arena);
+const char *const *tile_list_ptxas(Arena *arena, const char *given);
+
 typedef struct {
   const Target *target;
   bool line_info;

@@ -87,6 +87,7 @@ struct TileModule {
   Block body;
   uint32_t value_count;
   Map types, layouts;
+  struct Template *parameterized; // until compile-time parameters are substituted: see Asm/Template.h
 };
 
 // These allow the current op to be erased or moved.
@@ -100,7 +101,6 @@ struct TileModule {
 #define FOR_EACH_NESTED_OP(op, root) for (Op *op = tile_op_walk(root, root); op; op = tile_op_walk(op, root))
 
 Module *tile_module_new(TileContext *context, const char *name);
-void tile_module_destroy(Module *module);
 // The copy borrows types and attributes from `module`, and so must go first.
 Module *tile_module_clone(const Module *module);
 Op *tile_module_find_symbol(const Module *module, const char *name);

@@ -5,28 +5,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_GRID_Y_OR_Z = 65535 };
-
 typedef struct {
   Device device;
-  const Cuda *cuda;
   VECTOR(uint64_t) buffers;
-  VECTOR(CudaHandle) modules;
   CudaHandle events[2];     // made on first use
   VECTOR(void *) arguments; // reused by every launch
 } CudaDevice;
 
-static const Cuda *driver(const Device *device) {
-  return ((const CudaDevice *)device)->cuda;
-}
-
 static TileStatus allocate(Device *device, uint64_t size, uint64_t *address) {
   CudaDevice *gpu = (CudaDevice *)device;
   VECTOR_PUSH(device->arena, &gpu->buffers, 0);
-  CudaResult result = gpu->cuda->allocate(address, size ? size : 1);
+  CudaResult result = device->cuda->allocate(address, size ? size : 1);
   if (result) {
     gpu->buffers.count--;
-    return tile_cuda_check(gpu->cuda, result, tile_format(device->arena, "allocate %" PRIu64 " bytes", size));
+    return tile_cuda_check(device->cuda, result, tile_format(device->arena, "allocate %" PRIu64 " bytes", size));
   }
   gpu->buffers.items[gpu->buffers.count - 1] = *address;
   return TILE_OK;
@@ -36,7 +28,7 @@ static void release(Device *device, uint64_t address) {
   CudaDevice *gpu = (CudaDevice *)device;
   for (size_t i = gpu->buffers.count; i-- > 0;) {
     if (gpu->buffers.items[i] == address) {
-      gpu->cuda->release(address);
+      device->cuda->release(address);
       gpu->buffers.items[i] = gpu->buffers.items[--gpu->buffers.count];
       return;
     }
@@ -44,12 +36,12 @@ static void release(Device *device, uint64_t address) {
 }
 
 static TileStatus copy_in(Device *device, uint64_t address, const void *bytes, size_t size) {
-  const Cuda *cuda = driver(device);
+  const Cuda *cuda = device->cuda;
   return size ? tile_cuda_check(cuda, cuda->copy_in(address, bytes, size), "copy to the GPU") : TILE_OK;
 }
 
 static TileStatus copy_out(Device *device, uint64_t address, void *bytes, size_t size) {
-  const Cuda *cuda = driver(device);
+  const Cuda *cuda = device->cuda;
   return size ? tile_cuda_check(cuda, cuda->copy_out(bytes, address, size), "copy from the GPU") : TILE_OK;
 }
 
@@ -66,7 +58,6 @@ static TileStatus check_target(const Cuda *cuda, const Target *target) {
                    cuda->compute_capability);
 }
 
-// PTX that also suits later GPUs is linked for the one at hand.
 static TileStatus link_ptx(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin) {
   const Target *target = tile_ptx_target(ptx);
   if (target)
@@ -79,10 +70,44 @@ static TileStatus link_ptx(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cub
   return TILE_OK;
 }
 
+typedef struct {
+  Cuda cuda; // a copy, whose arena is the calling thread's
+  Bytes ptx, *cubin;
+} Linking;
+
+static TileStatus link_protected(void *data) {
+  const Linking *linking = data;
+  return link_ptx(&linking->cuda, linking->cuda.arena, linking->ptx, linking->cubin);
+}
+
+TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin) {
+  Linking linking = {*cuda, ptx, cubin};
+  linking.cuda.arena = arena;
+  CudaHandle outer = tile_cuda_enter(cuda);
+  TileStatus status = tile_protect(tile_arena_context(arena), link_protected, &linking);
+  tile_cuda_leave(cuda, outer);
+  return status;
+}
+
+typedef struct {
+  const Cuda *cuda;
+  CudaHandle handle;
+} LoadedModule;
+
+static void unload_module(void *data) {
+  const LoadedModule *module = data;
+  if (!module->handle)
+    return;
+  CudaHandle outer = tile_cuda_enter(module->cuda);
+  module->cuda->module_unload(module->handle);
+  tile_cuda_leave(module->cuda, outer);
+}
+
 static TileStatus load_module(const Cuda *cuda, const Image *image, CudaHandle *module) {
   TileContext *context = tile_arena_context(cuda->arena);
   if (!image->cubin.size && !image->ptx.size)
-    return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION, "a GPU needs PTX or a cubin: compile the module first");
+    return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
+                     "a GPU needs PTX or a cubin: compile the module first");
   Arena *scratch = tile_arena_create(context);
   Bytes cubin = image->cubin;
   TileStatus status = cubin.size ? TILE_OK : link_ptx(cuda, scratch, image->ptx, &cubin);
@@ -93,16 +118,16 @@ static TileStatus load_module(const Cuda *cuda, const Image *image, CudaHandle *
 }
 
 static TileStatus load(Device *device, const Image *image, const char *entry, DeviceKernel **kernel) {
-  CudaDevice *gpu = (CudaDevice *)device;
-  VECTOR_PUSH(device->arena, &gpu->modules, NULL);
-  CudaHandle *module = &gpu->modules.items[gpu->modules.count - 1];
-  TILE_TRY(load_module(gpu->cuda, image, module));
+  LoadedModule *module = NEW(image->arena, LoadedModule);
+  module->cuda = device->cuda;
+  tile_arena_defer(image->arena, unload_module, module);
+  TILE_TRY(load_module(device->cuda, image, &module->handle));
   CudaHandle function = NULL;
-  CudaResult result = gpu->cuda->module_function(&function, *module, entry);
+  CudaResult result = device->cuda->module_function(&function, module->handle, entry);
   if (result == CUDA_ERROR_NOT_FOUND)
     return tile_error(tile_arena_context(device->arena), NO_LOCATION, "the code has no entry named '%s'", entry);
   *kernel = function;
-  return tile_cuda_check(gpu->cuda, result, "load the kernel");
+  return tile_cuda_check(device->cuda, result, "load the kernel");
 }
 
 static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
@@ -117,16 +142,16 @@ static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Laun
     VECTOR_PUSH(device->arena, &gpu->arguments, (void *)launch->arguments[i].data);
   // With a block of one thread, the driver takes the size from the kernel's .reqntid.
   CudaResult result =
-      gpu->cuda->launch(kernel, grid[0], grid[1], grid[2], 1, 1, 1, 0, launch->stream, gpu->arguments.items, NULL);
-  return tile_cuda_check(gpu->cuda, result, "launch the kernel");
+      device->cuda->launch(kernel, grid[0], grid[1], grid[2], 1, 1, 1, 0, launch->stream, gpu->arguments.items, NULL);
+  return tile_cuda_check(device->cuda, result, "launch the kernel");
 }
 
 static TileStatus synchronize(Device *device, void *stream) {
-  return tile_cuda_check(driver(device), driver(device)->stream_synchronize(stream), "finish the kernel");
+  return tile_cuda_check(device->cuda, device->cuda->stream_synchronize(stream), "finish the kernel");
 }
 
 static TileStatus time_kernel(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds) {
-  const Cuda *cuda = driver(device);
+  const Cuda *cuda = device->cuda;
   CudaHandle *events = ((CudaDevice *)device)->events;
   for (int i = 0; i < 2; i++)
     if (!events[i])
@@ -143,14 +168,14 @@ static TileStatus time_kernel(Device *device, DeviceKernel *kernel, const Launch
 
 static void close_device(void *data) {
   const CudaDevice *gpu = data;
+  const Device *device = &gpu->device;
+  CudaHandle outer = tile_cuda_enter(device->cuda);
   for (size_t i = 0; i < gpu->buffers.count; i++)
-    gpu->cuda->release(gpu->buffers.items[i]);
-  for (size_t i = 0; i < gpu->modules.count; i++)
-    if (gpu->modules.items[i])
-      gpu->cuda->module_unload(gpu->modules.items[i]);
+    device->cuda->release(gpu->buffers.items[i]);
   for (size_t i = 0; i < COUNT_OF(gpu->events); i++)
     if (gpu->events[i])
-      gpu->cuda->event_destroy(gpu->events[i]);
+      device->cuda->event_destroy(gpu->events[i]);
+  tile_cuda_leave(device->cuda, outer);
 }
 
 // The newest target that the GPU can run, or NULL.
@@ -180,7 +205,7 @@ TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Dev
   if (options->target)
     TILE_TRY(check_target(cuda, options->target));
   CudaDevice *gpu = NEW(arena, CudaDevice);
-  *gpu = (CudaDevice){{&methods, arena, *options, cuda->gpu_name}, cuda};
+  *gpu = (CudaDevice){{&methods, arena, *options, cuda->gpu_name, .cuda = cuda}};
   gpu->device.options.kind = DEVICE_CUDA;
   gpu->device.options.target = options->target ? options->target : target;
   tile_arena_defer(arena, close_device, gpu);

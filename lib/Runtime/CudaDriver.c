@@ -1,5 +1,7 @@
 #include "Runtime/CudaDriver.h"
 
+#include "Support/Api.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +61,29 @@ TileStatus tile_cuda_check(const Cuda *cuda, CudaResult result, const char *acti
                    explain(cuda, result));
 }
 
+typedef struct {
+  Cuda cuda;
+  CudaResult result;
+  const char *action;
+} Check;
+
+static TileStatus check_with_scratch(Arena *scratch, void *data) {
+  Check *check = data;
+  check->cuda.arena = scratch;
+  return tile_cuda_check(&check->cuda, check->result, check->action);
+}
+
+TileStatus tile_cuda_check_in(TileContext *context, const Cuda *cuda, CudaResult result, const char *action) {
+  return result ? tile_with_scratch(context, check_with_scratch, &(Check){*cuda, result, action}) : TILE_OK;
+}
+
+const char *tile_cuda_library_path(const Cuda *cuda) {
+  void *function = NULL;
+  memcpy((void *)&function, (const void *)&cuda->init, sizeof function);
+  Dl_info library;
+  return dladdr(function, &library) ? library.dli_fname : NULL;
+}
+
 // The library is never closed, since the driver keeps threads of its own.
 static const char *load_functions(Cuda *cuda) {
   const char *name = getenv("TILE_LIBCUDA");
@@ -88,15 +113,15 @@ static void leave_context(void *data) {
 }
 
 static CudaResult enter_context(Cuda *cuda) {
-  CudaHandle current = NULL;
   CudaResult result = cuda->init(0);
-  if (result || (result = cuda->context_get(&current)))
+  if (result || (result = cuda->context_get(&cuda->context)))
     return result;
-  if (current)
+  if (cuda->context)
     return cuda->context_device(&cuda->gpu);
   if ((result = cuda->device_get(&cuda->gpu, 0)) || (result = cuda->primary_retain(&cuda->primary, cuda->gpu)))
     return result;
   tile_arena_defer(cuda->arena, leave_context, cuda);
+  cuda->context = cuda->primary;
   return cuda->context_set(cuda->primary);
 }
 

@@ -7,6 +7,7 @@ typedef int CudaResult;
 typedef void *CudaHandle; // a context, module, function, link, stream or event
 
 enum { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_FOUND = 500 };
+enum { LARGEST_GRID_Y_OR_Z = 65535 };
 
 // ROW(member, symbol, parameters...)
 // clang-format off
@@ -48,6 +49,7 @@ typedef struct {
 #undef CUDA_MEMBER
   Arena *arena;
   int gpu;
+  CudaHandle context;
   CudaHandle primary; // the context, if it was we who made it current
   int compute_capability;
   char gpu_name[256];
@@ -63,3 +65,28 @@ TILE_CHECKED TileStatus tile_cuda_check(const Cuda *cuda, CudaResult result, con
 // Makes a cubin of terminated PTX with cuLink, for `target`, or for the GPU at hand if that is NULL.
 TILE_CHECKED TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx, const Target *target, bool line_info,
                                        Assembled *assembled);
+
+// ---- Any thread may call the rest. ----
+
+// Makes our CUDA context the thread's, and gives the one that tile_cuda_leave puts back.
+static inline CudaHandle tile_cuda_enter(const Cuda *cuda) {
+  CudaHandle outer = NULL;
+  if (cuda->context_get(&outer) != CUDA_SUCCESS || outer != cuda->context)
+    cuda->context_set(cuda->context);
+  return outer;
+}
+
+static inline void tile_cuda_leave(const Cuda *cuda, CudaHandle outer) {
+  if (outer != cuda->context)
+    cuda->context_set(outer);
+}
+
+// As tile_cuda_check, but reports to `context`, and needs no tile_protect.
+TILE_CHECKED TileStatus tile_cuda_check_in(TileContext *context, const Cuda *cuda, CudaResult result,
+                                           const char *action);
+
+// In CudaDevice.c. PTX that also suits later GPUs is linked for the one at hand.
+TILE_CHECKED TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin);
+
+// The driver's file, or NULL.
+const char *tile_cuda_library_path(const Cuda *cuda);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "IR/IR.h"
+#include "Runtime/CudaDriver.h"
 #include "Support/Memory.h"
 #include "Target/Target.h"
 
@@ -26,6 +27,7 @@ typedef struct {
   const Module *module;
   Bytes ptx, cubin;      // the PTX is terminated
   const char *file_name; // of the PTX, for diagnostics
+  Arena *arena;          // that the kernel goes with: the device's, or one of its context that goes before it
 } Image;
 
 // Each device has its own kind of kernel, behind this one name.
@@ -60,6 +62,7 @@ struct Device {
   DeviceOptions options;   // with the kind and the target that were chosen
   const char *description; // such as "the interpreter" or "NVIDIA H100 80GB HBM3"
   Memory *memory;          // NULL on a GPU
+  const Cuda *cuda;        // NULL elsewhere
 };
 
 // A GPU device works in the calling thread's CUDA context, which must be current at each call. If the thread has none,

@@ -11,7 +11,7 @@ static TileStatus load(Device *device, const Image *image, const char *entry, De
   if (!image->module)
     return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
                      "the interpreter runs Tile IR; PTX needs the simulator or a GPU");
-  InterpKernel *loaded = NEW(device->arena, InterpKernel);
+  InterpKernel *loaded = NEW(image->arena, InterpKernel);
   loaded->entry = tile_module_find_symbol(image->module, entry);
   if (!loaded->entry || loaded->entry->kind != OP_ENTRY)
     return tile_error(context, image->module->location, "the module has no entry named '%s'", entry);

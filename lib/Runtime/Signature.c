@@ -13,10 +13,15 @@ void tile_module_signatures(Arena *arena, const Module *module, Signatures *sign
     for (size_t i = 0; i < arguments.count; i++) {
       const Type *type = arguments.items[i]->type;
       bool is_scalar = type->kind == TYPE_TILE && type->rank == 0;
-      VECTOR_PUSH(arena, &signature.parameters, (Parameter){arguments.items[i]->name, is_scalar ? type->element : NULL});
+      VECTOR_PUSH(arena, &signature.parameters,
+                  (Parameter){arguments.items[i]->name, is_scalar ? type->element : NULL});
     }
     VECTOR_PUSH(arena, signatures, signature);
   }
+}
+
+const char *tile_parameter_name(Arena *arena, const Value *parameter) {
+  return parameter->name ? tile_format(arena, "%s", parameter->name) : tile_format(arena, "arg%d", parameter->index);
 }
 
 // Just enough of a PTX lexer to find directives. The token is empty at the end.
@@ -53,7 +58,8 @@ static bool advance(Scanner *scanner) {
   const char *start = scanner->next;
   if (start < scanner->end) {
     scanner->next++;
-    while ((*start == '.' || is_word_character(*start)) && scanner->next < scanner->end && is_word_character(*scanner->next))
+    while ((*start == '.' || is_word_character(*start)) && scanner->next < scanner->end &&
+           is_word_character(*scanner->next))
       scanner->next++;
   }
   scanner->token = (Bytes){start, (size_t)(scanner->next - start)};

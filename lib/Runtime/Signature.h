@@ -22,6 +22,9 @@ typedef VECTOR(Signature) Signatures;
 void tile_module_signatures(Arena *arena, const Module *module, Signatures *signatures);
 TILE_CHECKED TileStatus tile_ptx_signatures(Arena *arena, const char *file_name, Bytes ptx, Signatures *signatures);
 
+// As it was written, or else "arg0" and so on. It lives in `arena`.
+const char *tile_parameter_name(Arena *arena, const Value *parameter);
+
 bool tile_is_ptx(Bytes contents);
 
 // The target that the PTX names, or NULL if it is none of ours.

@@ -32,14 +32,33 @@ struct Arena {
   size_t room, chunk_size;
 };
 
+static void join(Arena *arena, TileContext *context) {
+  arena->context = context;
+  arena->older = context->arenas;
+  arena->link = &context->arenas;
+  arena->serial = context->arenas_made++;
+  if (arena->older)
+    arena->older->link = &arena->older;
+  context->arenas = arena;
+}
+
+static void leave(const Arena *arena) {
+  *arena->link = arena->older;
+  if (arena->older)
+    arena->older->link = arena->link;
+}
+
+void tile_arena_move(Arena *arena, TileContext *context) {
+  leave(arena);
+  join(arena, context);
+}
+
 Arena *tile_arena_create(TileContext *context) {
   Arena *arena = malloc(sizeof *arena);
   if (!arena)
     tile_out_of_memory(context);
-  *arena = (Arena){context, context->arenas, &context->arenas, context->arenas_made++, .chunk_size = FIRST_CHUNK};
-  if (arena->older)
-    arena->older->link = &arena->older;
-  context->arenas = arena;
+  *arena = (Arena){.chunk_size = FIRST_CHUNK};
+  join(arena, context);
   return arena;
 }
 
@@ -57,9 +76,7 @@ void tile_arena_destroy(Arena *arena) {
     arena->chunks = chunk->next;
     free(chunk);
   }
-  *arena->link = arena->older;
-  if (arena->older)
-    arena->older->link = arena->link;
+  leave(arena);
   free(arena);
 }
 

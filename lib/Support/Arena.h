@@ -7,6 +7,8 @@ Arena *tile_arena_create(TileContext *context);
 void tile_arena_destroy(Arena *arena);
 void tile_arena_destroy_since(TileContext *context, uint64_t first_arena);
 TileContext *tile_arena_context(const Arena *arena);
+// Hands the arena to another context, as its newest.
+void tile_arena_move(Arena *arena, TileContext *context);
 
 // Runs `cleanup` when the arena goes, newest first, so that outside resources are also freed on the way out of an
 // allocation failure.

@@ -20,9 +20,29 @@ Memory *tile_memory_create(Arena *arena) {
   return memory;
 }
 
+static uint64_t buffer_address(size_t index) {
+  return ((uint64_t)(index + 1) << MEMORY_SLOT_BITS) + HALF_SLOT + MEMORY_ALIGNMENT;
+}
+
+bool tile_memory_borrow(Memory *memory, void *bytes, uint64_t size, uint64_t *address) {
+  if (memory->buffers.count >= MOST_BUFFERS || size >= HALF_SLOT / 2)
+    return false;
+  *address = buffer_address(memory->buffers.count) + (uintptr_t)bytes % MEMORY_ALIGNMENT;
+  VECTOR_PUSH(memory->arena, &memory->buffers, (MemoryBuffer){bytes, *address, size});
+  return true;
+}
+
+// These slots alone are used again, or a program could launch only so many times.
+void tile_memory_return(Memory *memory, size_t first, size_t count) {
+  for (size_t i = first; i < first + count; i++)
+    memory->buffers.items[i].bytes = NULL;
+  while (memory->buffers.count > first && !memory->buffers.items[memory->buffers.count - 1].bytes)
+    memory->buffers.count--;
+}
+
 TileStatus tile_memory_allocate(Memory *memory, uint64_t size, uint64_t *address) {
   size_t index = memory->buffers.count;
-  *address = ((uint64_t)(index + 1) << MEMORY_SLOT_BITS) + HALF_SLOT + MEMORY_ALIGNMENT;
+  *address = buffer_address(index);
   VECTOR_PUSH(memory->arena, &memory->buffers, (MemoryBuffer){NULL, *address, size});
   if (index < MOST_BUFFERS && size < HALF_SLOT / 2)
     memory->buffers.items[index].bytes = calloc(size ? size : 1, 1);

@@ -25,6 +25,11 @@ Memory *tile_memory_create(Arena *arena);
 // The new buffer is zeroed.
 TILE_CHECKED TileStatus tile_memory_allocate(Memory *memory, uint64_t size, uint64_t *address);
 
+// Makes a buffer of the caller's bytes, aligned as they are. False if there is no room. Buffers that were borrowed one
+// after another, when there were `first` in all, must be returned together before the memory goes.
+bool tile_memory_borrow(Memory *memory, void *bytes, uint64_t size, uint64_t *address);
+void tile_memory_return(Memory *memory, size_t first, size_t count);
+
 // False if no live buffer starts at `address`.
 bool tile_memory_free(Memory *memory, uint64_t address);
 

@@ -1,35 +1,81 @@
 #include "Common/Compiling.h"
 
+#include "Asm/Template.h"
 #include "Driver/Input.h"
-#include "Runtime/Assemble.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-TileStatus tile_parse_compile_flags(Tool *tool, const CompileFlags *flags, CompileOptions *options) {
-  *options =
-      (CompileOptions){.line_info = flags->line_info, .libdevice = flags->libdevice, .dump_dir = tile_tool_dump_dir()};
+TileStatus tile_parse_compile_flags(Tool *tool, const CompileFlags *flags, CompileSetup *setup) {
+  *setup =
+      (CompileSetup){{{.line_info = flags->line_info, .libdevice = flags->libdevice, .dump_dir = tile_tool_dump_dir()},
+                      .ptxas = flags->ptxas}};
+  for (size_t i = 0; i < flags->definitions.count; i++) {
+    const char *text = flags->definitions.items[i];
+    tool->misused =
+        tile_parse_definitions(tool->arena, "-D", (Bytes){text, strlen(text)}, &setup->definitions) != TILE_OK;
+    if (tool->misused)
+      return TILE_ERROR_INPUT;
+  }
+  CompileOptions *options = &setup->compiler.options;
   TILE_TRY(tile_parse_target(tool, flags->target, &options->target));
   return tile_parse_choice(tool, "-O", flags->level ? flags->level : "3", "0|1|2|3", &options->opt_level);
+}
+
+static void close_cache(void *cache) {
+  TileStore *store = tile_cache_store(cache);
+  tile_cache_destroy(cache);
+  tile_store_destroy(store);
+}
+
+static const char *environment(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler) {
+  const char *folder = environment("TILE_CACHE_DIR");
+  const char *choice = environment("TILE_CACHE");
+  bool has_default = habit == CACHE_BY_DEFAULT && (environment("HOME") || environment("XDG_CACHE_HOME"));
+  bool is_watched = tool->show_remarks || compiler->options.dump_dir || compiler->options.verify_each;
+  bool has_store = (folder || has_default) && !is_watched && !(choice && strcmp(choice, "off") == 0);
+  if (!has_store && habit == CACHE_IF_NAMED)
+    return TILE_OK;
+  TILE_TRY(tile_cache_create(tool->context, 0, &compiler->cache));
+  tile_arena_defer(tool->arena, close_cache, compiler->cache);
+  TileStore *store = NULL;
+  if (has_store)
+    TILE_TRY(tile_store_open(tool->context, folder, NULL, &store));
+  tile_cache_set_store(compiler->cache, store);
+  return TILE_OK;
 }
 
 const char *tile_input_name(const char *path) {
   return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
-TileStatus tile_compile_file(Tool *tool, const char *path, CompileOptions options, const char *ptxas, Compiled *compiled,
-                             Bytes *cubin) {
+TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output) {
   Bytes contents;
-  Modules modules = {0};
-  SourceFile file = {tile_input_name(path)};
+  Module *module = NULL;
+  TileArgument values;
   TILE_TRY(tile_read_file(tool->arena, path, &contents));
-  TILE_TRY(tile_read_modules(tool->arena, file.name, contents, (ParseOptions){0}, &modules));
-  if (modules.count != 1)
-    return tile_error(tool->context, (Location){&file}, "expected one module, but found %zu", modules.count);
-  if (!options.target)
-    options.target = tile_default_target();
-  *compiled = (Compiled){0};
-  TILE_TRY(tile_compile_to_ptx(modules.items[0], &options, tool->arena, compiled));
-  if (!cubin)
+  TILE_TRY(tile_read_one_module(tool->arena, tile_input_name(path), contents, &module));
+  TILE_TRY(tile_specialize(tool->arena, module, setup.definitions.items, setup.definitions.count, &values));
+  Compiler *compiler = &setup.compiler;
+  if (!compiler->options.target)
+    compiler->options.target = tile_default_target();
+  if (emit == EMIT_LLVM) {
+    Compiled compiled;
+    compiler->options.keep_llvm = true;
+    TILE_TRY(tile_compile_to_ptx(module, &compiler->options, tool->arena, &compiled));
+    *output = compiled.llvm;
     return TILE_OK;
-  return tile_assemble(tool->arena, compiled->ptx, &(AssembleOptions){options.target, options.line_info, ptxas}, cubin);
+  }
+  compiler->wants_cubin = emit == EMIT_CUBIN;
+  if (compiler->cache)
+    tile_identify_compiler(tool->arena, compiler);
+  TileArtifact code;
+  TILE_TRY(tile_obtain_code(tool->arena, &(CodeRequest){compiler, module, &values}, &code));
+  *output = tile_code_member(&code, emit == EMIT_CUBIN ? MEMBER_CUBIN : MEMBER_PTX);
+  return TILE_OK;
 }

@@ -36,8 +36,12 @@ static TileStatus parse_flags(Tool *tool, Flags *flags, bool *answered) {
       OPTION_LIBDEVICE(flags->compile),
       OPTION_PTXAS(flags->compile),
   };
-  CommandLine command_line = {"FILE -o FILE [options]", "Compiles Tile IR to a cubin, with the command line of tileiras.",
-                              options, COUNT_OF(options), tile_describe_targets(tool), &flags->input};
+  CommandLine command_line = {"FILE -o FILE [options]",
+                              "Compiles Tile IR to a cubin, with the command line of tileiras.",
+                              options,
+                              COUNT_OF(options),
+                              tile_describe_targets(tool),
+                              &flags->input};
   return tile_parse_command_line(tool, &command_line, answered);
 }
 
@@ -55,7 +59,7 @@ static TileStatus want_remarks(Tool *tool, const char *option, const char *own, 
   return TILE_OK;
 }
 
-static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileOptions *options) {
+static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileSetup *setup) {
   TILE_TRY(check_choice(tool, "--host-arch", flags->host_arch, "x86_64|aarch64"));
   TILE_TRY(check_choice(tool, "--host-os", flags->host_os, "linux|windows"));
   TILE_TRY(check_choice(tool, "--sanitize", flags->sanitize, "memcheck"));
@@ -67,7 +71,9 @@ static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileOpt
   TILE_TRY(want_remarks(tool, "--remarks-failed", flags->failed, NULL, &wanted[REMARK_MISSED]));
   TILE_TRY(want_remarks(tool, "--remarks-analysis", flags->analysis, flags->remarks, &wanted[REMARK_ANALYSIS]));
   flags->compile.line_info |= flags->sanitize != NULL;
-  TILE_TRY(tile_parse_compile_flags(tool, &flags->compile, options));
+  TILE_TRY(tile_parse_compile_flags(tool, &flags->compile, setup));
+  tool->show_remarks = wanted[REMARK_PASSED] || wanted[REMARK_MISSED] || wanted[REMARK_ANALYSIS];
+  TILE_TRY(tile_attach_cache(tool, CACHE_IF_NAMED, &setup->compiler));
   TILE_TRY(tile_require_input(tool, flags->input));
   return flags->output ? TILE_OK : tile_usage_error(tool, "no output file; name one with -o");
 }
@@ -89,13 +95,12 @@ static TileStatus run(Tool *tool) {
   TILE_TRY(parse_flags(tool, &flags, &answered));
   if (answered || flags.list_versions)
     return answered ? TILE_OK : list_versions(tool);
-  CompileOptions options;
-  TILE_TRY(configure(tool, &flags, report, &options));
+  CompileSetup setup;
+  TILE_TRY(configure(tool, &flags, report, &setup));
   if (strcmp(flags.output, "-") != 0)
     TILE_TRY(tile_check_writable(tool->arena, flags.output));
-  Compiled compiled;
   Bytes cubin;
-  TILE_TRY(tile_compile_file(tool, flags.input, options, flags.compile.ptxas, &compiled, &cubin));
+  TILE_TRY(tile_compile_file(tool, flags.input, setup, EMIT_CUBIN, &cubin));
   if (report->as_yaml)
     TILE_TRY(tile_tool_write(tool, flags.remarks_file, (Bytes){report->yaml.data, report->yaml.size}));
   return tile_tool_write(tool, flags.output, cubin);

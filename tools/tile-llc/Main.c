@@ -3,8 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN };
-
 static TileStatus run(Tool *tool) {
   CompileFlags flags = {0};
   const char *input = NULL;
@@ -14,6 +12,7 @@ static TileStatus run(Tool *tool) {
   const Option options[] = {
       {"mcpu", "TARGET", "Compile for this GPU (default: sm_90)", .value = &flags.target},
       OPTION_LEVEL(flags),
+      OPTION_DEFINE(flags),
       {"o", "FILE", "Write here (default: standard output)", .value = &output},
       {"emit", "ptx|llvm|cubin", "What to write (default: ptx)", .value = &emit},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
@@ -22,25 +21,28 @@ static TileStatus run(Tool *tool) {
       OPTION_LIBDEVICE(flags),
       OPTION_PTXAS(flags),
   };
-  CommandLine command_line = {"FILE [options]", "Compiles Tile IR, as text or bytecode, for a GPU.", options,
-                              COUNT_OF(options), tile_describe_targets(tool), &input};
+  CommandLine command_line = {"FILE [options]",
+                              "Compiles Tile IR, as text or bytecode, for a GPU.",
+                              options,
+                              COUNT_OF(options),
+                              tile_describe_targets(tool),
+                              &input};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)
     return TILE_OK;
-  CompileOptions compile;
+  CompileSetup compile;
   int form = EMIT_PTX;
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &compile));
   TILE_TRY(tile_parse_choice(tool, "--emit", emit, "ptx|llvm|cubin", &form));
   TILE_TRY(tile_require_input(tool, input));
   if (form == EMIT_CUBIN && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
     return tile_usage_error(tool, "a cubin is not for a terminal; name a file with -o");
-  compile.keep_llvm = form == EMIT_LLVM;
-  compile.verify_each = verify_each;
-  Compiled compiled;
-  Bytes cubin = {0};
-  TILE_TRY(tile_compile_file(tool, input, compile, flags.ptxas, &compiled, form == EMIT_CUBIN ? &cubin : NULL));
-  return tile_tool_write(tool, output, form == EMIT_PTX ? compiled.ptx : form == EMIT_LLVM ? compiled.llvm : cubin);
+  compile.compiler.options.verify_each = verify_each;
+  TILE_TRY(tile_attach_cache(tool, CACHE_IF_NAMED, &compile.compiler));
+  Bytes code;
+  TILE_TRY(tile_compile_file(tool, input, compile, (Emit)form, &code));
+  return tile_tool_write(tool, output, code);
 }
 
 int main(int argc, char **argv) {

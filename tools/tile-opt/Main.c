@@ -1,5 +1,6 @@
 #include "Expectations.h"
 
+#include "Asm/Template.h"
 #include "Bytecode/Bytecode.h"
 #include "Common/Options.h"
 #include "Driver/Input.h"
@@ -42,11 +43,12 @@ static void after_pass(const char *name, const Module *module, double seconds, v
 
 static TileStatus process_module(Job *job, Module *module) {
   if (job->passes)
-    TILE_TRY(tile_run_passes(module, job->passes, &job->settings));
+    TILE_TRY(tile_run_pipeline(module, job->passes, &job->settings));
   if (!job->bytecode_version) {
     print_module(job, module, &job->out);
     return TILE_OK;
   }
+  TILE_TRY(tile_require_specialized(module));
   if (job->out.size)
     return tile_error(module->context, module->location, "a bytecode file holds one module, and this is a second");
   return tile_write_bytecode(module, job->bytecode_version, &job->out);

@@ -1,12 +1,12 @@
-#include "Common/Compiling.h"
+#include "Asm/Template.h"
 #include "Driver/Input.h"
-#include "Runtime/Device.h"
-#include "tile-run/Arguments.h"
+#include "tile-run/Tuning.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_GRID = (1 << 24) - 1, FEWEST_TIMINGS = 3, MOST_TIMINGS = 1000 };
+enum { FEWEST_TIMINGS = 3, MOST_TIMINGS = 1000 };
 static const double bench_seconds = 0.5;
 
 typedef struct {
@@ -20,10 +20,13 @@ typedef struct {
   const char *input, *entry;
   Strings words;
   VECTOR(Save) saves;
-  bool bench, wants_stats;
-  CompileOptions compile;
+  Grid grid;
+  bool bench, tunes, wants_stats, wants_cache_stats;
+  CompileSetup compile;
   DeviceOptions device_options;
   // Made on the way.
+  Bytes source;
+  TileArgument values;
   Image image;
   Signature signature;
   Argument *arguments;
@@ -34,18 +37,6 @@ typedef struct {
   bool is_muted;
   TileStatus print_status;
 } Run;
-
-static TileStatus parse_grid(Tool *tool, const char *text, uint32_t *grid) {
-  const char *next = text;
-  grid[1] = grid[2] = 1;
-  for (int axis = 0; axis < 3 && tile_take_count(&next, LARGEST_GRID, &grid[axis]) && grid[axis]; axis++) {
-    if (!*next)
-      return TILE_OK;
-    if (*next++ != ',')
-      break;
-  }
-  return tile_usage_error(tool, "option '--grid' takes X[,Y[,Z]], each from 1 to %d, but got '%s'", LARGEST_GRID, text);
-}
 
 static TileStatus parse_save(Run *run, const char *text) {
   Save save = {.path = text};
@@ -80,10 +71,13 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"device", "auto|interp|sim|cuda", "Where to run (default: the GPU if there is one)", .value = &device},
       {"mcpu", "TARGET", "Compile for this GPU (default: the one at hand, or sm_90)", .value = &flags.target},
       OPTION_LEVEL(flags),
+      OPTION_DEFINE(flags),
       {"entry", "NAME", "The kernel, if the file has several", .value = &run->entry},
-      {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1)", .value = &grid},
+      {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1); N/NAME divides by a parameter", .value = &grid},
       {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
       {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
+      {"tune", NULL, "First find the fastest values for the parameters that -D leaves open", .flag = &run->tunes},
+      {"cache-stats", NULL, "Print what the cache did", .flag = &run->wants_cache_stats},
       {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &seed},
       {"stats", NULL, "Print the simulator's counts of instructions and accesses", .flag = &run->wants_stats},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
@@ -103,9 +97,9 @@ static TileStatus parse_options(Run *run, bool *answered) {
   int kind = DEVICE_AUTO;
   TILE_TRY(tile_parse_choice(tool, "--device", device, "auto|interp|sim|cuda", &kind));
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
-  run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.target};
+  run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.compiler.options.target};
   TILE_TRY(parse_simulator_options(run, seed));
-  TILE_TRY(parse_grid(tool, grid, run->launch.grid));
+  TILE_TRY(tile_parse_grid(tool, grid, &run->grid));
   for (size_t i = 0; i < saves.count; i++)
     TILE_TRY(parse_save(run, saves.items[i]));
   return tile_require_input(tool, run->input);
@@ -136,23 +130,28 @@ static TileStatus choose_entry(Run *run, Signatures signatures) {
 static TileStatus read_input(Run *run) {
   Arena *arena = run->tool->arena;
   const char *name = run->image.file_name = tile_input_name(run->input);
-  Bytes contents;
-  TILE_TRY(tile_read_file(arena, run->input, &contents));
+  Bytes contents = run->source;
+  TileArguments definitions = run->compile.definitions;
   Signatures signatures = {0};
   Modules modules = {0};
   if (tile_is_ptx(contents)) {
     if (run->device_options.kind == DEVICE_INTERP)
       return tile_usage_error(run->tool, "'%s' is PTX, and the interpreter runs Tile IR; use --device sim", name);
+    if (definitions.count || run->tunes)
+      return tile_usage_error(run->tool, "'%s' is PTX, which has no compile-time parameters", name);
     run->image.ptx = contents;
     TILE_TRY(tile_ptx_signatures(arena, name, contents, &signatures));
   } else {
     TILE_TRY(tile_read_modules(arena, name, contents, (ParseOptions){0}, &modules));
   }
-  for (size_t i = 0; i < modules.count; i++)
+  for (size_t i = 0; i < modules.count; i++) {
+    TILE_TRY(tile_specialize(arena, modules.items[i], definitions.items, definitions.count, &run->values));
     tile_module_signatures(arena, modules.items[i], &signatures);
+  }
   TILE_TRY(choose_entry(run, signatures));
   run->image.module = run->signature.module;
-  return TILE_OK;
+  TILE_TRY(tile_resolve_grid(run->tool, &run->grid, &run->values, run->launch.grid));
+  return tile_parse_arguments(run->tool, &run->signature, run->words, &run->arguments);
 }
 
 // Before anything runs, so that a mistake leaves no output.
@@ -195,16 +194,43 @@ static TileStatus open_device(Run *run) {
   return TILE_OK;
 }
 
+static TileStatus tune(Run *run) {
+  Tuning tuning = {run->tool,      run->device, run->image.file_name, run->source, &run->signature,
+                   run->arguments, &run->grid};
+  TILE_TRY(tile_tune_definitions(&tuning, &run->compile));
+  return read_input(run);
+}
+
+static TileStatus load_code(const TileArtifact *code, void *data) {
+  Run *run = data;
+  run->image.ptx = tile_code_member(code, MEMBER_PTX);
+  run->image.cubin = tile_code_member(code, MEMBER_CUBIN);
+  return run->device->methods->load(run->device, &run->image, run->signature.name, &run->kernel);
+}
+
 static TileStatus load_kernel(Run *run) {
   Device *device = run->device;
-  if (run->image.module && device->options.kind != DEVICE_INTERP) {
-    Compiled compiled = {0};
-    run->compile.target = device->options.target;
-    TILE_TRY(tile_compile_to_ptx(run->image.module, &run->compile, run->tool->arena, &compiled));
-    run->image.ptx = compiled.ptx;
-    run->image.file_name = tile_format(run->tool->arena, "%s (as PTX)", run->image.file_name);
-  }
-  return device->methods->load(device, &run->image, run->signature.name, &run->kernel);
+  Arena *arena = run->image.arena = run->tool->arena;
+  if (!run->image.module || device->options.kind == DEVICE_INTERP)
+    return device->methods->load(device, &run->image, run->signature.name, &run->kernel);
+  Compiler *compiler = &run->compile.compiler;
+  compiler->options.target = device->options.target;
+  compiler->cuda = device->cuda;
+  compiler->wants_cubin = device->cuda;
+  tile_identify_compiler(arena, compiler);
+  run->image.file_name = tile_format(arena, "%s (as PTX)", run->image.file_name);
+  return tile_obtain_code(arena, &(CodeRequest){compiler, run->image.module, &run->values, load_code, run},
+                          &(TileArtifact){0});
+}
+
+static void report_cache(const Run *run) {
+  const TileCache *cache = run->compile.compiler.cache;
+  tile_report(run->tool->context, TILE_SEVERITY_NOTE, NO_LOCATION,
+              "cache: hits %" PRIu64 ", compiles %" PRIu64 ", links %" PRIu64 ", writes %" PRIu64 ", rejects %" PRIu64
+              ", I/O errors %" PRIu64,
+              tile_cache_counter(cache, TILE_CACHE_STORE_HITS), tile_cache_counter(cache, TILE_CACHE_COMPILES),
+              tile_cache_counter(cache, TILE_CACHE_LINKS), tile_cache_counter(cache, TILE_CACHE_WRITES),
+              tile_cache_counter(cache, TILE_CACHE_REJECTS), tile_cache_counter(cache, TILE_CACHE_IO_ERRORS));
 }
 
 static TileStatus send_arguments(Run *run) {
@@ -272,11 +298,16 @@ static TileStatus run_tool(Tool *tool) {
   TILE_TRY(parse_options(&run, &answered));
   if (answered)
     return TILE_OK;
+  TILE_TRY(tile_read_file(tool->arena, run.input, &run.source));
   TILE_TRY(read_input(&run));
-  TILE_TRY(tile_parse_arguments(tool, &run.signature, run.words, &run.arguments));
   TILE_TRY(check_saves(&run));
   TILE_TRY(open_device(&run));
+  TILE_TRY(tile_attach_cache(tool, CACHE_BY_DEFAULT, &run.compile.compiler));
+  if (run.tunes)
+    TILE_TRY(tune(&run));
   TILE_TRY(load_kernel(&run));
+  if (run.wants_cache_stats)
+    report_cache(&run);
   TILE_TRY(send_arguments(&run));
   return launch_and_save(&run);
 }

@@ -89,16 +89,15 @@ static TileStatus measure_growth(Bench *bench, const char *folder, int entries) 
 
 static TileStatus measure_kernels(Bench *bench, const char *folder, const Strings *files) {
   Tool *tool = bench->tool;
-  CompileOptions options = {0};
+  CompileSetup options = {0};
   TILE_TRY(tile_parse_compile_flags(tool, &(CompileFlags){0}, &options));
   TILE_TRY(use_new_store(bench, folder, 0));
   size_t raw_bytes = 0;
   double slowest = 0;
   for (size_t i = 0; i < files->count; i++) {
-    Compiled compiled = {0};
     EntryContents contents = {{[MEMBER_METADATA] = {"threads", 7}}};
-    TILE_TRY(tile_compile_file(tool, files->items[i], options, NULL, &compiled, &contents.members[MEMBER_CUBIN]));
-    contents.members[MEMBER_PTX] = compiled.ptx;
+    TILE_TRY(tile_compile_file(tool, files->items[i], options, EMIT_CUBIN, &contents.members[MEMBER_CUBIN]));
+    TILE_TRY(tile_compile_file(tool, files->items[i], options, EMIT_PTX, &contents.members[MEMBER_PTX]));
     for (Member member = 0; member < MEMBER_COUNT; member++)
       raw_bytes += contents.members[member].size;
     TILE_TRY(obtain(bench, (int)i, &contents));

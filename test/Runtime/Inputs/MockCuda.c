@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1 that writes what it is asked to standard error. Its "kernel" copies its second argument,
-// of 4 bytes, to the start of its first. MOCK_SM is the GPU, and MOCK_FAIL reads "FUNCTION=CODE".
+// of 4 bytes, to the start of its first. MOCK_SM is the GPU, MOCK_FAIL reads "FUNCTION=CODE",
+// and MOCK_QUIET silences it.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +8,14 @@
 
 enum { JIT_INFO_LOG = 3, JIT_ERROR_LOG = 5, JIT_TARGET = 9, CAPABILITY_MAJOR = 75 };
 
-static void *current_context;
-static int live_objects;
-static char *info_log, *error_log;
+static _Thread_local void *current_context;
+static _Thread_local char *info_log, *error_log;
+static _Atomic int live_objects;
+static _Atomic int is_quiet;
+// What the last launch was given.
+_Thread_local void *mock_stream, *mock_context;
+
+#define LOG(...) (is_quiet ? 0 : fprintf(stderr, __VA_ARGS__))
 static char cubin[] = "mock cubin";
 
 static int outcome(const char *function) {
@@ -23,7 +29,7 @@ static int outcome(const char *function) {
 static int create(const char *function, void **handle) {
   if (!current_context || outcome(function))
     return current_context ? outcome(function) : 201;
-  *handle = &live_objects;
+  *handle = cubin;
   live_objects++;
   return 0;
 }
@@ -35,12 +41,11 @@ static int destroy(void) {
 
 // NOLINTBEGIN(misc-unused-parameters): the driver fixes the signatures
 // clang-format off
-int cuInit(unsigned flags) { return outcome(__func__); }
 int cuGetErrorName(int error, const char **name) { return *name = "MOCK_ERROR", 0; }
 int cuGetErrorString(int error, const char **text) { return *text = "the mock refuses", 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, (size_t)size, "Mock GPU"), 0; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &current_context, 0; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = cubin, 0; }
 int cuCtxGetCurrent(void **context) { return *context = current_context, 0; }
 int cuCtxSetCurrent(void *context) { return current_context = context, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0, 0; }
@@ -59,8 +64,13 @@ int cuEventRecord(void *event, void *stream) { return 0; }
 int cuEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 125, 0; }
 // clang-format on
 
+int cuInit(unsigned flags) {
+  is_quiet = getenv("MOCK_QUIET") != NULL;
+  return outcome(__func__);
+}
+
 int cuDevicePrimaryCtxRelease_v2(int device) {
-  fprintf(stderr, "mock: released the context with %d objects alive\n", live_objects);
+  LOG("mock: released the context with %d objects alive\n", live_objects);
   return 0;
 }
 
@@ -78,7 +88,7 @@ int cuLinkCreate_v2(unsigned count, const int *keys, void **values, void **link)
     error_log = keys[i] == JIT_ERROR_LOG ? values[i] : error_log;
     target = keys[i] == JIT_TARGET ? (uintptr_t)values[i] : target;
   }
-  fprintf(stderr, "mock: link for target 0x%lx\n", (unsigned long)target);
+  LOG("mock: link for target 0x%lx\n", (unsigned long)target);
   return create(__func__, link);
 }
 
@@ -87,7 +97,7 @@ int cuLinkAddData_v2(void *link, int kind, const char *ptx, size_t size, const c
   const char *target = strstr(ptx, ".target");
   if (!target || ptx[size - 1])
     return 1;
-  fprintf(stderr, "mock: add %.*s\n", (int)strcspn(target, "\n"), target);
+  LOG("mock: add %.*s\n", (int)strcspn(target, "\n"), target);
   sprintf(info_log, "info    : Used 17 registers\n");
   sprintf(error_log, "%s", outcome(__func__) ? "ptxas kernel.ptx, line 1; fatal : no good" : "");
   return outcome(__func__);
@@ -101,7 +111,9 @@ int cuLinkComplete(void *link, void **image, size_t *size) {
 
 int cuLaunchKernel(void *function, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
                    unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra) {
-  fprintf(stderr, "mock: launch grid %u,%u,%u block %u,%u,%u shared %u\n", x, y, z, block_x, block_y, block_z, shared);
+  LOG("mock: launch grid %u,%u,%u block %u,%u,%u shared %u\n", x, y, z, block_x, block_y, block_z, shared);
+  mock_stream = stream;
+  mock_context = current_context;
   memcpy(*(void **)arguments[0], arguments[1], 4);
   return outcome(__func__);
 }

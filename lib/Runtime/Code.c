@@ -1,0 +1,264 @@
+#include "Runtime/Code.h"
+
+#include "Asm/Printer.h"
+#include "Asm/Template.h"
+#include "Cache/MemoryCache.h"
+#include "Driver/Version.h"
+#include "Runtime/Assemble.h"
+#include "Runtime/Signature.h"
+#include "Support/Api.h"
+#include "Support/File.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// ---- Identities ----
+
+TileStatus tile_configure_compiler(Arena *arena, const TileCompileOptions *options, Compiler *compiler) {
+  TileContext *context = tile_arena_context(arena);
+  TileCompileOptions known;
+  TILE_TRY(tile_read_options(context, "TileCompileOptions", options, &known, sizeof known));
+  if ((unsigned)known.optimization > TILE_OPTIMIZE_3)
+    return tile_error(context, NO_LOCATION, "expected a TileOptimization, found %d", (int)known.optimization);
+  *compiler = (Compiler){{.opt_level = known.optimization ? (int)known.optimization - TILE_OPTIMIZE_0 : 3,
+                          .line_info = known.line_info,
+                          .libdevice = known.libdevice ? tile_format(arena, "%s", known.libdevice) : NULL},
+                         known.cache,
+                         !known.ptx_only,
+                         known.ptxas ? tile_format(arena, "%s", known.ptxas) : NULL};
+  return known.target ? tile_target_find(context, known.target, &compiler->options.target) : TILE_OK;
+}
+
+enum { WHOLE_FILE = 1 << 20, FILE_END = 1 << 16 };
+
+// By content, so that machines agree. Of a large program, the size and both ends serve: they hold its build ID and
+// the places of all its sections.
+static void add_file(Arena *scratch, KeyBuilder *key, const char *path) {
+  int *descriptor = NEW(scratch, int);
+  *descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+  tile_arena_defer(scratch, tile_close_descriptor, descriptor);
+  struct stat status;
+  if (*descriptor < 0 || fstat(*descriptor, &status) != 0) {
+    tile_key_add_string(key, path);
+    return;
+  }
+  tile_key_add_integer(key, status.st_size);
+  size_t size = status.st_size <= WHOLE_FILE ? (size_t)status.st_size : FILE_END;
+  char *bytes = NEW_ARRAY(scratch, char, size);
+  for (int end = 0; end <= (status.st_size > WHOLE_FILE); end++) {
+    ssize_t got = pread(*descriptor, bytes, size, end ? status.st_size - FILE_END : 0);
+    tile_key_add_bytes(key, (Bytes){bytes, got > 0 ? (size_t)got : 0});
+  }
+}
+
+static TileCacheKey identify_assembler(Arena *scratch, const Compiler *compiler) {
+  KeyBuilder key;
+  tile_key_begin(&key, compiler->cuda ? "driver" : "ptxas");
+  if (compiler->cuda) {
+    tile_key_add_integer(&key, compiler->cuda->compute_capability);
+    add_file(scratch, &key, tile_cuda_library_path(compiler->cuda));
+  } else {
+    for (const char *const *path = tile_list_ptxas(scratch, compiler->ptxas); *path; path++)
+      add_file(scratch, &key, *path);
+  }
+  return tile_key_finish(&key);
+}
+
+void tile_identify_compiler(Arena *arena, Compiler *compiler) {
+  Arena *scratch = tile_arena_create(tile_arena_context(arena));
+  CompileOptions *options = &compiler->options;
+  // The compile must use the libdevice that is keyed, whatever the environment becomes.
+  if (!options->libdevice)
+    options->libdevice = tile_search_libdevice(arena);
+  KeyBuilder key;
+  tile_key_begin(&key, "compiler");
+  tile_key_add_string(&key, tile_build_identity(scratch));
+  tile_key_add_string(&key, options->target->name);
+  tile_key_add_integer(&key, options->opt_level);
+  tile_key_add_bool(&key, options->line_info);
+  add_file(scratch, &key, options->libdevice);
+  compiler->identity = tile_key_finish(&key);
+  if (compiler->wants_cubin)
+    compiler->assembler_identity = identify_assembler(scratch, compiler);
+  tile_arena_destroy(scratch);
+}
+
+void tile_key_add_value(KeyBuilder *key, const TileArgument *canonical) {
+  if (canonical->kind == TILE_ARGUMENT_INTEGER) {
+    tile_key_add_integer(key, canonical->as.integer);
+  } else if (canonical->kind == TILE_ARGUMENT_FLOAT) {
+    tile_key_add_float(key, canonical->as.real);
+  } else if (canonical->kind == TILE_ARGUMENT_BOOL) {
+    tile_key_add_bool(key, canonical->as.integer);
+  } else if (canonical->kind == TILE_ARGUMENT_TYPE) {
+    tile_key_add_type(key, canonical->as.type);
+  } else {
+    (canonical->kind == TILE_ARGUMENT_MAP ? tile_key_add_map : tile_key_add_list)(key, canonical->count);
+    for (size_t i = 0; i < canonical->count; i++) {
+      if (canonical->kind == TILE_ARGUMENT_MAP)
+        tile_key_add_string(key, canonical->as.items[i].name);
+      tile_key_add_value(key, &canonical->as.items[i]);
+    }
+  }
+}
+
+// Where an op stands in its file reaches the code only as line information, or in the message of an assert.
+Bytes tile_key_add_module(Arena *arena, KeyBuilder *key, const Module *module, bool line_info) {
+  Text text = {arena};
+  tile_print_module_with_locations(module, &text);
+  tile_key_add_bytes(key, (Bytes){text.data, text.size});
+  FOR_EACH_OP (symbol, &module->body) {
+    for (const Op *op = symbol; op; op = tile_op_walk(op, symbol)) {
+      if (!line_info && op->kind != OP_ASSERT)
+        continue;
+      Location location = op->origin.file ? op->origin : op->location;
+      tile_key_add_string(key, location.file ? location.file->name : NULL);
+      tile_key_add_integer(key, (int64_t)((uint64_t)location.line << 32 | location.column));
+    }
+  }
+  return (Bytes){text.data, text.size};
+}
+
+// ---- Building entries ----
+
+typedef struct {
+  const CodeRequest *request;
+  TileCacheKey ptx_key;
+  Bytes module_text;
+  bool has_linked;
+  const TileArtifact *code;
+} Job;
+
+static void count(const Compiler *compiler, TileCacheCounter counter) {
+  if (compiler->cache)
+    tile_cache_count(compiler->cache, counter);
+}
+
+// The launch metadata is Tile IR itself: the entries without their bodies.
+static Bytes describe_entries(Arena *arena, const Module *module, const Compiled *compiled) {
+  Text text = {arena};
+  Printer printer = {arena, &text};
+  tile_text_put(&text, "cuda_tile.module @signatures {\n");
+  for (size_t i = 0; i < compiled->kernels.count; i++) {
+    const KernelInfo *kernel = &compiled->kernels.items[i];
+    Values arguments = tile_region(tile_module_find_symbol(module, kernel->name), 0)->arguments;
+    tile_text_put(&text, "  entry ");
+    tile_print_symbol(&printer, kernel->name);
+    tile_text_put(&text, "(");
+    for (size_t j = 0; j < arguments.count; j++) {
+      tile_text_printf(&text, "%s%%%s: ", j ? ", " : "", tile_parameter_name(arena, arguments.items[j]));
+      tile_type_print(arguments.items[j]->type, &text);
+    }
+    tile_text_printf(&text, ") {} // %d threads, %d bytes of shared memory\n", kernel->threads, kernel->shared_bytes);
+  }
+  tile_text_put(&text, "}\n");
+  return (Bytes){text.data, text.size};
+}
+
+static TileStatus build_ptx(void *data, Arena *arena, EntryContents *contents) {
+  const CodeRequest *request = ((const Job *)data)->request;
+  Compiled compiled;
+  count(request->compiler, TILE_CACHE_COMPILES);
+  TILE_TRY(tile_compile_to_ptx(request->module, &request->compiler->options, arena, &compiled));
+  contents->members[MEMBER_PTX] = compiled.ptx;
+  contents->members[MEMBER_METADATA] = describe_entries(arena, request->module, &compiled);
+  return TILE_OK;
+}
+
+static TileStatus obtain(Arena *arena, TileCache *cache, const CacheRequest *request, CacheEntry **entry) {
+  if (cache)
+    return tile_cache_obtain(cache, arena, request, entry);
+  Arena *scratch = tile_arena_create(tile_arena_context(arena));
+  EntryContents contents = {0};
+  TileStatus status = request->build(request->data, scratch, &contents);
+  *entry = status == TILE_OK ? tile_entry_create(&request->key, &(EntryHeader){request->kind}, &contents) : NULL;
+  tile_arena_destroy(scratch);
+  TILE_TRY(status);
+  if (!*entry)
+    return tile_no_memory(tile_arena_context(arena));
+  tile_arena_defer(arena, tile_entry_release, *entry);
+  return TILE_OK;
+}
+
+static TileStatus obtain_ptx(Arena *arena, Job *job, CacheEntry **entry) {
+  return obtain(arena, job->request->compiler->cache, &(CacheRequest){job->ptx_key, ENTRY_PTX, build_ptx, job}, entry);
+}
+
+static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents) {
+  Job *job = data;
+  const Compiler *compiler = job->request->compiler;
+  CacheEntry *entry = NULL;
+  TILE_TRY(obtain_ptx(arena, job, &entry));
+  Bytes ptx = contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
+  contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
+  contents->members[MEMBER_TILE_IR] = job->module_text;
+  job->has_linked = true;
+  count(compiler, TILE_CACHE_LINKS);
+  Bytes *cubin = &contents->members[MEMBER_CUBIN];
+  if (compiler->cuda)
+    return tile_cuda_link_for_gpu(compiler->cuda, arena, ptx, cubin);
+  const CompileOptions *options = &compiler->options;
+  return tile_assemble(arena, ptx, &(AssembleOptions){options->target, options->line_info, compiler->ptxas}, cubin);
+}
+
+// ---- Requests ----
+
+static TileStatus try_load(Arena *scratch, void *data) {
+  (void)scratch;
+  const Job *job = data;
+  return job->request->load(job->code, job->request->data);
+}
+
+static TileStatus obtain_kernel(Arena *arena, Job *job, TileArtifact *code) {
+  const CodeRequest *request = job->request;
+  KeyBuilder key;
+  tile_key_begin(&key, "kernel");
+  tile_key_add_key(&key, &job->ptx_key);
+  tile_key_add_key(&key, &request->compiler->assembler_identity);
+  CacheRequest asked = {tile_key_finish(&key), ENTRY_KERNEL, build_kernel, job};
+  TILE_TRY(obtain(arena, code->cache, &asked, &code->entry));
+  if (!request->load)
+    return TILE_OK;
+  if (!job->has_linked) {
+    char error[QUIET_ERROR_SIZE];
+    if (tile_quietly(tile_arena_context(arena), try_load, job, error) == TILE_OK)
+      return TILE_OK;
+    tile_report(tile_arena_context(arena), TILE_SEVERITY_WARNING, NO_LOCATION, "replacing a cached kernel: %s", error);
+    asked.refused = code->entry;
+    TILE_TRY(obtain(arena, code->cache, &asked, &code->entry));
+  }
+  return request->load(code, request->data);
+}
+
+static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *request, TileArtifact *code) {
+  const Compiler *compiler = request->compiler;
+  Job job = {request, .code = code};
+  if (compiler->cache) {
+    KeyBuilder key;
+    TileArgument none = tile_map(NULL, NULL, 0);
+    tile_key_begin(&key, "ptx");
+    tile_key_add_key(&key, &compiler->identity);
+    tile_key_add_value(&key, request->values ? request->values : &none);
+    job.module_text = tile_key_add_module(scratch, &key, request->module, compiler->options.line_info);
+    job.ptx_key = tile_key_finish(&key);
+  }
+  if (compiler->wants_cubin)
+    return obtain_kernel(arena, &job, code);
+  TILE_TRY(obtain_ptx(arena, &job, &code->entry));
+  return request->load ? request->load(code, request->data) : TILE_OK;
+}
+
+TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifact *code) {
+  *code = (TileArtifact){request->compiler->cache};
+  TILE_TRY(tile_require_specialized(request->module));
+  Arena *scratch = tile_arena_create(tile_arena_context(arena));
+  TileStatus status = obtain_code(arena, scratch, request, code);
+  tile_arena_destroy(scratch);
+  return status;
+}
+
+Bytes tile_code_member(const TileArtifact *code, Member member) {
+  return (int)member < tile_eager_members(code->entry->header.kind) ? code->entry->contents.members[member]
+                                                                    : (Bytes){0};
+}

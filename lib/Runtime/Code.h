@@ -1,0 +1,47 @@
+// From a module to PTX and a cubin, by way of the cache. docs/cache.md says what goes into each key.
+#pragma once
+
+#include "Cache/Cache.h"
+#include "Driver/Compile.h"
+#include "Runtime/CudaDriver.h"
+
+// How to make code. Threads may share one.
+typedef struct {
+  CompileOptions options;
+  TileCache *cache; // or NULL
+  bool wants_cubin;
+  const char *ptxas; // its path, or NULL to search
+  const Cuda *cuda;  // if set, this driver links instead
+  TileCacheKey identity, assembler_identity;
+} Compiler;
+
+// Leaves the target NULL if the options, which may be NULL, name none. The strings are copied.
+TILE_CHECKED TileStatus tile_configure_compiler(Arena *arena, const TileCompileOptions *options, Compiler *compiler);
+
+// Hashes the options and the toolchain, once all else is set.
+void tile_identify_compiler(Arena *arena, Compiler *compiler);
+
+// A kernel entry, or a PTX entry if no cubin was wanted.
+struct TileArtifact {
+  TileCache *cache; // or NULL
+  CacheEntry *entry;
+};
+
+typedef struct {
+  const Compiler *compiler;
+  const Module *module;
+  const TileArgument *values; // the canonical map that it was specialised with, or NULL
+  // If set, takes the code. A cached cubin that it fails on is evicted and made anew, once.
+  TileStatus (*load)(const TileArtifact *code, void *data);
+  void *data;
+} CodeRequest;
+
+// The code lives as long as `arena`.
+TILE_CHECKED TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifact *code);
+
+// A member that is at hand: the metadata, the cubin, or the PTX of code that has no cubin. Otherwise empty.
+Bytes tile_code_member(const TileArtifact *code, Member member);
+
+void tile_key_add_value(KeyBuilder *key, const TileArgument *canonical);
+// Returns the module's text, which is part of what it adds.
+Bytes tile_key_add_module(Arena *arena, KeyBuilder *key, const Module *module, bool line_info);

@@ -1,0 +1,77 @@
+// The public kernel: an entry on a device, and the way from a call's arguments to its parameters.
+//
+// A call gives the inputs. Each parameter of the entry is an input, or a size or stride of an input that is a tensor:
+// for (%x, %x.shape0, %scale), the inputs are x and scale.
+#pragma once
+
+#include "Runtime/Code.h"
+#include "Runtime/SharedDevice.h"
+#include "Runtime/Tensor.h"
+
+// A launch keeps its parameters on the stack.
+enum { MAX_PARAMETERS = 512 };
+
+typedef enum { SOURCE_INPUT, SOURCE_SHAPE, SOURCE_STRIDE } Source;
+
+typedef struct {
+  Source source;
+  int dim;
+  size_t index; // among the entry's parameters
+  TypeKind kind;
+  int bits;
+} Slot;
+
+typedef struct {
+  const char *name;
+  Slot slot;
+  FloatFormat format;    // of a float
+  TypeKind pointee;      // of a pointer, as is the rest
+  VECTOR(Slot) measures; // its sizes and strides that are parameters
+  uint32_t read_strides;
+  TensorFacts assumed;
+} Input;
+
+struct TileKernel {
+  TileContext *owner; // of the arena, once the kernel is made
+  Arena *arena;
+  TileDevice *device;
+  const char *name;
+  TileArgument values;
+  VECTOR(Input) inputs;
+  size_t parameter_count;
+  TileArtifact code; // without an entry on the interpreter
+  // These are in the device's context.
+  Module *module; // on the interpreter
+  Arena *loaded_arena;
+  DeviceKernel *loaded;
+};
+
+// Whether `name` reads "BASE.shapeN" or "BASE.strideN". If so, gives the length of BASE, and the slot's source and dim.
+bool tile_is_measure(const char *name, size_t *base_size, Slot *slot);
+
+// Finds the named entry, or the only one if `name` is NULL.
+TILE_CHECKED TileStatus tile_choose_entry(const Module *module, const char *name, Op **entry);
+
+// Starts a kernel in a new arena of the module's context, which the caller destroys, and sorts out its inputs.
+TILE_CHECKED TileStatus tile_kernel_plan(TileDevice *device, const Op *entry, const TileArgument *values,
+                                         TileKernel **kernel);
+
+// Writes into the entry what is true of this tensor, and has launches check it.
+void tile_kernel_assume(Input *input, const Op *entry, const Tensor *tensor);
+
+// These two load a planned kernel. The second takes the module over.
+TILE_CHECKED TileStatus tile_kernel_load_code(const TileArtifact *code, void *kernel);
+TILE_CHECKED TileStatus tile_kernel_load_module(TileKernel *kernel, Module *module);
+
+// After TILE_OK, frees the kernel from its context, for tile_kernel_destroy. After a failure, destroys it.
+TILE_CHECKED TileStatus tile_kernel_finish(TileKernel *kernel, TileStatus status);
+
+// ---- Launch.c. These take one argument for each input, and need no tile_protect. ----
+
+TILE_CHECKED TileStatus tile_kernel_check(TileContext *context, const TileKernel *kernel,
+                                          const TileArgument *const *inputs);
+
+// If `seconds` is set, it also waits, times the kernel and drops what it prints.
+TILE_CHECKED TileStatus tile_kernel_run(TileContext *context, const TileKernel *kernel,
+                                        const TileArgument *const *inputs, const TileLaunchOptions *options,
+                                        double *seconds);

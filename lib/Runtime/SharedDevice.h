@@ -1,0 +1,25 @@
+// The public device: a Device in a context of its own, which threads take turns to use.
+#pragma once
+
+#include "Runtime/Device.h"
+#include "tile/Jit.h"
+
+#include <pthread.h>
+
+struct TileDevice {
+  TileContext *context;
+  Device *device;
+  const Cuda *cuda; // NULL unless it is a GPU
+  TileDeviceOptions options;
+  pthread_mutex_t mutex; // guards the context, and what is below
+  bool is_muted;
+  VECTOR(void *) host_buffers;
+};
+
+// Takes the device, and enters its CUDA context. Until it is unlocked, its diagnostics go to `caller`, if there is one.
+CudaHandle tile_device_lock(TileDevice *device, const TileContext *caller);
+void tile_device_unlock(TileDevice *device, CudaHandle outer_context);
+
+// Runs `work` under both the lock and tile_protect.
+TILE_CHECKED TileStatus tile_with_device(TileContext *caller, TileDevice *device, TileStatus (*work)(void *data),
+                                         void *data);

@@ -1,0 +1,89 @@
+#include "Runtime/Tensor.h"
+
+// The codes that DLPack gained after 0.6.
+enum { DL_BOOL = 6, DL_FLOAT8_E4M3FN = 10, DL_FLOAT8_E5M2 = 12, DL_FLOAT8_E8M0FNU = 14, DL_FLOAT4_E2M1FN = 17 };
+
+static const DLDataType dlpack_types[TYPE_POINTER] = {
+    [TYPE_I1] = {DL_BOOL, 8, 1},
+    [TYPE_I4] = {kDLInt, 4, 1},
+    [TYPE_I8] = {kDLInt, 8, 1},
+    [TYPE_I16] = {kDLInt, 16, 1},
+    [TYPE_I32] = {kDLInt, 32, 1},
+    [TYPE_I64] = {kDLInt, 64, 1},
+    [TYPE_F4E2M1FN] = {DL_FLOAT4_E2M1FN, 4, 1},
+    [TYPE_F8E4M3FN] = {DL_FLOAT8_E4M3FN, 8, 1},
+    [TYPE_F8E5M2] = {DL_FLOAT8_E5M2, 8, 1},
+    [TYPE_F8E8M0FNU] = {DL_FLOAT8_E8M0FNU, 8, 1},
+    [TYPE_F16] = {kDLFloat, 16, 1},
+    [TYPE_BF16] = {kDLBfloat, 16, 1},
+    [TYPE_F32] = {kDLFloat, 32, 1},
+    [TYPE_F64] = {kDLFloat, 64, 1},
+};
+
+DLDataType tile_dlpack_type(TypeKind pointee) {
+  return pointee < TYPE_POINTER ? dlpack_types[pointee == TYPE_TF32 ? TYPE_F32 : pointee] : (DLDataType){0};
+}
+
+// Integers have no sign in Tile IR. Elements of 4 bits may come in pairs.
+static bool find_element(DLDataType type, TypeKind *element) {
+  int code = type.code == kDLUInt ? kDLInt : type.code;
+  if (!type.bits || (type.lanes != 1 && !(type.lanes == 2 && type.bits == 4)))
+    return false;
+  for (int kind = TYPE_F64; kind >= 0; kind--) {
+    if (dlpack_types[kind].bits == type.bits && dlpack_types[kind].code == code) {
+      *element = (TypeKind)kind;
+      return true;
+    }
+  }
+  return false;
+}
+
+const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor) {
+  if (!given || (given->ndim && !given->shape))
+    return "is NULL, or has no shape";
+  if (given->ndim < 0 || given->ndim > MAX_RANK)
+    return "has more dimensions than Tile IR allows";
+  if (!find_element(given->dtype, &tensor->element))
+    return "has a type that Tile IR lacks";
+  tensor->rank = given->ndim;
+  tensor->item_bits = given->dtype.bits * given->dtype.lanes;
+  tensor->address = (uintptr_t)given->data + given->byte_offset;
+  tensor->shape = given->shape;
+  tensor->loose_strides = 0;
+  TensorFacts facts = {tensor->address % WIDE_BYTES == 0};
+  int64_t narrow_bits = tile_wide_count(tensor) - 1;
+  int64_t count = 1;
+  for (int dim = given->ndim; dim-- > 0;) {
+    int64_t size = given->shape[dim];
+    int64_t stride = tensor->strides[dim] = given->strides ? given->strides[dim] : count;
+    facts.unit_strides |= (uint32_t)(stride == 1) << dim;
+    facts.wide_strides |= (uint32_t)!(stride & narrow_bits) << dim;
+    facts.wide_sizes |= (uint32_t)(stride == 1 && !(size & narrow_bits)) << dim;
+    tensor->loose_strides |= (uint32_t)(stride != count && size > 1) << dim;
+    if (size < 0 || __builtin_mul_overflow(count, size, &count))
+      return "has a size that is negative or too large";
+  }
+  tensor->loose_strides = count ? tensor->loose_strides : 0;
+  tensor->facts = facts;
+  return NULL;
+}
+
+bool tile_tensor_extent(const Tensor *tensor, uintptr_t *start, size_t *size) {
+  *start = tensor->address;
+  *size = 0;
+  for (int dim = 0; dim < tensor->rank; dim++)
+    if (!tensor->shape[dim])
+      return true;
+  int64_t bits[2] = {0, tensor->item_bits + 7}; // below the address, and from it on
+  for (int dim = 0; dim < tensor->rank; dim++) {
+    int64_t reach = 0;
+    int64_t *side = &bits[tensor->strides[dim] > 0];
+    if (__builtin_mul_overflow(tensor->shape[dim] - 1, tensor->strides[dim], &reach) ||
+        __builtin_mul_overflow(reach, tensor->item_bits, &reach) || __builtin_add_overflow(*side, reach, side))
+      return false;
+  }
+  int64_t below = bits[0] / 8 - (bits[0] % 8 != 0);
+  *start += (uintptr_t)below;
+  *size = (size_t)(bits[1] / 8 - below);
+  return true;
+}
