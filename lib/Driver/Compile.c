@@ -45,7 +45,7 @@ static TileStatus plan(void *data) {
   Compiler *compiler = data;
   const CompileOptions *options = compiler->options;
   bool overflowed = true;
-  for (int retreat = 0; overflowed; retreat++) {
+  for (int retreat = options->retreats; overflowed; retreat++) {
     overflowed = false;
     compiler->remarks.count = 0;
     tile_module_destroy(compiler->planned);

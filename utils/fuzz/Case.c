@@ -12,8 +12,8 @@
 enum { LARGEST_BUFFER = 1 << 28, LARGEST_GRID = 65535 };
 
 void fuzz_print_case(const Case *test, const Module *module, Text *out) {
-  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u\n", test->seed,
-                   test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2]);
+  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u retreats=%d\n", test->seed,
+                   test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2], test->retreats);
   for (size_t i = 0; i < test->arguments.count; i++) {
     const CaseArgument *argument = &test->arguments.items[i];
     if (argument->is_buffer)
@@ -33,10 +33,10 @@ static bool is_within(int64_t value, int64_t least, int64_t most) {
 // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the ranges are checked
 static bool parse_launch(const char *line, Case *test, char target[16]) {
   uint32_t *grid = test->grid;
-  return sscanf(line, "// launch: seed=%" SCNu64 " target=%15s level=%1d grid=%6u,%6u,%6u", &test->seed, target,
-                &test->level, &grid[0], &grid[1], &grid[2]) == 6 &&
-         is_within(test->level, 0, 3) && is_within(grid[0], 1, LARGEST_GRID) && is_within(grid[1], 1, LARGEST_GRID) &&
-         is_within(grid[2], 1, LARGEST_GRID);
+  return sscanf(line, "// launch: seed=%" SCNu64 " target=%15s level=%1d grid=%6u,%6u,%6u retreats=%2d", &test->seed,
+                target, &test->level, &grid[0], &grid[1], &grid[2], &test->retreats) >= 6 &&
+         test->retreats >= 0 && is_within(test->level, 0, 3) && is_within(grid[0], 1, LARGEST_GRID) &&
+         is_within(grid[1], 1, LARGEST_GRID) && is_within(grid[2], 1, LARGEST_GRID);
 }
 
 static bool parse_argument(const char *line, CaseArgument *argument) {
@@ -57,7 +57,7 @@ static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-TileStatus fuzz_parse_case(Arena *arena, const SourceFile *file, Case *test) {
+static TileStatus parse_comments(Arena *arena, const SourceFile *file, Case *test) {
   TileContext *context = tile_arena_context(arena);
   *test = (Case){0};
   Location location = {file, 1, 1};
@@ -65,7 +65,8 @@ TileStatus fuzz_parse_case(Arena *arena, const SourceFile *file, Case *test) {
     if (starts_with(line, "// launch:")) {
       char target[16];
       if (!parse_launch(line, test, target))
-        return tile_error(context, location, "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z'");
+        return tile_error(context, location,
+                          "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z [retreats=N]'");
       TILE_TRY(tile_target_find(context, target, &test->target));
     } else if (starts_with(line, "// buffer:") || starts_with(line, "// number:")) {
       CaseArgument argument = {0};
@@ -78,6 +79,53 @@ TileStatus fuzz_parse_case(Arena *arena, const SourceFile *file, Case *test) {
     line = line ? line + 1 : NULL;
   }
   return test->target ? TILE_OK : tile_error(context, (Location){file}, "expected a comment '// launch: ...'");
+}
+
+static TileStatus check_parameters(const Case *test, const Op *entry) {
+  Values parameters = tile_region(entry, 0)->arguments;
+  if (parameters.count != test->arguments.count)
+    return tile_op_error(entry, "the entry has %zu parameters, but the comments describe %zu", parameters.count,
+                         test->arguments.count);
+  for (size_t i = 0; i < parameters.count; i++) {
+    const Type *type = parameters.items[i]->type;
+    if (type->kind != TYPE_TILE || (type->element->kind == TYPE_POINTER) != test->arguments.items[i].is_buffer)
+      return tile_op_error(entry, "parameter %zu is not of the kind that its comment describes", i);
+  }
+  return TILE_OK;
+}
+
+static void destroy_module(void *module) {
+  tile_module_destroy(module);
+}
+
+TileStatus fuzz_read_case(Arena *arena, const SourceFile *file, Case *test, Module **module) {
+  TILE_TRY(parse_comments(arena, file, test));
+  Modules modules = {0};
+  TILE_TRY(tile_parse_text(arena, file->name, file->text, (ParseOptions){0}, &modules));
+  for (size_t i = 0; i < modules.count; i++)
+    tile_arena_defer(arena, destroy_module, modules.items[i]);
+  if (modules.count != 1 || !modules.items[0]->body.last || modules.items[0]->body.last->kind != OP_ENTRY)
+    return tile_error(tile_arena_context(arena), NO_LOCATION, "expected one module that ends in an entry");
+  *module = modules.items[0];
+  return check_parameters(test, (*module)->body.last);
+}
+
+static void forget_names_of(Values values) {
+  for (size_t i = 0; i < values.count; i++)
+    values.items[i]->name = NULL;
+}
+
+static void forget_names_within(Block *block) {
+  forget_names_of(block->arguments);
+  FOR_EACH_OP (op, block) {
+    forget_names_of(op->results);
+    for (size_t i = 0; i < op->regions.count; i++)
+      forget_names_within(tile_region(op, i));
+  }
+}
+
+void fuzz_forget_names(Module *module) {
+  forget_names_within(&module->body);
 }
 
 static uint64_t random_integer(uint64_t kind, uint64_t bits, int width) {

@@ -1,6 +1,6 @@
 // A case is one file: a module with one entry, after comments that say how to run it.
 //
-//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1
+//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 retreats=0
 //   // buffer: count=64 skip=0 bound=4 ulps=0 signed-zeros=1
 //   // number: 17
 //
@@ -22,14 +22,16 @@ typedef struct {
 typedef struct {
   uint64_t seed;
   const Target *target;
-  int level;
+  int level, retreats; // as in CompileOptions
   uint32_t grid[3];
   VECTOR(CaseArgument) arguments;
 } Case;
 
 void fuzz_print_case(const Case *test, const Module *module, Text *out);
-// Reads the comments alone.
-TILE_CHECKED TileStatus fuzz_parse_case(Arena *arena, const SourceFile *file, Case *test);
+// The module goes with the arena, and its last op is the entry.
+TILE_CHECKED TileStatus fuzz_read_case(Arena *arena, const SourceFile *file, Case *test, Module **module);
+// Makes the printer number the values afresh.
+void fuzz_forget_names(Module *module);
 
 // The bits of an element, drawn as a buffer's are: awkward values are likely.
 uint64_t fuzz_random_element(uint64_t *state, const Type *element, int64_t bound);

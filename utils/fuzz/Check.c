@@ -53,50 +53,10 @@ static const Type *parameter_element(const Checker *checker, size_t index) {
   return tile_argument(tile_region(checker->entry, 0), index)->type->element;
 }
 
-static void destroy_module(void *module) {
-  tile_module_destroy(module);
-}
-
-static TileStatus read_case(Checker *checker, const SourceFile *file) {
-  TILE_TRY(fuzz_parse_case(checker->arena, file, &checker->test));
-  Modules modules = {0};
-  TILE_TRY(tile_parse_text(checker->arena, file->name, file->text, (ParseOptions){0}, &modules));
-  for (size_t i = 0; i < modules.count; i++)
-    tile_arena_defer(checker->arena, destroy_module, modules.items[i]);
-  if (modules.count != 1 || !modules.items[0]->body.last || modules.items[0]->body.last->kind != OP_ENTRY)
-    return tile_error(checker->context, NO_LOCATION, "expected one module that ends in an entry");
-  checker->module = modules.items[0];
-  checker->entry = checker->module->body.last;
-  size_t count = tile_region(checker->entry, 0)->arguments.count;
-  if (count != checker->test.arguments.count)
-    return tile_op_error(checker->entry, "the entry has %zu parameters, but the comments describe %zu", count,
-                         checker->test.arguments.count);
-  for (size_t i = 0; i < count; i++) {
-    const Type *element = parameter_element(checker, i);
-    if (!element || (element->kind == TYPE_POINTER) != checker->test.arguments.items[i].is_buffer)
-      return tile_op_error(checker->entry, "parameter %zu is not of the kind that its comment describes", i);
-  }
-  return TILE_OK;
-}
-
-static void forget_names(Values values) {
-  for (size_t i = 0; i < values.count; i++)
-    values.items[i]->name = NULL;
-}
-
-static void forget_names_within(Block *block) {
-  forget_names(block->arguments);
-  FOR_EACH_OP (op, block) {
-    forget_names(op->results);
-    for (size_t i = 0; i < op->regions.count; i++)
-      forget_names_within(tile_region(op, i));
-  }
-}
-
 // Bytecode keeps no names.
 static const char *print_without_names(Arena *arena, Module *module) {
   module->name = "kernels";
-  forget_names_within(&module->body);
+  fuzz_forget_names(module);
   Text text = {arena};
   tile_print_module(module, &text);
   return text.data;
@@ -107,9 +67,9 @@ static TileStatus check_round_trip(Checker *checker) {
   TILE_TRY(tile_write_bytecode(checker->module, BYTECODE_NEWEST_MINOR, &bytecode));
   Module *copy = NULL;
   TILE_TRY(tile_read_bytecode(checker->context, "bytecode", (Bytes){bytecode.data, bytecode.size}, &copy));
-  tile_arena_defer(checker->arena, destroy_module, copy);
   const char *before = print_without_names(checker->arena, checker->module);
   const char *after = print_without_names(checker->arena, copy);
+  tile_module_destroy(copy);
   while (*before) {
     size_t size = strcspn(before, "\n");
     if (strncmp(before, after, size + 1) != 0)
@@ -282,7 +242,8 @@ static bool can_run(const Target *gpu, const Target *target) {
 TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *options, Verdict *verdict) {
   Checker checker = {arena, tile_arena_context(arena), verdict};
   begin_stage(&checker, "reading");
-  TILE_TRY(read_case(&checker, file));
+  TILE_TRY(fuzz_read_case(arena, file, &checker.test, &checker.module));
+  checker.entry = checker.module->body.last;
   if (options->gpu && !can_run(options->gpu, checker.test.target))
     checker.test.target = options->gpu;
   begin_stage(&checker, "passing through bytecode");
@@ -293,7 +254,8 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   TILE_TRY(run_on(&checker, DEVICE_INTERP, &(Image){checker.module}, &expected));
   begin_stage(&checker, "compiling");
   Compiled compiled;
-  CompileOptions compile = {checker.test.target, checker.test.level, .verify_each = true};
+  CompileOptions compile = {checker.test.target, checker.test.level, .verify_each = true,
+                            .retreats = checker.test.retreats};
   TILE_TRY(tile_compile_to_ptx(checker.module, &compile, arena, &compiled));
   begin_stage(&checker, "assembling");
   if (options->assembles)

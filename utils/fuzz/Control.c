@@ -182,7 +182,8 @@ static Value *update_once(Generator *g, Accumulator accumulator, bool wants_prod
   bool computes = has_arithmetic(kind_of(type));
   int deep = has_fuel(g);
   int how = PICK_WEIGHTED(g, computes * (wants_product ? 24 : 10), wants_product ? 0 : 4, deep,
-                          deep * computes * (type->rank > 0) * (wants_product ? 5 : 1), deep * 2, deep * 2, deep * 2);
+                          deep * computes * (type->rank > 0) * (wants_product ? 5 + 20 * g->chains : 1), deep * 2,
+                          deep * 2, deep * 2);
   g->fuel -= how > REPLACE;
   switch (how) {
   case PLAINLY:
@@ -227,7 +228,7 @@ static Values carried_values(Generator *g, bool updates) {
     VECTOR_PUSH(g->arena, &values, known.value);
   }
   if (updates)
-    fuzz_statements(g, chance(g, 12));
+    fuzz_statements(g, oddity(g, 12));
   if (loop->carries_tokens)
     push_tokens(g, &values);
   return values;
@@ -319,7 +320,7 @@ static int64_t pick_most_trips(Generator *g, const Accumulator *accumulator) {
   static const int counts[] = {1, 2, 3, 4, 5, 0, LONG_TRIPS, LONG_TRIPS + 2};
   int64_t trips = counts[PICK_WEIGHTED(g, 3, 6, 6, 4, 4, 1, 1, 1)];
   int64_t elements = accumulator ? tile_type_count(accumulator->known.value->type) : (int64_t)1 << g->tile_bits;
-  int64_t affordable = larger(2, MOST_WORK / 2 / elements) / g->scope->repeats;
+  int64_t affordable = larger(2, g->most_work / 2 / elements) / g->scope->repeats;
   int depth = 0;
   for (const Loop *loop = g->scope->loop; loop; loop = loop->parent)
     depth++;
@@ -351,13 +352,13 @@ static void fill_body(Generator *g, Loop *loop, Value **arguments) {
   }
   if (loop->carries_tokens)
     take_tokens(g, g->scope, arguments + loop->carried_count);
-  fuzz_statements(g, loop->carried_count ? chance(g, loop->carries_tokens ? 50 : 12) : 2);
-  if (chance(g, 15) && has_fuel(g)) {
+  fuzz_statements(g, loop->carried_count ? (loop->carries_tokens ? chance(g, 50) : oddity(g, 15)) : 2);
+  if (oddity(g, 15) && has_fuel(g)) {
     g->fuel--;
     leave_early(g, build_exit);
   }
   Values values = carried_values(g, true);
-  if (chance(g, 6))
+  if (oddity(g, 6))
     leave_early(g, build_exit);
   if (loop->carries_tokens) {
     values.count = loop->carried_count;
@@ -382,7 +383,7 @@ Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_produc
     push_tokens(g, &initial);
 
   Scope body;
-  Value *trip = (chance(g, 20) ? open_loop : open_for)(g, &loop, trips, initial, &body);
+  Value *trip = (oddity(g, 20) ? open_loop : open_for)(g, &loop, trips, initial, &body);
   body.loop = &loop;
   body.counter = (Counter){trip, larger(1, loop.trips)};
   body.repeats *= body.counter.count;

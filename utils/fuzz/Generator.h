@@ -18,7 +18,7 @@
 #include "fuzz/Case.h"
 #include "fuzz/Choices.h"
 
-enum { LARGEST_RANK = 4, MOST_CELLS = 2, MOST_COUNTERS = 8, MOST_WORK = 1 << 19 };
+enum { LARGEST_RANK = 4, MOST_CELLS = 2, MOST_COUNTERS = 8 };
 
 typedef struct {
   int64_t bound;     // whole numbers of at most this magnitude, or anything if this is 0
@@ -81,11 +81,15 @@ typedef struct {
   int unaligned_chance; // of a tensor, in percent
   TypeKind factor;      // of most products
   int depth_bits;       // of their K
+  bool is_tidy;         // most of it is as a tuned kernel is, so that the compiler takes its fastest paths
+  bool is_split;        // its largest tiles exceed the registers
+  bool chains;          // most products multiply the result of another
   bool wants_indices;   // for now, values are made of iotas, constants and counters
+  bool is_chaining;     // for now, the product is the first of two
   bool has_printed;
   // What keeps it small.
-  int fuel;     // ops that may still be picked
-  int64_t work; // elements computed so far
+  int fuel;                // ops that may still be picked
+  int64_t work, most_work; // elements computed in the whole launch
 } Generator;
 
 // Appends the case that the choices describe.
@@ -101,6 +105,11 @@ static inline bool chance(Generator *g, int percent) {
   return PICK_WEIGHTED(g, 100 - percent, percent);
 }
 
+// For what keeps the compiler from its fastest paths.
+static inline bool oddity(Generator *g, int percent) {
+  return chance(g, g->is_tidy ? (percent + 4) / 5 : percent);
+}
+
 static inline Builder *here(Generator *g) {
   return &g->scope->builder;
 }
@@ -114,7 +123,7 @@ static inline int index_bits(const Type *shaped) {
 }
 
 static inline bool has_fuel(const Generator *g) {
-  return g->fuel > 0 && g->work < MOST_WORK;
+  return g->fuel > 0 && g->work < g->most_work;
 }
 
 static inline bool has_arithmetic(TypeKind kind) {
@@ -181,6 +190,8 @@ Value *fuzz_shuffle(Generator *g, Value *value);
 
 // Reductions.c
 Production fuzz_reduce, fuzz_scan;
+// Something of each row of `value`, which meets the need, broadcast back over the row.
+Value *fuzz_reduce_rows(Generator *g, Value *value, Need need);
 
 // A value that is updated again and again. It starts within `start`, and the updates may add `growth` in all to its
 // magnitude, after which it still meets its need.

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, MOST_OPEN_FOLDERS = 8 };
+enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, SHRUNK_WRONG_ANSWERS = 20, MOST_OPEN_FOLDERS = 8 };
 
 typedef struct {
   uint64_t seed;
@@ -135,8 +135,9 @@ static TileStatus shrink_failures(Fuzzer *fuzzer) {
     int alike = 0;
     for (size_t earlier = 0; earlier < i; earlier++)
       alike += fuzz_fail_alike(&failures[earlier].verdict, &failures[i].verdict);
-    // The shrinker runs the generator in this process.
-    if (alike >= SHRUNK_OF_A_KIND || strcmp(failures[i].verdict.stage, "generating") == 0)
+    // Wrong answers all look alike. The shrinker runs the generator in this process.
+    int most = strcmp(failures[i].verdict.stage, "comparing") == 0 ? SHRUNK_WRONG_ANSWERS : SHRUNK_OF_A_KIND;
+    if (alike >= most || strcmp(failures[i].verdict.stage, "generating") == 0)
       continue;
     Arena *arena = tile_arena_create(fuzzer->tool->context);
     status = write_shrunk(fuzzer, arena, failures[i]);

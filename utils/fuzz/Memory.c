@@ -15,7 +15,9 @@ static Value *unordered(Generator *g) {
 }
 
 static bool picks_view(Generator *g, const Place *place) {
-  return fuzz_has_view(place) && (kind_of(place->tile) == TYPE_F4E2M1FN || !chance(g, place->gathered ? 60 : 35));
+  return fuzz_has_view(place) && (kind_of(place->tile) == TYPE_F4E2M1FN || !chance(g, place->gathered ? 60
+                                                                                      : g->is_tidy    ? 15
+                                                                                                      : 35));
 }
 
 static Op *finish_access(Generator *g, Op *op, const Place *place) {
@@ -34,11 +36,12 @@ static Padding pick_padding(Generator *g, const Place *place, Need need) {
   int has_sign = kind > TYPE_I64 && kind != TYPE_F8E5M3FNU;
   int has_nan = kind > TYPE_F4E2M1FN && !need.bound;
   int has_infinity = has_nan && (kind == TYPE_F8E5M2 || kind >= TYPE_F16);
-  return (Padding)PICK_WEIGHTED(g, place->is_ragged ? 0 : 12, 12, has_sign, 2 * has_nan, has_infinity, has_infinity);
+  return (Padding)PICK_WEIGHTED(g, place->is_ragged ? 0 : 12, g->is_tidy ? 60 : 12, has_sign, 2 * has_nan, has_infinity,
+                                has_infinity);
 }
 
 static Value *narrow_mask(Generator *g, Value *mask, const Type *tile) {
-  if (!chance(g, 15) || !has_fuel(g) || g->wants_indices)
+  if (!oddity(g, 15) || !has_fuel(g) || g->wants_indices)
     return mask;
   g->fuel--;
   Value *other = fuzz_mask(g, tile);
@@ -49,11 +52,11 @@ static Op *load_through(Generator *g, const Place *place, Pointers from, Need ne
   const Type *tile = place->tile;
   Value *mask = narrow_mask(g, from.mask, tile);
   Value *padding = NULL;
-  if (mask && chance(g, 15) && has_fuel(g)) {
+  if (mask && oddity(g, 15) && has_fuel(g)) {
     g->fuel--;
     padding = fuzz_value(g, tile, need);
   } else if (mask) {
-    bool is_zero = !chance(g, 40) && kind_of(tile) != TYPE_F8E8M0FNU;
+    bool is_zero = !oddity(g, 40) && kind_of(tile) != TYPE_F8E8M0FNU;
     padding = is_zero ? tile_build_constant(here(g), tile, 0) : fuzz_constant(g, tile, need).value;
   }
   Op *op = tile_build(here(g), OP_LOAD_PTR, TYPES(tile, token_type(g)), VALUES(from.pointers, mask, padding, token));
@@ -126,7 +129,7 @@ Known fuzz_load(Generator *g, const Type *type, Need need) {
   need.signed_zeros = true;
   if (kind_of(type) == TYPE_I4)
     return fuzz_convert(g, fuzz_load(g, fuzz_with_kind(g, type, TYPE_I8), need), TYPE_I4);
-  if (chance(g, 8) && g->scope->loop && kind_of(type) != TYPE_F4E2M1FN)
+  if (oddity(g, 8) && g->scope->loop && kind_of(type) != TYPE_F4E2M1FN)
     return (Known){tile_result(load_walking(g, type, need), 0), need};
   Place place = fuzz_plan_place(g, type, PLACE_SHARED);
   if (!chance(g, 5) || place.extent * place.slot.count >= LARGEST_GLOBAL)

@@ -30,7 +30,7 @@ static void assign_indices(Generator *g, Place *place, PlaceUse use) {
       Counter index = combine(g, (Counter){axis->index, axis->count}, counters[i]);
       axis->index = index.value;
       axis->count = index.count;
-    } else if (use == PLACE_OWNED || (use == PLACE_SHARED && chance(g, 30))) {
+    } else if (use == PLACE_OWNED || (use == PLACE_SHARED && oddity(g, 30))) {
       place->slot = combine(g, place->slot, counters[i]);
     }
   }
@@ -49,7 +49,7 @@ static void assign_indices(Generator *g, Place *place, PlaceUse use) {
 static void pick_sizes(Generator *g, Place *place, PlaceUse use, int innermost) {
   // These have nothing to be padded with that is a whole number.
   bool may_be_ragged = use != PLACE_DENSE && kind_of(place->tile) != TYPE_F8E8M0FNU && chance(g, 55);
-  int strided = use != PLACE_DENSE && chance(g, 10) ? pick(g, place->tile->rank + 1) : -1;
+  int strided = use != PLACE_DENSE && oddity(g, 10) ? pick(g, place->tile->rank + 1) : -1;
   for (int dim = 0; dim < place->tile->rank; dim++) {
     Axis *axis = &place->axes[dim];
     int64_t length = place->tile->shape[dim];
@@ -166,7 +166,7 @@ static void plan_axes(Generator *g, Place *place, PlaceUse use) {
   pick_sizes(g, place, use, innermost);
   pick_strides(g, place, use, order);
   pick_dynamic(g, place);
-  if (tile->rank && !g->wants_indices && chance(g, 12)) {
+  if (tile->rank && !g->wants_indices && oddity(g, 12)) {
     place->sparse_dim = chance(g, 30) ? pick(g, tile->rank) : 0;
     if (!is_nibbles(place) || place->sparse_dim != innermost)
       pick_gathered(g, place, use);
@@ -178,7 +178,7 @@ Place fuzz_plan_place(Generator *g, const Type *tile, PlaceUse use) {
   Place place = {tile, .extent = 1, .slot = {NULL, 1}};
   place.is_aligned = !chance(g, g->unaligned_chance);
   place.index_kind = chance(g, 12) ? TYPE_I64 : TYPE_I32;
-  if (chance(g, 6) && !is_nibbles(&place) && !g->wants_indices && has_fuel(g))
+  if (oddity(g, 6) && !is_nibbles(&place) && !g->wants_indices && has_fuel(g))
     pick_offsets(g, &place, use);
   else
     plan_axes(g, &place, use);
@@ -284,7 +284,7 @@ static Pointers pointers_along_axes(Generator *g, const Place *place) {
 Pointers fuzz_pointers(Generator *g, const Place *place) {
   Pointers result =
       place->offsets ? (Pointers){fuzz_offset(g, place->base, place->offsets)} : pointers_along_axes(g, place);
-  if (chance(g, 8))
+  if (oddity(g, 8))
     result.pointers = disguise(g, result.pointers);
   return result;
 }
@@ -358,7 +358,7 @@ void fuzz_view(Generator *g, const Place *place, Padding padding, Values *operan
 
 void fuzz_pick_order(Generator *g, Op *op) {
   bool is_atomic = tile_op_has_trait(op, TRAIT_READS) && tile_op_has_trait(op, TRAIT_WRITES);
-  int strong = is_atomic || chance(g, 4);
+  int strong = is_atomic || oddity(g, 4);
   bool is_free = op->kind != OP_ATOMIC_RED_VIEW;
   int reads = strong * is_free * tile_op_has_trait(op, TRAIT_READS);
   int writes = strong * is_free * tile_op_has_trait(op, TRAIT_WRITES);

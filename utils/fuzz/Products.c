@@ -5,6 +5,7 @@
 
 enum {
   FP8_SUM_LIMIT = 4096, // Hopper's tensor cores keep about 14 bits of an fp8 sum
+  WARPGROUP_ROW_BITS = 6,
   USUAL_FACTOR = 4,
   LARGEST_SCALE = 2,
   MOST_MULTIPLIES_BITS = 23,
@@ -25,9 +26,11 @@ const Type *fuzz_pick_product_type(Generator *g) {
   TypeKind kind = g->factor == TYPE_I8 ? TYPE_I32 : g->factor == TYPE_F64 ? TYPE_F64 : TYPE_F32;
   if (chance(g, 12) && (g->factor == TYPE_F16 || is_fp8(g->factor)))
     kind = TYPE_F16;
-  int batch_bits = chance(g, 12) ? pick(g, smaller(g->tile_bits, 2) + 1) : -1;
+  int batch_bits = oddity(g, 18) ? pick(g, smaller(g->tile_bits, 2) + 1) : -1;
   int bits = g->tile_bits - (int)larger(batch_bits, 0);
   int row_bits = (int)smaller(bits, larger(0, (bits + 1) / 2 + PICK_WEIGHTED(g, 1, 1, 6, 5, 1) - 2));
+  if (g->is_tidy && bits > WARPGROUP_ROW_BITS + 2)
+    row_bits = (int)smaller(bits - 3, larger(row_bits, WARPGROUP_ROW_BITS));
   int64_t shape[] = {(int64_t)1 << larger(batch_bits, 0), (int64_t)1 << row_bits, (int64_t)1 << (bits - row_bits)};
   return batch_bits < 0 ? fuzz_tile(g, kind, 2, shape + 1) : fuzz_tile(g, kind, 3, shape);
 }
@@ -42,7 +45,7 @@ static bool suits(TypeKind factor, Known sum) {
 }
 
 static TypeKind pick_factor(Generator *g, Known sum) {
-  if (!chance(g, 15) && suits(g->factor, sum))
+  if (!oddity(g, 20) && suits(g->factor, sum))
     return g->factor;
   static const TypeKind kinds[] = {TYPE_F16,      TYPE_BF16,   TYPE_TF32, TYPE_F32,
                                    TYPE_F8E4M3FN, TYPE_F8E5M2, TYPE_F64,  TYPE_I8};
@@ -81,11 +84,12 @@ static Known converted_load(Generator *g, const Type *type, Need need) {
 static Known chained(Generator *g, const Type *type, Need need) {
   const Type *wide = fuzz_with_kind(g, type, kind_of(type) == TYPE_I8 ? TYPE_I32 : TYPE_F32);
   g->fuel--;
+  bool was_chaining = g->is_chaining;
+  g->is_chaining = true;
   Value *scores = fuzz_produce(g, fuzz_product, wide, need);
-  if (chance(g, 40) && has_fuel(g) && need.bound) {
-    Value *rows = fuzz_produce(g, fuzz_reduce, wide, need);
-    scores = fuzz_binary(g, OP_MINF, scores, rows);
-  }
+  g->is_chaining = was_chaining;
+  if (chance(g, 40))
+    scores = fuzz_binary(g, kind_of(wide) == TYPE_F32 ? OP_MINF : OP_XORI, scores, fuzz_reduce_rows(g, scores, need));
   return fuzz_convert(g, (Known){scores, need}, kind_of(type));
 }
 
@@ -114,8 +118,11 @@ static Known operand(Generator *g, const Type *type, Need need) {
   static Production *const ways[] = {fuzz_load, transposed_load, reshaped_load, converted_load, shared,
                                      invariant, fuzz_load_cell,  computed,      chained};
   int converted = kind_of(type) == TYPE_TF32 ? 20 : 1;
-  return ways[PICK_WEIGHTED(g, 16, 6, 3, converted, 5, g->scope->loop ? 4 : 0, 4 * g->cell_count, 4, has_fuel(g))](
-      g, type, need);
+  return ways[PICK_WEIGHTED(g, 16, 6, 3, converted, 5,
+                            !g->scope->loop  ? 0
+                            : g->is_chaining ? 16
+                                             : 4,
+                            4 * g->cell_count, 4, has_fuel(g))](g, type, need);
 }
 
 static const Type *matrix(Generator *g, const Type *sum, TypeKind kind, int64_t rows, int64_t columns) {
@@ -124,7 +131,7 @@ static const Type *matrix(Generator *g, const Type *sum, TypeKind kind, int64_t 
 }
 
 static int64_t pick_depth(Generator *g, const Type *sum, TypeKind factor) {
-  int bits = chance(g, 20) ? pick(g, g->depth_bits + 2) : g->depth_bits;
+  int bits = oddity(g, 25) ? pick(g, g->depth_bits + 2) : g->depth_bits;
   bool has_tensor_cores =
       factor != TYPE_F32 && factor != TYPE_F64 && sum->shape[sum->rank - 2] >= 16 && sum->shape[sum->rank - 1] >= 8;
   int affordable =
@@ -160,7 +167,7 @@ static Value *add_plain_product(Generator *g, Accumulator accumulator, TypeKind 
   needs[1] = needs[0];
   if (chance(g, 25) && room) // all of one factor's bits
     needs[pick(g, 2)].bound = room / needs[0].bound;
-  Production *first = chance(g, 18) && has_fuel(g) ? chained : operand;
+  Production *first = chance(g, g->chains ? 85 : 5) && has_fuel(g) && !g->is_chaining ? chained : operand;
   Value *left = fuzz_produce(g, first, matrix(g, type, factor, type->shape[type->rank - 2], depth), needs[0]);
   Value *right = fuzz_produce(g, operand, matrix(g, type, factor, depth, type->shape[type->rank - 1]), needs[1]);
   Value *result = tile_build_value(here(g), factor == TYPE_I8 ? OP_MMAI : OP_MMAF, type,
@@ -186,7 +193,7 @@ Value *fuzz_add_product(Generator *g, Accumulator accumulator) {
     depth /= 2;
   g->work += g->scope->repeats * tile_type_count(type) * depth / MULTIPLIES_PER_WORK;
   int64_t scaled_depth = larger(depth, SCALED_DEPTH);
-  if (chance(g, 6) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)
+  if (oddity(g, 10) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)
     sum.value = add_scaled_product(g, sum.value, scaled_depth);
   else
     sum.value = add_plain_product(g, accumulator, factor, depth);

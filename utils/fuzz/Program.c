@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-enum { LARGEST_PRINT_BITS = 3, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, SPLIT_BITS = 16 };
+enum { LARGEST_PRINT_BITS = 3, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 1 << 19 };
+
+// A tile of this many index bits is split, or of one more beside products. Each retreat past the fourth takes one off.
+enum { SPLIT_BITS = 16, UNSPLIT_RETREATS = 4, MOST_RETREATS = 11 };
 
 Value *fuzz_parameter(Generator *g, const Type *element, CaseArgument argument) {
   VECTOR_PUSH(g->arena, &g->test->arguments, argument);
@@ -150,22 +153,40 @@ static void pick_character(Generator *g, bool has_products) {
                                      TYPE_F8E5M2, TYPE_I8,   TYPE_F32,  TYPE_F64};
   // In thousandths, by bits. Large tiles are rare, because they are slow.
   if (has_products)
-    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 20, 20, 30, 70, 90, 150, 200, 200, 110, 40, 18, 6, 4, 2);
+    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 220, 140, 45, 15, 5, 3, 2);
   else
     g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 22, 12, 6, 3, 2, 8, 2);
   g->factor = factors[PICK_WEIGHTED(g, 10, 3, 3, 2, 1, 3, 2, 1)];
-  g->depth_bits = PICK_WEIGHTED(g, 1, 1, 1, 3, 10, 14, 8, 2, 1);
+  g->is_tidy = chance(g, has_products ? 55 : 10);
+  g->chains = chance(g, 25) && has_products;
+  int odd = !g->is_tidy;
+  g->depth_bits = PICK_WEIGHTED(g, 2 * odd, 2 * odd, 2 * odd, 4 * odd, 10, 14, 8, 2, 1);
+  if (g->is_tidy && (g->factor < TYPE_F16))
+    g->depth_bits = (int)larger(g->depth_bits, 5);
   if (!has_products)
     g->depth_bits = (int)smaller(g->depth_bits, g->tile_bits / 2 + 2);
-  g->unaligned_chance = (int[]){0, 40, 100}[PICK_WEIGHTED(g, has_products ? 10 : 3, 3, 2)];
+  g->unaligned_chance = (int[]){0, 40, 100}[PICK_WEIGHTED(g, g->is_tidy ? 40 : 4, 3, 2)];
+}
+
+// A plan that has been cut back splits tiles that are quick to simulate.
+static void pick_retreats(Generator *g, bool has_products) {
+  int split_bits = SPLIT_BITS + has_products;
+  int how = PICK_WEIGHTED(g, 86, 4, 10);
+  if (how == 1)
+    g->test->retreats = 1 + pick(g, UNSPLIT_RETREATS);
+  if (how == 2) {
+    g->tile_bits = (int)larger(g->tile_bits, split_bits + UNSPLIT_RETREATS - MOST_RETREATS + pick(g, 2));
+    g->test->retreats =
+        (int)smaller(MOST_RETREATS, UNSPLIT_RETREATS + larger(0, split_bits - g->tile_bits) + pick(g, 2));
+  }
+  g->is_split = how == 2 || g->tile_bits >= split_bits;
 }
 
 static void pick_grid(Generator *g) {
   uint32_t *grid = g->test->grid;
-  int64_t room = smaller(MOST_BLOCKS, larger(1, MOST_WORK / 16 >> g->tile_bits));
-  room = g->tile_bits >= SPLIT_BITS - 2 ? 2 : room;
+  int64_t room = smaller(MOST_BLOCKS, larger(2, USUAL_WORK / 16 >> g->tile_bits));
   for (int axis = 0; axis < 3; axis++) {
-    grid[axis] = chance(g, axis ? 25 : 55) ? 1 + (uint32_t)pick(g, smaller(room, axis ? 3 : 8)) : 1;
+    grid[axis] = chance(g, axis ? 25 : 65) ? 1 + (uint32_t)pick(g, smaller(room, axis ? 3 : 8)) : 1;
     room /= grid[axis];
     g->blocks[axis].count = grid[axis];
     g->scope->repeats *= grid[axis];
@@ -180,11 +201,13 @@ static void pick_grid(Generator *g) {
 
 static void fill_entry(Generator *g) {
   pick_compiler(g);
-  bool has_products = chance(g, 25);
+  bool has_products = chance(g, 30);
   pick_character(g, has_products);
+  pick_retreats(g, has_products);
+  g->most_work = larger(USUAL_WORK, (int64_t)16 << g->tile_bits);
   pick_grid(g);
   g->fuel = 16 - pick(g, 14);
-  g->fuel = has_products || g->tile_bits > 10 ? 1 + g->fuel / 3 : g->fuel;
+  g->fuel = has_products || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;
   if (chance(g, 15))
     fuzz_add_hints(g, g->entry);
   for (int cells = PICK_WEIGHTED(g, 16, 3, 1); cells > 0; cells--)

@@ -104,9 +104,10 @@ static Lane pick_lane(Generator *g, const Type *type, int dim, Need need) {
                                            : pick_integer_lane(g, type);
 }
 
-static Known build(Generator *g, OpKind kind, const Type *source, int dim, Need need) {
-  Lane lanes[MOST_OPERANDS] = {pick_lane(g, source, dim, need)};
-  size_t count = 1 + (size_t)PICK_WEIGHTED(g, 12, 3, 1);
+static Known build(Generator *g, OpKind kind, Lane first, int dim) {
+  const Type *source = first.source->type;
+  Lane lanes[MOST_OPERANDS] = {first};
+  size_t count = 1 + (size_t)PICK_WEIGHTED(g, g->is_tidy ? 60 : 12, 3, 1);
   for (size_t i = 1; i < count; i++) {
     TypeKind other = fuzz_pick_kind(g);
     const Type *type = fuzz_with_kind(g, source, has_arithmetic(other) ? other : TYPE_I32);
@@ -141,7 +142,16 @@ static Known reduce_to(Generator *g, const Type *type, Need need) {
   for (int later = source.rank++; later > dim; later--)
     source.shape[later] = type->shape[later - 1];
   source.shape[dim] = (int64_t)1 << (chance(g, 60) ? room : pick(g, room + 1));
-  return build(g, OP_REDUCE, tile_type_intern(g->module, &source), dim, need);
+  return build(g, OP_REDUCE, pick_lane(g, tile_type_intern(g->module, &source), dim, need), dim);
+}
+
+static Known reduce_and_spread(Generator *g, Lane lane, int dim) {
+  Known known = build(g, OP_REDUCE, lane, dim);
+  Type kept = *lane.source->type;
+  kept.shape[dim] = 1;
+  known.value = tile_build_reshape(here(g), known.value, kept.rank, kept.shape);
+  known.value = tile_build_broadcast(here(g), known.value, lane.source->type);
+  return known;
 }
 
 // A large result is a reduction of a tile of its own shape, broadcast back as softmax does.
@@ -151,15 +161,21 @@ Known fuzz_reduce(Generator *g, const Type *type, Need need) {
   if (!type->rank || (type->rank < LARGEST_RANK && index_bits(type) < g->tile_bits && !chance(g, 20)))
     return reduce_to(g, type, need);
   int dim = pick(g, type->rank);
-  Known known = build(g, OP_REDUCE, type, dim, need);
-  Type kept = *type;
-  kept.shape[dim] = 1;
-  known.value = tile_build_broadcast(here(g), tile_build_reshape(here(g), known.value, kept.rank, kept.shape), type);
-  return known;
+  return reduce_and_spread(g, pick_lane(g, type, dim, need), dim);
+}
+
+Value *fuzz_reduce_rows(Generator *g, Value *value, Need need) {
+  Lane lane = {tile_type_is_float(value->type->element) ? OP_ADDF : OP_ADDI, .source = value};
+  int last = value->type->rank - 1;
+  lane.result.bound = need.bound * value->type->shape[last];
+  if (lane.result.bound > fuzz_exact_limit(TYPE_F32))
+    lane = (Lane){OP_MAXF, .source = value, .result = {need.bound}};
+  return fuzz_fit(g, reduce_and_spread(g, lane, last), need);
 }
 
 Known fuzz_scan(Generator *g, const Type *type, Need need) {
   if (!has_arithmetic(kind_of(type)) || !type->rank)
     return (Known){0};
-  return build(g, OP_SCAN, type, pick(g, type->rank), need);
+  int dim = pick(g, type->rank);
+  return build(g, OP_SCAN, pick_lane(g, type, dim, need), dim);
 }

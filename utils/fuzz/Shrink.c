@@ -1,12 +1,13 @@
 #include "fuzz/Shrink.h"
 
+#include "Transforms/PassManager.h"
 #include "fuzz/Generator.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <time.h>
 
-enum { TELLING_LETTERS = 24 };
+enum { TELLING_LETTERS = 24, LONGEST_LIFT = 3 };
 
 typedef struct {
   Arena *arena;
@@ -66,27 +67,32 @@ static size_t count_lines(const Text *text) {
   return count;
 }
 
-// Whether the tree, as it now is, makes a case that is no longer and still fails.
-static bool attempt(Shrinker *shrinker) {
-  if (is_over(shrinker))
+// Keeps the candidate if it is no longer, and still fails.
+static bool try_candidate(Shrinker *shrinker) {
+  const Text *candidate = &shrinker->candidate;
+  if (count_lines(candidate) > count_lines(shrinker->text) ||
+      tile_map_get_bytes(&shrinker->tried, candidate->data, candidate->size))
     return false;
-  TileContext *context = tile_arena_context(shrinker->arena);
-  Arena *scratch = tile_arena_create(context);
-  Text *candidate = &shrinker->candidate;
-  *candidate = (Text){scratch};
-  fuzz_generate(fuzz_choices_create(scratch, shrinker->seed, shrinker->tree), shrinker->seed, candidate);
+  tile_map_put_bytes(shrinker->arena, &shrinker->tried, candidate->data, candidate->size, shrinker);
   shrinker->has_failed = false;
-  if (count_lines(candidate) <= count_lines(shrinker->text) &&
-      !tile_map_get_bytes(&shrinker->tried, candidate->data, candidate->size)) {
-    tile_map_put_bytes(shrinker->arena, &shrinker->tried, candidate->data, candidate->size, shrinker);
-    shrinker->status = fuzz_run_batch(context, &shrinker->batch);
-  }
+  shrinker->status = fuzz_run_batch(tile_arena_context(shrinker->arena), &shrinker->batch);
   if (shrinker->has_failed) {
     shrinker->text->size = 0;
     tile_text_append(shrinker->text, candidate->data, candidate->size);
   }
-  tile_arena_destroy(scratch);
   return shrinker->has_failed;
+}
+
+// Tries the tree as it now is.
+static bool attempt(Shrinker *shrinker) {
+  if (is_over(shrinker))
+    return false;
+  Arena *scratch = tile_arena_create(tile_arena_context(shrinker->arena));
+  shrinker->candidate = (Text){scratch};
+  fuzz_generate(fuzz_choices_create(scratch, shrinker->seed, shrinker->tree), shrinker->seed, &shrinker->candidate);
+  bool is_kept = try_candidate(shrinker);
+  tile_arena_destroy(scratch);
+  return is_kept;
 }
 
 static bool try_replacing(Shrinker *shrinker, ChoiceNode *node, ChoiceNode replacement) {
@@ -98,15 +104,24 @@ static bool try_replacing(Shrinker *shrinker, ChoiceNode *node, ChoiceNode repla
   return false;
 }
 
-// Empties nodes, and puts children in the place of their parents.
+static bool try_descendants(Shrinker *shrinker, ChoiceNode *node, ChoiceNode ancestor, int depth) {
+  for (size_t i = 0; depth && i < ancestor.children.count; i++) {
+    ChoiceNode child = *ancestor.children.items[i];
+    if (try_replacing(shrinker, node, child) || try_descendants(shrinker, node, child, depth - 1))
+      return true;
+  }
+  return false;
+}
+
+// Empties nodes, and puts their descendants in their place.
 static bool prune(Shrinker *shrinker, ChoiceNode *parent) {
   bool has_shrunk = false;
   for (size_t i = parent->children.count; i-- > 0;)
     has_shrunk |= try_replacing(shrinker, parent->children.items[i], (ChoiceNode){0});
   for (size_t i = 0; i < parent->children.count; i++) {
     ChoiceNode *node = parent->children.items[i];
-    for (size_t j = 0; j < node->children.count; j++)
-      has_shrunk |= try_replacing(shrinker, node, *node->children.items[j]);
+    while (try_descendants(shrinker, node, *node, LONGEST_LIFT))
+      has_shrunk = true;
     has_shrunk |= prune(shrinker, node);
   }
   return has_shrunk;
@@ -136,6 +151,20 @@ static bool lower_answers(Shrinker *shrinker, ChoiceNode *node) {
   return has_shrunk;
 }
 
+// Merges repeated constants and views, and drops dead ops.
+static TileStatus tidy(Shrinker *shrinker) {
+  SourceFile file = {"shrunk", {shrinker->text->data, shrinker->text->size}};
+  Case test;
+  Module *module = NULL;
+  TILE_TRY(fuzz_read_case(shrinker->arena, &file, &test, &module));
+  TILE_TRY(tile_run_passes(module, "cse,dce", &(PassSettings){test.target, test.level}));
+  fuzz_forget_names(module);
+  shrinker->candidate = (Text){shrinker->arena};
+  fuzz_print_case(&test, module, &shrinker->candidate);
+  try_candidate(shrinker);
+  return shrinker->status;
+}
+
 TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsigned seconds, Verdict *verdict,
                        Text *text) {
   Shrinker shrinker = {arena, .seed = seed, .deadline = time(NULL) + seconds, .text = text, .verdict = verdict};
@@ -149,5 +178,6 @@ TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsig
     shrinker.tree = choices->root;
     has_shrunk = prune(&shrinker, shrinker.tree) || lower_answers(&shrinker, shrinker.tree);
   }
-  return shrinker.status;
+  TILE_TRY(shrinker.status);
+  return strcmp(verdict->stage, "reading") == 0 ? TILE_OK : tidy(&shrinker);
 }

@@ -30,8 +30,8 @@ const Type *fuzz_pick_shape(Generator *g, TypeKind kind, int bits) {
 
 const Type *fuzz_pick_type(Generator *g) {
   TypeKind kind = fuzz_pick_kind(g);
-  int fitting = log2_floor((uint64_t)(MOST_WORK / 4 / g->scope->repeats));
-  int bits = (int)smaller(g->tile_bits, fitting) - PICK_WEIGHTED(g, 8, 3, 2, 1, 1);
+  int fitting = log2_floor((uint64_t)(g->most_work / 4 / g->scope->repeats));
+  int bits = (int)smaller(g->tile_bits, fitting) - PICK_WEIGHTED(g, g->is_split ? 40 : 8, 3, 2, 1, 1);
   return fuzz_pick_shape(g, kind, (int)larger(bits, kind == TYPE_F4E2M1FN));
 }
 
