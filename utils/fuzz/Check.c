@@ -251,7 +251,7 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   begin_stage(&checker, "interpreting");
   make_inputs(&checker);
   Outcome expected;
-  TILE_TRY(run_on(&checker, DEVICE_INTERP, &(Image){checker.module}, &expected));
+  TILE_TRY(run_on(&checker, DEVICE_INTERP, &(Image){checker.module, .arena = arena}, &expected));
   begin_stage(&checker, "compiling");
   Compiled compiled;
   CompileOptions compile = {checker.test.target, checker.test.level, .verify_each = true,
@@ -262,7 +262,8 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
     TILE_TRY(assemble(&checker, compiled.ptx));
   begin_stage(&checker, "running");
   Outcome found;
-  TILE_TRY(run_on(&checker, options->device, &(Image){.ptx = compiled.ptx, .file_name = "PTX"}, &found));
+  TILE_TRY(
+      run_on(&checker, options->device, &(Image){.ptx = compiled.ptx, .file_name = "PTX", .arena = arena}, &found));
   begin_stage(&checker, "comparing");
   return compare(&checker, &expected, &found, options->device == DEVICE_SIM);
 }
