@@ -233,6 +233,9 @@ static Facts of_elementwise(const FactTable *table, const Op *op) {
   case OP_OFFSET: {
     int width = width_of(tile_operand(op, 1)->type);
     Facts elements = width < 64 ? extended(in[1], width, true) : in[1];
+    if (tile_type_bits(type->element->element) == 4) // two to a byte
+      elements = (Facts){tile_facts_constant_bits(&elements), (int)larger(0, only_constancy(elements).zeros - 1),
+                         INT64_MIN, INT64_MAX};
     return sum(in[0], scaled(elements, tile_type_bytes(type->element->element), type), type);
   }
   case OP_EXTI:

@@ -18,7 +18,7 @@ static const char *tile_shape_fault(const Type *type) {
   }
   if (bits > MAX_TILE_BITS)
     return "a tile holds at most 16777216 elements";
-  if (bits == 0 && type->element->kind == TYPE_F4E2M1FN)
+  if (bits == 0 && type->element->kind == TYPE_F4E2M1FN && tile_type_is_tiled_view(type))
     return "a tile of f4E2M1FN must fill whole bytes";
   return NULL;
 }

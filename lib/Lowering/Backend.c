@@ -12,7 +12,7 @@
 #define TRIPLE "nvptx64-nvidia-cuda"
 
 // A longer library function is called, not copied for each element.
-enum { MOST_INLINED_INSTRUCTIONS = 4096, ALWAYS_INLINED_INSTRUCTIONS = 96 };
+enum { MOST_INLINED_INSTRUCTIONS = 4096, ALWAYS_INLINED_INSTRUCTIONS = 96, MOST_OPTIMISED_INSTRUCTIONS = 20000 };
 
 static void initialise_llvm(void) {
   LLVMInitializeNVPTXTargetInfo();
@@ -94,21 +94,33 @@ static bool is_library_body(Reg function) {
   return !LLVMIsDeclaration(function) && LLVMGetFunctionCallConv(function) != LLVMPTXKernelCallConv;
 }
 
-static void choose_inlining(Emitter *e, Reg function) {
+static size_t size_of(Reg function) {
   size_t size = 0;
-  size_t calls = 0;
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
     for (Reg instruction = LLVMGetFirstInstruction(block); instruction;
          instruction = LLVMGetNextInstruction(instruction))
       size++;
+  return size;
+}
+
+static unsigned attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+static void add_attribute(Emitter *e, Reg function, const char *name) {
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(e->context, attribute_kind(name), 0));
+}
+
+static void choose_inlining(Emitter *e, Reg function) {
+  size_t size = size_of(function);
+  size_t calls = 0;
   for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
     calls++;
   if (size <= ALWAYS_INLINED_INSTRUCTIONS || size * calls <= MOST_INLINED_INSTRUCTIONS)
     return;
-  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                                 LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")));
-  unsigned noinline = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, noinline, 0));
+  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("alwaysinline"));
+  add_attribute(e, function, "noinline");
 }
 
 // The library is read lazily and its functions are made discardable, so only those that are called are parsed.
@@ -144,7 +156,15 @@ TileStatus tile_optimize_lowered(LoweredModule *lowered, int opt_level) {
   if (LLVMVerifyModule(lowered->e->module, LLVMReturnStatusAction, &message))
     return fail(lowered, "the lowering made invalid LLVM IR", message);
   LLVMDisposeMessage(message);
-  return run_pipeline(lowered, opt_level ? "function(mem2reg,early-cse,adce)" : "function(mem2reg)");
+  TILE_TRY(run_pipeline(lowered, opt_level ? "function(mem2reg,early-cse,adce)" : "function(mem2reg)"));
+  // NVPTX's own passes over straight-line code take quadratic time, and ptxas repeats their work.
+  for (Reg function = LLVMGetFirstFunction(lowered->e->module); function; function = LLVMGetNextFunction(function)) {
+    if (size_of(function) > MOST_OPTIMISED_INSTRUCTIONS) {
+      add_attribute(lowered->e, function, "noinline");
+      add_attribute(lowered->e, function, "optnone");
+    }
+  }
+  return TILE_OK;
 }
 
 static void dispose_message(void *message) {

@@ -97,9 +97,8 @@ static Reg encode_magnitude(Emitter *e, Reg magnitude, Format format, Rounding r
   return format.mantissa_bits ? code : emit_intrinsic(e, "llvm.usub.sat", REGS(code, emit_i64(e, 1)));
 }
 
-static Reg encode(Lowering *l, Reg value, const Type *element, Rounding rounding) {
+static Reg encode(Lowering *l, Reg value, const Type *element, Format format, Rounding rounding) {
   Emitter *e = l->e;
-  Format format = format_of(element->kind);
   value = LLVMBuildFPCast(e->builder, value, e->f64, "");
   Reg magnitude = emit_intrinsic(e, "llvm.fabs", REGS(value));
   Reg negative =
@@ -153,7 +152,7 @@ Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rou
     return round_to_tf32(l, value);
   if (is_nearest && from_f32 && l->target->has_fp8 && (kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2))
     return round_to_fp8(l->e, value, kind);
-  return encode(l, value, element, rounding);
+  return encode(l, value, element, format_of(kind), rounding);
 }
 
 static Reg convert_integer(Emitter *e, Reg value, bool is_signed, LLVMTypeRef type, Rounding rounding) {
@@ -180,7 +179,11 @@ static Reg integer_to_float(Lowering *l, Reg value, bool is_signed, const Type *
   bool fits_f32 = emit_width(value) <= 16 || element->kind == TYPE_F16;
   Reg wide = fits_f32 ? convert_integer(l->e, value, is_signed, l->e->f32, ROUND_NEAREST_EVEN)
                       : integer_for_rounding(l->e, value, is_signed);
-  return lower_narrow_float(l, wide, element, rounding);
+  if (tile_type_bits(element) != 8)
+    return lower_narrow_float(l, wide, element, rounding);
+  Format format = format_of(element->kind);
+  format.saturates = false; // unlike ftof, it overflows to the encoding after the largest: infinity or NaN
+  return encode(l, wide, element, format, rounding);
 }
 
 // PTX saturates to 32 or 64 bits, and LLVM's own conversion would make poison of padding.

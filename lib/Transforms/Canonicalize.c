@@ -164,7 +164,15 @@ static Value *fold_rearrangement(Builder *builder, const Op *op) {
   return NULL;
 }
 
+static bool has_nibbles(const Value *value) {
+  return value && value->type->kind == TYPE_TILE && tile_type_bits(value->type->element) == 4;
+}
+
 static Value *fold_value(Builder *builder, const Op *op) {
+  // Standard Tile IR has no constant of i4 and no scalar of f4.
+  if ((op->results.count && has_nibbles(tile_result(op, 0))) ||
+      (op->operands.count && has_nibbles(tile_operand(op, 0))))
+    return NULL;
   if (tile_op_has_trait(op, TRAIT_ELEMENTWISE))
     return fold_elementwise(builder, op);
   if (op->kind == OP_RESHAPE || op->kind == OP_BROADCAST || op->kind == OP_PERMUTE || op->kind == OP_EXTRACT)

@@ -113,6 +113,10 @@ static void expand_within(Arena *arena, Op *parent) {
 }
 
 TileStatus tile_pass_expand_ops(Pass *pass) {
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (op->results.count && tile_result(op, 0)->type->kind == TYPE_TILE &&
+        tile_type_bits(tile_result(op, 0)->type->element) == 4)
+      tile_op_set_integer(pass->entry, ATTR_UNPACKED, true);
   expand_within(pass->arena, pass->entry);
   return TILE_OK;
 }

@@ -64,7 +64,7 @@ static int64_t natural_warps(const Survey *survey) {
   }
   if (survey->largest_product)
     return clamp(survey->largest_product / WARP_SIZE / 64, clamp(warp_loads / 8, 1, 4), MOST_PRODUCT_WARPS);
-  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 2), MOST_WARPS);
+  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
 }
 
 static int64_t hinted_occupancy(const Pass *pass) {

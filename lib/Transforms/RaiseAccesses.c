@@ -77,9 +77,6 @@ static void add_indexed_dim(Builder *builder, Access *access, int dim, Value *in
   access->mask =
       tile_build_compare(builder, COMPARE_LESS, false, indices, tile_build_broadcast(builder, size, indices->type));
   Value *offsets = tile_build_binary(builder, OP_MULI, indices, tile_build_broadcast(builder, stride, indices->type));
-  // An offset counts whole bytes at least.
-  if (tile_type_bits(access->type->element) == 4)
-    offsets = tile_build_binary_constant(builder, OP_SHRI, offsets, 1);
   access->base =
       tile_build_binary(builder, OP_OFFSET, tile_build_broadcast(builder, access->base, indices->type), offsets);
 }
