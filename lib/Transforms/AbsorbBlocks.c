@@ -49,7 +49,7 @@ static bool tensor_depends_on_block(Pass *pass, const Op *load) {
 
 // `uneven` gathers the axes along which the work changes.
 static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) {
-  if (op->kind == OP_FOR && !tile_is_constant(tile_operand(op, FOR_STEP), 1) &&
+  if (op->kind == OP_FOR && !tile_constant_bits(tile_operand(op, FOR_STEP), &(uint64_t){0}) &&
       dependence(pass, tile_operand(op, FOR_LOWER)))
     return "it already deals work out to blocks";
   if (op->kind == OP_FOR)

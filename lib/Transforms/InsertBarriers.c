@@ -112,6 +112,9 @@ static uint8_t flags_of_tokens(const Inserter *inserter, State state, const Op *
 }
 
 static bool needs_barrier(const Inserter *inserter, State state, const Op *op) {
+  // It is fresh memory on each trip, so no token orders it after its last use, yet it has the same bytes.
+  if (op->kind == OP_ALLOCA)
+    return tile_enclosing_loop(op) && !(op->previous && op->previous->kind == OP_BARRIER);
   int effect = global_effect(op);
   if (effect && flags_of_tokens(inserter, state, op) & (effect == WRITTEN ? READ | WRITTEN : WRITTEN))
     return true;

@@ -4,7 +4,8 @@ cuda_tile.module @m {
   // A return ends one tile block only. An atomic whose result is unused cannot wait for anything.
   // CHECK-LABEL: @absorbed
   // CHECK: %[[STRIDE:.*]] = constant <i64: 3>
-  // CHECK: cmpi greater_than_or_equal %[[FIRST:.*]], %[[STRIDE]]
+  // CHECK: %[[BUSY:.*]] = mini %[[STRIDE]]
+  // CHECK: cmpi greater_than_or_equal %[[FIRST:.*]], %[[BUSY]]
   // CHECK-NEXT: if
   // CHECK-NEXT: return
   // CHECK: for {{.*}} in (%[[FIRST]] to {{.*}}, step %[[STRIDE]])

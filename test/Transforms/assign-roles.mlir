@@ -34,7 +34,7 @@ cuda_tile.module @m {
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
       %b, %tb = load_view_tko weak %tiles[%k, %c1] : !tiles, tile<i32> -> !half, token
-      // expected-remark @below {{a producer warp fills}}
+      // expected-remark @below {{a producer warp makes this load}}
       %next = mmaf %a, %b, %sum : !half, !half, !sum
       continue %next : !sum
     }

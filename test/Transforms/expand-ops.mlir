@@ -27,7 +27,7 @@ cuda_tile.module @m {
   // CHECK-NOT: pack
   // CHECK: shli {{.*}}xi16>
   // CHECK: reduce
-  // CHECK: bitcast {{.*}} -> tile<16xf16>
+  // CHECK: tile.reinterpret {{.*}} : tile<16xf16>
   // CHECK-NEXT: return
   entry @bytes() {
     %words = iota : tile<8xi32>
