@@ -33,8 +33,8 @@ cuda_tile.module @m {
     %zeros = constant <f32: 0.0> : !sum
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
-      %b, %tb = load_view_tko weak %tiles[%k, %c1] : !tiles, tile<i32> -> !half, token
       // expected-remark @below {{a producer warp makes this load}}
+      %b, %tb = load_view_tko weak %tiles[%k, %c1] : !tiles, tile<i32> -> !half, token
       %next = mmaf %a, %b, %sum : !half, !half, !sum
       continue %next : !sum
     }
