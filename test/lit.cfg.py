@@ -33,3 +33,8 @@ for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
 inputs = root / "Tools/Inputs"
 config.substitutions += [("%exits", str(inputs / "exits")), ("%npy", f"{sys.executable} {inputs}/npy.py")]
 config.substitutions += [("%mock-cuda", f"{config.build_dir}/test/libMockCuda.so"), ("%inputs", str(inputs))]
+
+cxx = next(filter(None, map(shutil.which, ["c++", "clang++-22", "clang++"])), None)
+if cxx:
+    config.available_features.add("cxx")
+    config.substitutions += [("%cxx", cxx), ("%cc", config.c_compiler)]

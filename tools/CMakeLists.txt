@@ -25,3 +25,6 @@ file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/utils/fuzz/*.c)
 add_executable(tile-fuzz ${sources})
 target_include_directories(tile-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/utils)
 target_link_libraries(tile-fuzz PRIVATE ToolsCommon)
+
+add_executable(jit-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/JitBench.c)
+target_link_libraries(jit-bench PRIVATE ToolsCommon)

@@ -9,3 +9,8 @@ foreach(source IN LISTS sources)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+foreach(name IN ITEMS JitTest JitCacheTest JitThreadsTest TunerTest)
+  target_compile_definitions(${name} PRIVATE MOCK_CUDA="$<TARGET_FILE:MockCuda>")
+  add_dependencies(${name} MockCuda)
+endforeach()

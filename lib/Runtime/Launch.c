@@ -55,9 +55,8 @@ static TileStatus check_place(const Call *call, const Input *input, const DLTens
     return argument_error(call, input, "must be on %s, which is DLPack device %d:%d, but is on %d:%d",
                           tile_device_name(call->kernel->device), cuda ? kDLCUDA : kDLCPU, cuda ? cuda->gpu : 0,
                           (int)place.device_type, place.device_id);
-  uintptr_t start = 0;
   size_t size = 0;
-  if (!given->data && (!tile_tensor_extent(tensor, &start, &size) || size))
+  if (!given->data && (!tile_tensor_extent(tensor, &size) || size))
     return argument_error(call, input, "has elements, but %s", "its data is NULL");
   if (tensor->item_bits > 8 && tensor->address & (uintptr_t)(tensor->item_bits / 8 - 1))
     return argument_error(call, input, "must be aligned to its elements of %d bytes", tensor->item_bits / 8);
@@ -140,16 +139,13 @@ static TileStatus borrow_tensors(Call *call, Memory *memory) {
   for (size_t i = 0; i < call->kernel->inputs.count; i++) {
     const Input *input = &call->kernel->inputs.items[i];
     Tensor tensor;
-    uintptr_t start = 0;
     size_t size = 0;
     if (input->slot.kind != TYPE_POINTER)
       continue;
-    uint64_t address = 0;
-    if (tile_describe_tensor(call->inputs[i]->as.tensor, &tensor) || !tile_tensor_extent(&tensor, &start, &size) ||
-        !tile_memory_borrow(memory, (void *)start, size, &address))
+    if (tile_describe_tensor(call->inputs[i]->as.tensor, &tensor) || !tile_tensor_extent(&tensor, &size) ||
+        !tile_memory_borrow(memory, (void *)tensor.address, size, &call->words[input->slot.index]))
       return argument_error(call, input, "is too large for %s", tile_device_name(call->kernel->device));
     call->borrowed_count++;
-    call->words[input->slot.index] = address + (tensor.address - start);
   }
   return TILE_OK;
 }

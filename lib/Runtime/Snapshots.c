@@ -10,12 +10,11 @@ TileStatus tile_snapshots_take(Arena *arena, const TileFunction *function, const
   size_t largest = 0;
   for (size_t i = 0; i < function->declarations.count; i++) {
     Snapshot snapshot = {function->declarations.items[i].name, binding->tensors[i]};
-    uintptr_t start = 0;
     if (!snapshot.tensor)
       continue;
-    if (!tile_tensor_extent(snapshot.tensor, &start, &snapshot.size))
+    if (!tile_tensor_extent(snapshot.tensor, &snapshot.size))
       return tile_error(context, NO_LOCATION, "the tensor '%s' is too large to copy", snapshot.name);
-    snapshot.start = (void *)start;
+    snapshot.start = (void *)snapshot.tensor->address;
     snapshot.before = NEW_ARRAY(arena, char, snapshot.size);
     TILE_TRY(tile_device_read(context, function->device, snapshot.before, snapshot.start, snapshot.size));
     VECTOR_PUSH(arena, &snapshots->tensors, snapshot);

@@ -62,28 +62,26 @@ const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor) {
     tensor->loose_strides |= (uint32_t)(stride != count && size > 1) << dim;
     if (size < 0 || __builtin_mul_overflow(count, size, &count))
       return "has a size that is negative or too large";
+    if (stride < 0 && size > 1)
+      return "has a negative stride, and those of Tile IR have no sign";
   }
   tensor->loose_strides = count ? tensor->loose_strides : 0;
   tensor->facts = facts;
   return NULL;
 }
 
-bool tile_tensor_extent(const Tensor *tensor, uintptr_t *start, size_t *size) {
-  *start = tensor->address;
+bool tile_tensor_extent(const Tensor *tensor, size_t *size) {
   *size = 0;
   for (int dim = 0; dim < tensor->rank; dim++)
     if (!tensor->shape[dim])
       return true;
-  int64_t bits[2] = {0, tensor->item_bits + 7}; // below the address, and from it on
+  int64_t count = 1;
   for (int dim = 0; dim < tensor->rank; dim++) {
     int64_t reach = 0;
-    int64_t *side = &bits[tensor->strides[dim] > 0];
     if (__builtin_mul_overflow(tensor->shape[dim] - 1, tensor->strides[dim], &reach) ||
-        __builtin_mul_overflow(reach, tensor->item_bits, &reach) || __builtin_add_overflow(*side, reach, side))
+        __builtin_add_overflow(count, reach, &count))
       return false;
   }
-  int64_t below = bits[0] / 8 - (bits[0] % 8 != 0);
-  *start += (uintptr_t)below;
-  *size = (size_t)(bits[1] / 8 - below);
-  return true;
+  *size = ((size_t)count * (size_t)tensor->item_bits + 7) / 8;
+  return count <= INT64_MAX / tensor->item_bits;
 }

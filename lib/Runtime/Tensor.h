@@ -28,8 +28,8 @@ typedef struct {
 // Returns NULL, or what is wrong with `given`, such as "has a negative size".
 const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor);
 
-// The bytes from its lowest element to its highest. False if they are too many to count.
-bool tile_tensor_extent(const Tensor *tensor, uintptr_t *start, size_t *size);
+// The bytes from its first element to its last. False if they are too many to count.
+bool tile_tensor_extent(const Tensor *tensor, size_t *size);
 
 // How many elements make WIDE_BYTES.
 static inline int64_t tile_wide_count(const Tensor *tensor) {

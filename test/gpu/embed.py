@@ -1,0 +1,231 @@
+"""Checks the cache and the JIT against a real GPU and its driver. Prints a line for each check, and goes on after one
+that fails. Needs PyTorch, and the build's bin/ and lib/.
+
+usage: embed.py BUILD_DIR [--mock LIBRARY]
+
+With --mock it is a rehearsal: the tools get that driver, and the eager calls get NumPy and the simulator.
+"""
+import argparse
+import ctypes as c
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+MATMUL = ROOT / "examples/embed/matmul.mlir"
+parser = argparse.ArgumentParser()
+parser.add_argument("build", type=lambda path: Path(path).resolve())
+parser.add_argument("--mock")
+options = parser.parse_args()
+work = tempfile.TemporaryDirectory()
+WORK = Path(work.name)
+
+
+def run(program, *arguments, **variables):
+    environment = os.environ | {"TILE_CACHE": "on"} | variables
+    environment["LD_LIBRARY_PATH"] = f"{options.build}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    if options.mock:
+        environment = {"TILE_LIBCUDA": options.mock, "MOCK_QUIET": "1"} | environment
+    done = subprocess.run([options.build / "bin" / program, *map(str, arguments)], env=environment, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120, check=False)
+    assert done.returncode == 0, f"{program} exited with {done.returncode}:\n{done.stdout}"
+    return done.stdout
+
+
+# ---- The cache, across processes ----
+
+def store(cache, **expected):
+    """Runs a kernel that stores 7, in a new process, and checks its result and what the cache counted."""
+    given, result = f"{cache}-in.npy", Path(f"{cache}-out.npy")
+    np.save(given, np.zeros(2, np.int32))
+    result.unlink(missing_ok=True)
+    output = run("tile-run", ROOT / "test/Tools/Inputs/store.mlir", "--device", "cuda", "--cache-stats",
+                 "--save", f"0={result}", "--", given, 7, TILE_CACHE_DIR=str(cache))
+    assert np.load(result).tolist() == [7, 0], f"wrong result: {np.load(result)}"
+    counts = {name: int(count) for name, count in re.findall(r"(\w+) (\d+)", output.partition("cache: ")[2])}
+    assert all(counts[name] == count for name, count in expected.items()), f"expected {expected}:\n{output}"
+    return output
+
+
+def a_fresh_process_hits_what_a_cold_one_stored():
+    store(WORK / "cold", hits=0, compiles=1, links=1, writes=2)
+    store(WORK / "cold", hits=1, compiles=0, links=0, writes=0)
+
+
+def refuse(cache, keeps_ptx):
+    store(cache, compiles=1)
+    run("spoil-cubins", cache)
+    for entry in cache.glob("v1/??/*"):
+        if not keeps_ptx and entry.read_bytes()[12] == 2:
+            entry.unlink()
+    # One hit is the refused entry's own.
+    output = store(cache, hits=1 + keeps_ptx, compiles=int(not keeps_ptx), links=1, rejects=1)
+    store(cache, hits=1, compiles=0, links=0, rejects=0)
+    return re.search(r"replacing a cached kernel: (.*)", output)[1]
+
+
+def a_refused_cubin_is_linked_again_from_the_ptx_entry():
+    return refuse(WORK / "relink", True)
+
+
+def a_refused_cubin_is_compiled_again_without_the_ptx_entry():
+    return refuse(WORK / "recompile", False)
+
+
+def the_example_tunes_once_and_is_right():
+    # The mock computes nothing, so the rehearsal leaves the example no driver.
+    variables = {"TILE_LIBCUDA": str(WORK / "none")} if options.mock else {}
+    cold = run("embed", MATMUL, WORK / "example", **variables)
+    assert "dropped" not in cold and "tunings: 1" in cold and ("interpreter" in cold) == bool(options.mock), cold
+    warm = run("embed", MATMUL, WORK / "example", **variables)
+    assert "compiles: 0, tunings: 0" in warm, warm
+    return "; ".join(cold.splitlines())
+
+
+def an_eager_call_costs_a_bare_launch_and_a_disk_hit_a_millisecond():
+    output = run("jit-bench", MATMUL, "--cache", WORK / "bench")
+    extra, hit = (float(re.search(rf"{label}: (\S+) us", output)[1]) for label in ("eager call", "disk hit"))
+    assert options.mock or (extra < 1 and hit < 1000), output
+    return "; ".join(output.splitlines())
+
+
+# ---- The library, through ctypes and DLPack ----
+
+class Argument(c.Structure):
+    _fields_ = [("name", c.c_char_p), ("kind", c.c_int), ("count", c.c_size_t), ("value", c.c_int64)]
+
+
+class Diagnostic(c.Structure):
+    _fields_ = [("severity", c.c_int), ("message", c.c_char_p)]
+
+
+ChooseGrid = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.POINTER(c.c_uint64))
+
+
+class LaunchOptions(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("grid", c.c_uint64 * 3), ("stream", c.c_void_p), ("choose_grid", ChooseGrid),
+                ("user_data", c.c_void_p)]
+
+
+class FunctionOptions(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("entry", c.c_char_p), ("compile", c.c_void_p), ("flags", c.c_uint64)]
+
+
+INTEGER, TENSOR, SIMULATOR, CUDA, TUNE = 1, 7, 2, 3, 2
+capsule_pointer = c.PYFUNCTYPE(c.c_void_p, c.py_object, c.c_char_p)(("PyCapsule_GetPointer", c.pythonapi))
+
+
+class Matmul:
+    def __init__(self, flags):
+        self.library = c.CDLL(str(next((options.build / "lib").glob("libTileCodegen.so*"))))
+        self.library.tile_argument_find.restype = c.POINTER(Argument)
+        self.errors = []
+        self.handler = c.CFUNCTYPE(None, c.POINTER(Diagnostic), c.c_void_p)(
+            lambda diagnostic, _: self.errors.append(diagnostic[0].message) if diagnostic[0].severity == 0 else None)
+        self.context, self.device, self.function = c.c_void_p(), c.c_void_p(), c.c_void_p()
+        self.check(self.library.tile_context_create(self.handler, None, c.byref(self.context)))
+        self.check(self.library.tile_device_create(self.context, SIMULATOR if options.mock else CUDA, None,
+                                                   c.byref(self.device)))
+        source = MATMUL.read_bytes()
+        self.check(self.library.tile_function_from_source(
+            self.context, self.device, b"matmul.mlir", source, c.c_size_t(len(source)),
+            c.byref(FunctionOptions(c.sizeof(FunctionOptions), None, None, flags)), c.byref(self.function)))
+
+    def check(self, status):
+        assert status == 0, f"status {status}: {self.errors}"
+
+    def __call__(self, a, b, out, stream, **values):
+        def choose_grid(_, chosen, grid):
+            for axis, name in enumerate((b"TM", b"TN")):
+                grid[axis] = -(-out.shape[axis] // self.library.tile_argument_find(c.c_void_p(chosen), name)[0].value)
+
+        capsules = [to_dlpack(tensor) for tensor in (a, b, out)]
+        arguments = [Argument(None, TENSOR, 0, capsule_pointer(capsule, b"dltensor")) for capsule in capsules]
+        arguments += [Argument(name.encode(), INTEGER, 0, value) for name, value in values.items()]
+        launch = LaunchOptions(size=c.sizeof(LaunchOptions), stream=stream, choose_grid=ChooseGrid(choose_grid))
+        self.check(self.library.tile_function_call(self.context, self.function, (Argument * len(arguments))(*arguments),
+                                                   c.c_size_t(len(arguments)), c.byref(launch), None))
+
+    def counter(self, which):
+        return self.library.tile_function_counter(self.function, which)
+
+    def close(self):
+        self.library.tile_function_destroy(self.function)
+        self.library.tile_device_destroy(self.device)
+        self.library.tile_context_destroy(self.context)
+
+
+def to_dlpack(tensor):
+    return tensor.__dlpack__() if options.mock else sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
+
+
+def eager(flags, offsets, **values):
+    """Multiplies views that start `offset` elements into longer rows. Small integers make every sum exact."""
+    m, n, k = (40, 24, 16) if options.mock else (392, 264, 200)
+    stream, upload, download = None, np.copy, np.copy
+    if not options.mock:
+        import torch
+        import torch.utils.dlpack
+        side = torch.cuda.Stream()
+        torch.cuda.set_stream(side)
+        stream, upload, download = side.cuda_stream, lambda x: torch.from_numpy(x).cuda(), lambda x: x.cpu().numpy()
+    matmul = None
+    for seed, offset in enumerate(offsets):
+        random = np.random.default_rng(seed)
+        a, b = (random.integers(-4, 5, shape).astype(np.float16) for shape in ((m, k + 8), (k, n + 8)))
+        out = np.full((m, n + 8), -1, np.float32)
+        on_device = [upload(array) for array in (a, b, out)]
+        matmul = matmul or Matmul(flags)  # in the CUDA context that the first upload has made
+        matmul(*(tensor[:, offset:offset + size] for tensor, size in zip(on_device, (k, n, n), strict=True)), stream,
+               **values)
+        out[:, offset:offset + n] = a[:, offset:offset + k].astype(np.float32) @ b[:, offset:offset + n]
+        wrong = np.count_nonzero(download(on_device[2]) != out)
+        assert not wrong, f"{wrong} of {out.size} elements are wrong at offset {offset}"
+    counters = [matmul.counter(which) for which in range(3)]
+    matmul.close()
+    assert (download(upload(out)) == out).all(), "closing the device has disturbed its host"
+    return counters
+
+
+def eager_calls_take_tensors_on_the_callers_stream():
+    counters = eager(0, [0, 0, 1], TM=64, TN=64)
+    assert counters == [2, 2, 0], f"expected a kernel for each alignment, found {counters}"
+
+
+def an_eager_call_tunes_on_the_callers_tensors():
+    counters = eager(TUNE, [0, 0], TN=64)
+    assert counters == [1, 1, 1], f"expected one binding, kernel and tuning, found {counters}"
+
+
+def attempt(check):
+    try:
+        passed, detail = True, check()
+    except Exception:  # noqa: BLE001 (any failure is this check's alone)
+        passed, detail = False, traceback.format_exc()
+    print(f"{'ok' if passed else 'FAILED'}: {check.__name__.replace('_', ' ')}{f': {detail}' if detail else ''}\n",
+          end="", flush=True)
+    return passed
+
+
+with work:
+    with ThreadPoolExecutor(4) as pool:
+        others = pool.map(attempt, [a_fresh_process_hits_what_a_cold_one_stored,
+                                    a_refused_cubin_is_linked_again_from_the_ptx_entry,
+                                    a_refused_cubin_is_compiled_again_without_the_ptx_entry,
+                                    the_example_tunes_once_and_is_right])
+        if not options.mock:
+            import torch  # noqa: F401 (it is slow to load, so that happens meanwhile)
+        results = list(others)
+    # The timing has the GPU to itself. The checks in this process come last, since a crash would end it.
+    results += map(attempt, [an_eager_call_costs_a_bare_launch_and_a_disk_hit_a_millisecond,
+                             eager_calls_take_tensors_on_the_callers_stream,
+                             an_eager_call_tunes_on_the_callers_tensors])
+print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
+sys.exit(not all(results))
