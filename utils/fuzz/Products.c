@@ -7,6 +7,7 @@ enum {
   FP8_SUM_LIMIT = 4096, // Hopper's tensor cores keep about 14 bits of an fp8 sum
   WARPGROUP_ROW_BITS = 6,
   USUAL_FACTOR = 4,
+  ROUNDED_FACTOR = 4096,
   LARGEST_SCALE = 2,
   MOST_MULTIPLIES_BITS = 23,
   MULTIPLIES_PER_WORK = 64,
@@ -160,16 +161,24 @@ static Value *add_scaled_product(Generator *g, Value *sum, int64_t depth) {
   return tile_build_value(here(g), OP_MMAF_SCALED, type, VALUES(left, right, sum, left_scale, right_scale));
 }
 
+// Loaded as f32 with more bits than tf32 has, so that whatever copies it must round it too.
+static Value *rounded_to_tf32(Generator *g, const Type *type) {
+  Value *loaded = fuzz_produce(g, fuzz_load, fuzz_with_kind(g, type, TYPE_F32), (Need){ROUNDED_FACTOR});
+  return tile_build_float_cast(here(g), loaded, TYPE_TF32);
+}
+
 static Value *add_plain_product(Generator *g, Accumulator accumulator, TypeKind factor, int64_t depth) {
   const Type *type = accumulator.known.value->type;
   int64_t room = accumulator.growth / depth;
   Need needs[2] = {{smaller(USUAL_FACTOR, (int64_t)sqrt((double)room))}};
   needs[1] = needs[0];
-  if (chance(g, 25) && room) // all of one factor's bits
+  bool rounds = chance(g, 50) && factor == TYPE_TF32 && room >= USUAL_FACTOR * ROUNDED_FACTOR;
+  if (chance(g, 25) && room && !rounds) // all of one factor's bits
     needs[pick(g, 2)].bound = room / needs[0].bound;
   Production *first = chance(g, g->chains ? 85 : 5) && has_fuel(g) && !g->is_chaining ? chained : operand;
   Value *left = fuzz_produce(g, first, matrix(g, type, factor, type->shape[type->rank - 2], depth), needs[0]);
-  Value *right = fuzz_produce(g, operand, matrix(g, type, factor, depth, type->shape[type->rank - 1]), needs[1]);
+  const Type *right_type = matrix(g, type, factor, depth, type->shape[type->rank - 1]);
+  Value *right = rounds ? rounded_to_tf32(g, right_type) : fuzz_produce(g, operand, right_type, needs[1]);
   Value *result = tile_build_value(here(g), factor == TYPE_I8 ? OP_MMAI : OP_MMAF, type,
                                    VALUES(left, right, accumulator.known.value));
   if (factor == TYPE_I8) {

@@ -153,9 +153,9 @@ static void pick_character(Generator *g, bool has_products) {
                                      TYPE_F8E5M2, TYPE_I8,   TYPE_F32,  TYPE_F64};
   // In thousandths, by bits. Large tiles are rare, because they are slow.
   if (has_products)
-    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 220, 140, 45, 15, 5, 3, 2);
+    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 220, 140, 45, 12, 4, 2, 1);
   else
-    g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 22, 12, 6, 3, 2, 8, 2);
+    g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 22, 12, 5, 2, 1, 5, 1);
   g->factor = factors[PICK_WEIGHTED(g, 10, 3, 3, 2, 1, 3, 2, 1)];
   g->is_tidy = chance(g, has_products ? 55 : 10);
   g->chains = chance(g, 25) && has_products;
