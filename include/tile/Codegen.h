@@ -221,7 +221,7 @@ typedef enum TilePart {
   TILE_PART_CUBIN = 1,
   TILE_PART_DEVICE_SOURCE = 2, ///< PTX
   TILE_PART_HOST_SOURCE = 3,
-  TILE_PART_ALL_SOURCE = 4, ///< Device source, a blank line and host source; empty, but not absent, without either.
+  TILE_PART_ALL_SOURCE = 4, ///< Both sources, a blank line apart; empty, but not absent, without either.
 } TilePart;
 
 /// Lends a terminated part until the artifact is destroyed. A part that it lacks is NULL, of size 0. Sources of a

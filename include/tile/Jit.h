@@ -139,7 +139,7 @@ typedef struct TileFunctionOptions {
   /// How to compile. The target and the assembler are the device's. Without a cache nothing is kept on disk.
   const TileCompileOptions *compile;
   uint64_t flags; ///< Of TileFunctionFlag.
-  /// How far a candidate's floats may be from the first's, as a share of the largest in their tensor: 0.01.
+  /// How far a candidate's floats may be from the first's, as a share of the largest it wrote there: 0.01.
   double tolerance;
   /// Called after each candidate, on the calling thread. It must not call the function.
   void (*progress)(void *user_data, const TileTuningProgress *progress);

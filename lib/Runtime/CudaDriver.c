@@ -112,12 +112,25 @@ static void leave_context(void *data) {
   cuda->primary_release(cuda->gpu);
 }
 
+// The thread's context may be the primary one, which another device made current and will release when it closes.
+static CudaResult share_context(Cuda *cuda) {
+  unsigned flags = 0;
+  int is_active = 0;
+  CudaHandle primary = NULL;
+  CudaResult result = cuda->context_device(&cuda->gpu);
+  if (result || (result = cuda->primary_state(cuda->gpu, &flags, &is_active)) || !is_active ||
+      (result = cuda->primary_retain(&primary, cuda->gpu)))
+    return result;
+  tile_arena_defer(cuda->arena, leave_context, cuda);
+  return CUDA_SUCCESS;
+}
+
 static CudaResult enter_context(Cuda *cuda) {
   CudaResult result = cuda->init(0);
   if (result || (result = cuda->context_get(&cuda->context)))
     return result;
   if (cuda->context)
-    return cuda->context_device(&cuda->gpu);
+    return share_context(cuda);
   if ((result = cuda->device_get(&cuda->gpu, 0)) || (result = cuda->primary_retain(&cuda->primary, cuda->gpu)))
     return result;
   tile_arena_defer(cuda->arena, leave_context, cuda);

@@ -20,6 +20,7 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(device_attribute, "cuDeviceGetAttribute", int *, int, int) \
   ROW(primary_retain, "cuDevicePrimaryCtxRetain", CudaHandle *, int) \
   ROW(primary_release, "cuDevicePrimaryCtxRelease_v2", int) \
+  ROW(primary_state, "cuDevicePrimaryCtxGetState", int, unsigned *, int *) \
   ROW(context_get, "cuCtxGetCurrent", CudaHandle *) \
   ROW(context_set, "cuCtxSetCurrent", CudaHandle) \
   ROW(context_device, "cuCtxGetDevice", int *) \

@@ -33,7 +33,7 @@ bool tile_tensor_extent(const Tensor *tensor, size_t *size);
 
 // How many elements make WIDE_BYTES.
 static inline int64_t tile_wide_count(const Tensor *tensor) {
-  return WIDE_BYTES * 8 / tensor->item_bits;
+  return WIDE_BYTES * 8 >> __builtin_ctz((unsigned)tensor->item_bits);
 }
 
 // The type of a tensor for a pointer to `pointee`; it has no bits if DLPack has none.

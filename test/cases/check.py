@@ -4,6 +4,7 @@
 Arrays travel flat, outputs with a guard after their end. Inputs and guards must come back unchanged.
 """
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ def fault(command: list[str], bytecode: Path, case: Case, scratch: Path) -> str 
         args += map(str, [scratch / f"in{i}.npy", *arg.shape, *element_strides(arg)])
     try:
         run = subprocess.run([*command, str(bytecode), *options, "--", *args],
-                             capture_output=True, text=True, timeout=120)
+                             capture_output=True, text=True, timeout=120, env={"TILE_CACHE": "off"} | os.environ)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)[:200]
     if run.returncode:

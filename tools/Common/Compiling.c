@@ -36,7 +36,8 @@ static const char *environment(const char *name) {
 TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler) {
   const char *folder = environment("TILE_CACHE_DIR");
   const char *choice = environment("TILE_CACHE");
-  bool has_default = habit == CACHE_BY_DEFAULT && (environment("HOME") || environment("XDG_CACHE_HOME"));
+  const char *caches = environment("XDG_CACHE_HOME");
+  bool has_default = habit == CACHE_BY_DEFAULT && (environment("HOME") || (caches && *caches == '/'));
   bool is_watched = tool->show_remarks || compiler->options.dump_dir || compiler->options.verify_each;
   bool has_store = (folder || has_default) && !is_watched && !(choice && strcmp(choice, "off") == 0);
   if (!has_store && habit == CACHE_IF_NAMED)

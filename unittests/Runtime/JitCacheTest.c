@@ -34,7 +34,7 @@ static void there_is_no_store_by_default(UNUSED_STATE) {
 
 static void launches_succeed_with_a_file_for_a_root(UNUSED_STATE) {
   assert_int_equal(rmdir(folder), 0);
-  assert_int_equal(fclose(fopen(folder, "w")), 0);
+  assert_int_equal(mknod(folder, S_IFREG | 0600, 0), 0);
   tile_cache_set_store(cache, store);
   call_store(function_of(TILE_DEVICE_SIMULATOR, store_source), TILE_DEVICE_SIMULATOR);
   assert_true(counted(TILE_CACHE_IO_ERRORS) > 0);

@@ -108,7 +108,8 @@ static inline TileFunction *function_with(TileDeviceKind kind, const char *sourc
   TileCompileOptions compile = {sizeof compile, .cache = cache};
   options.struct_size = sizeof options;
   options.compile = options.compile ? options.compile : &compile;
-  assert_true(function_count < MOST_FUNCTIONS);
+  if (function_count >= MOST_FUNCTIONS)
+    abort();
   OK(tile_function_from_source(context, devices[kind], "test.mlir", source, strlen(source), &options,
                                &functions[function_count]));
   return functions[function_count++];

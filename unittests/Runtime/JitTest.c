@@ -61,7 +61,8 @@ static void an_opaque_pointer_is_refused_also_when_repeated(UNUSED_STATE) {
           TILE_ERROR_UNKEYABLE, "'other'");
   }
   assert_null(kernel);
-  TileArgument cycle = tile_list("EXTRA", &cycle, 1);
+  TileArgument cycle = tile_list("EXTRA", NULL, 1);
+  cycle.as.items = &cycle;
   FAILS(tile_function_kernel(context, f, &cycle, 1, &kernel), TILE_ERROR_INPUT, "nested deeper");
   FAILS(tile_function_kernel(context, f, LIST(tile_type("T", "f32>> {")), &kernel), TILE_ERROR_INPUT,
         "expected nothing more");
@@ -297,6 +298,15 @@ static void launches_use_the_callers_stream_and_the_devices_context(UNUSED_STATE
   set_context(NULL);
 }
 
+static void a_device_outlives_the_one_that_made_its_context(UNUSED_STATE) {
+  TileDevice *first = devices[TILE_DEVICE_CUDA];
+  OK(tile_device_create(context, TILE_DEVICE_CUDA, NULL, &devices[TILE_DEVICE_CUDA]));
+  tile_device_destroy(first);
+  void *memory = NULL;
+  OK(tile_device_allocate(context, devices[TILE_DEVICE_CUDA], 4, &memory));
+  tile_device_free(devices[TILE_DEVICE_CUDA], memory);
+}
+
 static void a_builder_remembers_its_first_failure_and_its_place(UNUSED_STATE) {
   TileBuilder *b = NULL;
   TileModule *module = NULL;
@@ -368,6 +378,7 @@ int main(void) {
       JIT_TEST(gaps_need_a_stride_and_numbers_must_fit),
       JIT_TEST(tokens_and_views_are_refused_as_parameters),
       JIT_TEST(launches_use_the_callers_stream_and_the_devices_context),
+      JIT_TEST(a_device_outlives_the_one_that_made_its_context),
       JIT_TEST(a_builder_remembers_its_first_failure_and_its_place),
       JIT_TEST(a_module_is_specialised_transformed_and_written),
       JIT_TEST(options_of_an_older_or_newer_size_are_read),

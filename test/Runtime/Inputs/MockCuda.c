@@ -10,7 +10,7 @@ enum { JIT_INFO_LOG = 3, JIT_ERROR_LOG = 5, JIT_TARGET = 9, CAPABILITY_MAJOR = 7
 
 static _Thread_local void *current_context;
 static _Thread_local char *info_log, *error_log;
-static _Atomic int live_objects;
+static _Atomic int live_objects, primary_users;
 static _Atomic int is_quiet;
 // What the last launch was given.
 _Thread_local void *mock_stream, *mock_context;
@@ -27,8 +27,10 @@ static int outcome(const char *function) {
 }
 
 static int create(const char *function, void **handle) {
-  if (!current_context || outcome(function))
-    return current_context ? outcome(function) : 201;
+  if (!current_context || (current_context == cubin && !primary_users))
+    return 201;
+  if (outcome(function))
+    return outcome(function);
   *handle = cubin;
   live_objects++;
   return 0;
@@ -45,7 +47,8 @@ int cuGetErrorName(int error, const char **name) { return *name = "MOCK_ERROR", 
 int cuGetErrorString(int error, const char **text) { return *text = "the mock refuses", 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
 int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, (size_t)size, "Mock GPU"), 0; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = cubin, 0; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = cubin, ++primary_users < 0; }
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) { return *active = primary_users > 0, 0; }
 int cuCtxGetCurrent(void **context) { return *context = current_context, 0; }
 int cuCtxSetCurrent(void *context) { return current_context = context, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0, 0; }
@@ -70,7 +73,8 @@ int cuInit(unsigned flags) {
 }
 
 int cuDevicePrimaryCtxRelease_v2(int device) {
-  LOG("mock: released the context with %d objects alive\n", live_objects);
+  if (--primary_users == 0)
+    LOG("mock: released the context with %d objects alive\n", live_objects);
   return 0;
 }
 
