@@ -1,7 +1,9 @@
 // Rewrites compound ops in terms of simpler ones, so that later passes and the lowering need not know them.
 #include "Analysis/Access.h"
+#include "Layout/Hardware.h"
 #include "Transforms/ExpandOutput.h"
 #include "Transforms/Pass.h"
+#include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
 #include <string.h>
@@ -82,12 +84,42 @@ static Value *expand_scaled_product(Builder *builder, const Op *op) {
   return tile_build_value(builder, OP_MMAF, tile_result(op, 0)->type, VALUES(left, right, tile_operand(op, 2)));
 }
 
+// A thin product, such as a few queries against a long cache, is still far faster on tensor cores with its rows or
+// columns repeated until they fill an instruction.
+static Value *expand_thin_product(Builder *builder, const Op *op) {
+  enum { LEAST_WORTHWHILE_SIDE = 32 };
+  const Type *type = tile_result(op, 0)->type;
+  int rows = type->rank - 2;
+  int columns = type->rank - 1;
+  Type shapes[] = {*tile_operand(op, PRODUCT_LEFT)->type, *tile_operand(op, PRODUCT_RIGHT)->type, *type};
+  shapes[PRODUCT_LEFT].shape[rows] = shapes[PRODUCT_ACCUMULATOR].shape[rows] = larger(type->shape[rows], MMA_ROWS);
+  shapes[PRODUCT_RIGHT].shape[columns] = shapes[PRODUCT_ACCUMULATOR].shape[columns] = larger(type->shape[columns], MMA_COLUMNS);
+  const Type *padded = &shapes[PRODUCT_ACCUMULATOR];
+  if (tile_type_same_shape(padded, type) || larger(type->shape[rows], type->shape[columns]) < LEAST_WORTHWHILE_SIDE ||
+      !tile_fits_tensor_cores(&shapes[PRODUCT_LEFT], padded))
+    return NULL;
+  Value *operands[COUNT_OF(shapes)];
+  for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+    if (tile_type_count(&shapes[i]) > 1 << MAX_TILE_BITS)
+      return NULL;
+    bool is_whole = tile_type_same_shape(&shapes[i], tile_operand(op, i)->type);
+    operands[i] = is_whole ? tile_operand(op, i) : repeat(builder, tile_operand(op, i), &shapes[i], true);
+  }
+  Value *product = tile_build_value(builder, op->kind, operands[PRODUCT_ACCUMULATOR]->type, (Values){operands, COUNT_OF(shapes)});
+  tile_op_copy_attrs(product->op, op);
+  Value *zero = tile_build_integer(builder, TYPE_I32, 0);
+  return tile_build_value(builder, OP_EXTRACT, type, (Values){(Value *[]){product, zero, zero, zero}, 1 + (size_t)type->rank});
+}
+
 static Value *expand(Builder *builder, const Op *op) {
   switch (op->kind) {
   case OP_CONSTANT:
     return expand_constant(builder, op);
   case OP_INSERT:
     return expand_insert(builder, op);
+  case OP_MMAF:
+  case OP_MMAI:
+    return expand_thin_product(builder, op);
   case OP_MMAF_SCALED:
     return expand_scaled_product(builder, op);
   case OP_PACK:

@@ -6,15 +6,17 @@ static bool is_fp8(const Type *element) {
   return element->kind == TYPE_F8E4M3FN || element->kind == TYPE_F8E5M2;
 }
 
-OpKind tile_product_unit(const Target *target, const Type *left, const Type *result) {
+bool tile_fits_tensor_cores(const Type *left, const Type *result) {
   TypeKind kind = left->element->kind;
-  int64_t rows = result->shape[result->rank - 2];
-  bool has_type =
-      kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || is_fp8(left->element);
-  if (!has_type || rows < MMA_ROWS || result->shape[result->rank - 1] < MMA_COLUMNS ||
-      left->shape[left->rank - 1] * tile_type_bytes(left->element) < MMA_DEPTH_BYTES)
+  bool has_type = kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || is_fp8(left->element);
+  return has_type && result->shape[result->rank - 2] >= MMA_ROWS && result->shape[result->rank - 1] >= MMA_COLUMNS &&
+         left->shape[left->rank - 1] * tile_type_bytes(left->element) >= MMA_DEPTH_BYTES;
+}
+
+OpKind tile_product_unit(const Target *target, const Type *left, const Type *result) {
+  if (!tile_fits_tensor_cores(left, result))
     return OP_FMA_PRODUCT;
-  return target->has_wgmma && rows >= WGMMA_ROWS ? OP_WGMMA : OP_MMA;
+  return target->has_wgmma && result->shape[result->rank - 2] >= WGMMA_ROWS ? OP_WGMMA : OP_MMA;
 }
 
 bool tile_product_needs_promotion(const Op *product, OpKind unit) {

@@ -10,6 +10,7 @@ static inline bool tile_is_product(const Op *op) {
   return op->kind == OP_MMAF || op->kind == OP_MMAI;
 }
 
+bool tile_fits_tensor_cores(const Type *left, const Type *result);
 // The best of OP_WGMMA, OP_MMA and OP_FMA_PRODUCT that can multiply `left` into `result`.
 OpKind tile_product_unit(const Target *target, const Type *left, const Type *result);
 
