@@ -153,7 +153,7 @@ static TileStatus verify_attribute(Verifier *verifier, const Op *op, const AttrS
 }
 
 // Once passes hold each 4-bit element in a register of its own, the format's rules for packing them no longer apply.
-static bool has_unpacked_nibbles(const Op *op) {
+bool tile_has_unpacked_nibbles(const Op *op) {
   while (tile_op_parent(op))
     op = tile_op_parent(op);
   return tile_op_integer(op, ATTR_UNPACKED);
@@ -161,7 +161,8 @@ static bool has_unpacked_nibbles(const Op *op) {
 
 static TileStatus verify_signature(Verifier *verifier, const Op *op) {
   const OpInfo *info = tile_op_info(op->kind);
-  if (op->kind == OP_CONSTANT && op->results.count == 1 && tile_op_attr(op, ATTR_VALUE) && has_unpacked_nibbles(op))
+  if (op->kind == OP_CONSTANT && op->results.count == 1 && tile_op_attr(op, ATTR_VALUE) &&
+      tile_has_unpacked_nibbles(op))
     return TILE_OK;
   if (op->kind != OP_TESTING_FUNC) // whose results stand for those that it returns
     TILE_TRY(verify_values(verifier, op));
@@ -181,7 +182,7 @@ static TileStatus verify_type(Verifier *verifier, const Op *op, const Type *type
 }
 
 static TileStatus verify_types(Verifier *verifier, const Op *op, Values values) {
-  for (size_t i = 0; i < values.count && !has_unpacked_nibbles(op); i++) {
+  for (size_t i = 0; i < values.count && !tile_has_unpacked_nibbles(op); i++) {
     const Type *type = values.items[i]->type;
     REQUIRE(verifier, op, type->kind != TYPE_TILE || type->element->kind != TYPE_F4E2M1FN || tile_type_count(type) > 1,
             "expects a tile of f4E2M1FN to fill whole bytes, found %s", tile_type_string(verifier->scratch, type));

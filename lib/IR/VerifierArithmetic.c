@@ -45,7 +45,7 @@ TileStatus tile_rule_compare(Verifier *verifier, const Op *op) {
 }
 
 TileStatus tile_rule_select(Verifier *verifier, const Op *op) {
-  REQUIRE(verifier, op, result_type(op, 0)->element->kind != TYPE_F4E2M1FN,
+  REQUIRE(verifier, op, result_type(op, 0)->element->kind != TYPE_F4E2M1FN || tile_has_unpacked_nibbles(op),
           "cannot choose between elements of f4E2M1FN");
   return TILE_OK;
 }

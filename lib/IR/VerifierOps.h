@@ -62,3 +62,5 @@ OpRule tile_rule_load_ptr, tile_rule_store_ptr, tile_rule_load_view, tile_rule_s
 // VerifierControl.c
 OpRule tile_rule_module, tile_rule_entry, tile_rule_for, tile_rule_loop, tile_rule_if, tile_rule_reduction,
     tile_rule_yield, tile_rule_continue, tile_rule_break, tile_rule_return;
+
+bool tile_has_unpacked_nibbles(const Op *op);

@@ -8,9 +8,10 @@ static int64_t extent_of(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
 }
 
-// Bounds are clamped to the tile once, so that testing an element is one 32-bit comparison with a constant.
-static Reg relative_bound(Emitter *e, Reg position, int64_t extent, Reg own) {
-  return emit_binary(e, LLVMSub, emit_resize(e, emit_clamp(e, position, 0, extent), e->i32, false), own);
+// Bounds are clamped to the tile once, so that testing an element is one 32-bit comparison. The thread's coordinate is
+// not taken off here: ptxas 13.0 to 13.4 lose the sign in min(bound - x, y) when unrolling makes the bound a constant.
+static Reg clamped_bound(Emitter *e, Reg position, int64_t extent) {
+  return emit_resize(e, emit_clamp(e, position, 0, extent), e->i32, false);
 }
 
 static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
@@ -18,7 +19,7 @@ static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
   Emitter *e = l->e;
   Reg own = lower_thread_bits(l, addresses->layout, mask_of(&addresses->access, axis));
   Reg start = lower_scalar(l, axis->start);
-  AxisPlace place = {emit_with(e, LLVMMul, lower_scalar(l, axis->stride), emit_element_bytes(addresses->element))};
+  AxisPlace place = {emit_with(e, LLVMMul, lower_scalar(l, axis->stride), emit_element_bytes(addresses->element)), own};
   Reg position = emit_add(e, start, emit_resize(e, own, e->i64, false));
   addresses->offset = emit_add(e, addresses->offset, emit_binary(e, LLVMMul, position, place.byte_stride));
   if (!axis->size)
@@ -26,9 +27,9 @@ static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
   int64_t extent = extent_of(&addresses->access, axis);
   Facts starts = tile_facts(&l->facts, axis->start);
   if (starts.high > INT64_MAX - extent || starts.high + extent > tile_facts(&l->facts, axis->size).low)
-    place.end = relative_bound(e, emit_binary(e, LLVMSub, lower_scalar(l, axis->size), start), extent, own);
+    place.end = clamped_bound(e, emit_binary(e, LLVMSub, lower_scalar(l, axis->size), start), extent);
   if (starts.low < 0)
-    place.first = relative_bound(e, emit_binary(e, LLVMSub, emit_i64(e, 0), start), extent, own);
+    place.first = clamped_bound(e, emit_binary(e, LLVMSub, emit_i64(e, 0), start), extent);
   return place;
 }
 
@@ -79,9 +80,11 @@ Reg lower_is_valid(const Addresses *addresses, uint32_t index) {
     const AxisPlace *place = &addresses->axes[i];
     uint32_t coordinate = gather_bits(index, mask_of(&addresses->access, &addresses->access.axes[i]));
     if (place->end)
-      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntSGT, place->end, coordinate));
+      valid =
+          emit_both(e, valid, emit_compare(e, LLVMIntSLT, place->own, emit_with(e, LLVMSub, place->end, coordinate)));
     if (place->first)
-      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntSLE, place->first, coordinate));
+      valid =
+          emit_both(e, valid, emit_compare(e, LLVMIntSGE, place->own, emit_with(e, LLVMSub, place->first, coordinate)));
   }
   return valid;
 }

@@ -5,7 +5,8 @@
 
 typedef struct {
   Reg byte_stride;
-  Reg end, first; // the coordinates in bounds, less the thread's own; NULL where there is no such bound
+  Reg own;        // the thread's first coordinate
+  Reg end, first; // the coordinates in bounds; NULL where there is no such bound
 } AxisPlace;
 
 typedef struct {

@@ -109,9 +109,11 @@ static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uin
   for (int i = 0; i < addresses->access.axis_count && vectors->together.count > addresses->width.bounded; i++) {
     int dim = addresses->access.axes[i].dim;
     uint32_t along = dim < 0 ? 0 : tile_dim_mask(addresses->access.type, dim);
-    if (addresses->axes[i].end && along & vectors->together.columns[0])
-      count = emit_intrinsic(e, "llvm.smin",
-                             REGS(count, emit_with(e, LLVMSub, addresses->axes[i].end, gather_bits(index, along))));
+    const AxisPlace *place = &addresses->axes[i];
+    if (place->end && along & vectors->together.columns[0]) {
+      Reg left = emit_binary(e, LLVMSub, emit_with(e, LLVMSub, place->end, gather_bits(index, along)), place->own);
+      count = emit_intrinsic(e, "llvm.smin", REGS(count, left));
+    }
   }
   Reg bytes = emit_with(e, LLVMMul, count, emit_element_bytes(addresses->element));
   Reg valid = lower_is_valid(addresses, index);

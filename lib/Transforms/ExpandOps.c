@@ -93,7 +93,8 @@ static Value *expand_thin_product(Builder *builder, const Op *op) {
   int columns = type->rank - 1;
   Type shapes[] = {*tile_operand(op, PRODUCT_LEFT)->type, *tile_operand(op, PRODUCT_RIGHT)->type, *type};
   shapes[PRODUCT_LEFT].shape[rows] = shapes[PRODUCT_ACCUMULATOR].shape[rows] = larger(type->shape[rows], MMA_ROWS);
-  shapes[PRODUCT_RIGHT].shape[columns] = shapes[PRODUCT_ACCUMULATOR].shape[columns] = larger(type->shape[columns], MMA_COLUMNS);
+  shapes[PRODUCT_RIGHT].shape[columns] = shapes[PRODUCT_ACCUMULATOR].shape[columns] =
+      larger(type->shape[columns], MMA_COLUMNS);
   const Type *padded = &shapes[PRODUCT_ACCUMULATOR];
   if (tile_type_same_shape(padded, type) || larger(type->shape[rows], type->shape[columns]) < LEAST_WORTHWHILE_SIDE ||
       !tile_fits_tensor_cores(&shapes[PRODUCT_LEFT], padded))
@@ -105,10 +106,12 @@ static Value *expand_thin_product(Builder *builder, const Op *op) {
     bool is_whole = tile_type_same_shape(&shapes[i], tile_operand(op, i)->type);
     operands[i] = is_whole ? tile_operand(op, i) : repeat(builder, tile_operand(op, i), &shapes[i], true);
   }
-  Value *product = tile_build_value(builder, op->kind, operands[PRODUCT_ACCUMULATOR]->type, (Values){operands, COUNT_OF(shapes)});
+  Value *product =
+      tile_build_value(builder, op->kind, operands[PRODUCT_ACCUMULATOR]->type, (Values){operands, COUNT_OF(shapes)});
   tile_op_copy_attrs(product->op, op);
   Value *zero = tile_build_integer(builder, TYPE_I32, 0);
-  return tile_build_value(builder, OP_EXTRACT, type, (Values){(Value *[]){product, zero, zero, zero}, 1 + (size_t)type->rank});
+  return tile_build_value(builder, OP_EXTRACT, type,
+                          (Values){(Value *[]){product, zero, zero, zero}, 1 + (size_t)type->rank});
 }
 
 static Value *expand(Builder *builder, const Op *op) {

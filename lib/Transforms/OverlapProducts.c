@@ -49,6 +49,22 @@ static void set_pending(Op *wait, int64_t pending) {
   tile_op_set_integer(wait, ATTR_PENDING, pending);
 }
 
+// Puts the loop alone in the first branch of an `if` that tests whether it runs. Both transformations leave work after
+// the loop that must follow a product: ptxas 13.0 loses registers at a wait if it can prove that none was issued.
+static void guard_loop(Op *loop) {
+  Builder builder = tile_builder_before(loop);
+  Op *branch = tile_build_if(&builder, tile_build_loop_runs(&builder, loop), NO_TYPES);
+  Builder running = tile_builder_at_end(tile_region(branch, 0));
+  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
+  Op *skipped = tile_build(&skipping, OP_YIELD, NO_TYPES, NO_VALUES);
+  for (size_t i = 0; i < loop->results.count; i++) {
+    tile_value_replace(tile_result(loop, i), tile_op_add_result(branch, tile_result(loop, i)->type));
+    tile_op_add_operand(skipped, tile_operand(loop, FOR_FIRST_CARRIED + i));
+  }
+  tile_op_place(loop, running.block, NULL);
+  tile_build(&running, OP_YIELD, NO_TYPES, loop->results);
+}
+
 // ---- Accumulators carried in flight.
 
 // The number of products through which carried value `index` goes, if it goes through nothing else.
@@ -97,6 +113,7 @@ static bool try_carrying(Pass *pass, Op *loop, Ops products, Ops releases) {
     chained += chain_length(loop, i);
   if (chained != tile_collect(pass->arena, loop, OP_WGMMA).count)
     return false;
+  guard_loop(loop);
   Builder after = tile_builder_after(loop);
   for (size_t i = 0; i < loop->results.count; i++)
     if (chain_length(loop, i))
@@ -294,25 +311,18 @@ static Op *build_rotated_loop(Rotation *rotation, Builder *builder, Values state
 static void rotate(Rotation *rotation) {
   Op *old = rotation->loop;
   const Block *body = tile_region(old, 0);
+  guard_loop(old);
   Builder builder = tile_builder_before(old);
-  Op *branch = tile_build_if(&builder, tile_build_loop_runs(&builder, old), NO_TYPES);
-  Builder running = tile_builder_at_end(tile_region(branch, 0));
-  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
-  Op *loop = build_rotated_loop(rotation, &running, build_first_trip(rotation, &running));
+  Op *loop = build_rotated_loop(rotation, &builder, build_first_trip(rotation, &builder));
 
   Map finals = {0};
   Map last_trip = {0};
   enter_state(rotation, loop->results.items, &finals, &last_trip);
-  copy_set(rotation, &running, &last_trip, &rotation->tail, body->first, body->last);
-  Op *ran = tile_build(&running, OP_YIELD, NO_TYPES, NO_VALUES);
-  Op *skipped = tile_build(&skipping, OP_YIELD, NO_TYPES, NO_VALUES);
-  for (size_t i = 0; i < old->results.count; i++) {
-    tile_op_add_result(branch, tile_result(old, i)->type);
-    tile_op_add_operand(ran, i == rotation->index ? tile_mapped(&last_trip, tile_operand(body->last, i))
-                                                  : tile_mapped(&finals, tile_argument(body, i + 1)));
-    tile_op_add_operand(skipped, tile_operand(old, FOR_FIRST_CARRIED + i));
-  }
-  tile_replace_op(old, branch->results);
+  copy_set(rotation, &builder, &last_trip, &rotation->tail, body->first, body->last);
+  for (size_t i = 0; i < old->results.count; i++)
+    tile_value_replace(tile_result(old, i), i == rotation->index ? tile_mapped(&last_trip, tile_operand(body->last, i))
+                                                                 : tile_mapped(&finals, tile_argument(body, i + 1)));
+  tile_op_erase(old);
 }
 
 static void overlap_loop(Pass *pass, Op *loop) {

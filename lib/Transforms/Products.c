@@ -8,7 +8,8 @@ static bool is_fp8(const Type *element) {
 
 bool tile_fits_tensor_cores(const Type *left, const Type *result) {
   TypeKind kind = left->element->kind;
-  bool has_type = kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || is_fp8(left->element);
+  bool has_type =
+      kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || is_fp8(left->element);
   return has_type && result->shape[result->rank - 2] >= MMA_ROWS && result->shape[result->rank - 1] >= MMA_COLUMNS &&
          left->shape[left->rank - 1] * tile_type_bytes(left->element) >= MMA_DEPTH_BYTES;
 }
