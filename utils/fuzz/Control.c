@@ -129,9 +129,13 @@ static void build_return(Generator *g) {
   tile_build(here(g), OP_RETURN, NO_TYPES, NO_VALUES);
 }
 
+void fuzz_return_early(Generator *g) {
+  leave_early(g, build_return);
+}
+
 void fuzz_conditional_statements(Generator *g) {
   if (chance(g, 25) && can_return(g))
-    leave_early(g, build_return);
+    fuzz_return_early(g);
   else
     build_branch(g, statement_arm, NULL);
 }
@@ -258,14 +262,14 @@ static void build_exit(Generator *g) {
 static Value *pick_trips(Generator *g, int64_t most) {
   Counter counters[MOST_COUNTERS];
   int count = fuzz_counters(g, counters);
-  switch (PICK_WEIGHTED(g, 4, 6, count ? 2 : 0, 1)) {
+  switch (PICK_WEIGHTED(g, 4, 6, count ? 5 : 0, 1)) {
   case 0:
     return tile_build_integer(here(g), TYPE_I32, most);
   case 1:
     return fuzz_number(g, TYPE_I32, most, chance(g, 50));
   case 2: {
     Value *next = tile_build_binary_constant(here(g), OP_ADDI, counters[pick(g, count)].value, 1);
-    return fuzz_below(g, next, most + 1);
+    return chance(g, 60) ? tile_build_binary_constant(here(g), OP_MINI, next, most) : fuzz_below(g, next, most + 1);
   }
   default:
     return fuzz_index(g, tile_type_scalar(g->module, TYPE_I32), most + 1);

@@ -127,7 +127,7 @@ static void drop_hard_promises(Form *form) {
   int64_t *attributes = form->attributes;
   if (form->result < TYPE_I8) {
     attributes[ATTR_OVERFLOW] = OVERFLOW_NONE;
-    attributes[ATTR_SATURATING] = true;
+    attributes[ATTR_SATURATING] |= attributes[ATTR_SIGNED];
     attributes[ATTR_SIGNED] &= form->kind != OP_DIVI && form->kind != OP_REMI;
   }
   if (form->kind == OP_NEGI)

@@ -207,6 +207,7 @@ Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_product);
 // Runs statements alone if `accumulator` is NULL.
 Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_product);
 void fuzz_conditional_statements(Generator *g);
+void fuzz_return_early(Generator *g);
 // Makes `scope` current, at a place just before the innermost loop. Returns the scope to go back to.
 Scope *fuzz_step_out_of_loop(Generator *g, Scope *scope);
 int64_t fuzz_loop_trips(const Loop *loop);

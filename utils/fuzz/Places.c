@@ -219,7 +219,7 @@ static Value *coordinates_along(Generator *g, const Place *place, int dim) {
     line = from_first(g, axis,
                       tile_build_value(here(g), OP_IOTA, fuzz_tile(g, TYPE_I32, 1, &tile->shape[dim]), NO_VALUES));
     int64_t run = smaller(axis->step & -axis->step, tile->shape[dim]);
-    if (chance(g, 10))
+    if (chance(g, 15))
       line = fuzz_assume(here(g), line, (Attr){ATTR_KIND_DIV_BY, run, .first = {true, run}, .second = {true, 0}});
   }
   int64_t shape[LARGEST_RANK] = {1, 1, 1, 1};
@@ -336,6 +336,8 @@ static Value *build_view(Generator *g, const Place *place, Padding padding) {
     view.strides[dim] = place->axes[dim].step;
   Builder *builder = chance(g, 70) && is_in_prologue(place->base) ? &g->prologue : here(g);
   Value *tensor = build_tensor_view(g, builder, place, view.dim_map);
+  if (chance(g, 10) && place->is_aligned && is_in_prologue(place->base) && place->base->op)
+    tensor = fuzz_assume(builder, tensor, (Attr){ATTR_KIND_DIV_BY, ALIGNMENT});
   view.tensor = tensor->type;
   OpKind kind = view.kind == TYPE_PARTITION_VIEW ? OP_MAKE_PARTITION_VIEW
                 : place->gathered                ? OP_MAKE_GATHER_SCATTER_VIEW

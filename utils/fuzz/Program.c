@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LARGEST_PRINT_BITS = 3, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 1 << 19 };
+enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 1 << 19 };
 
 // A tile of this many index bits is split, or of one more beside products. Each retreat past the fourth takes one off.
 enum { SPLIT_BITS = 16, UNSPLIT_RETREATS = 4, MOST_RETREATS = 11 };
@@ -210,11 +210,13 @@ static void fill_entry(Generator *g) {
   g->fuel = has_products || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;
   if (chance(g, 15))
     fuzz_add_hints(g, g->entry);
-  for (int cells = PICK_WEIGHTED(g, 16, 3, 1); cells > 0; cells--)
+  for (int cells = PICK_WEIGHTED(g, has_products ? 12 : 16, 3, 1); cells > 0; cells--)
     fuzz_add_cell(g);
   fuzz_statements(g, has_products ? chance(g, g->cell_count ? 80 : 10) : 2 + 2 * g->cell_count);
   if (!has_products)
     return;
+  if (chance(g, 15))
+    fuzz_return_early(g);
   fuzz_choices_enter(g->choices);
   store_products(g);
   fuzz_choices_leave(g->choices);
