@@ -104,6 +104,21 @@ void lower_jump(Lowering *l, const Op *op) {
   jump(l, op->kind == OP_CONTINUE ? &joins->start : &joins->end, op, op->operands.count);
 }
 
+// When ptxas 13.0 proves that no wgmma is reached, it also drops one of the accumulator's initial values. So where a
+// bound or a condition could decide that, it is mixed with a zero that the host might have changed.
+static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
+  Emitter *e = l->e;
+  if (!tile_contains_kind(op->kind == OP_IF && tile_may_jump_out(op) ? l->entry : op, OP_WGMMA))
+    return value;
+  Reg zero = LLVMGetNamedGlobal(e->module, "__tile_zero");
+  if (!zero) {
+    zero = emit_array(e, "__tile_zero", ADDRESS_SPACE_CONSTANT, sizeof(int32_t), sizeof(int32_t), NULL);
+    LLVMSetLinkage(zero, LLVMExternalLinkage);
+  }
+  Reg loaded = LLVMBuildLoad2(e->builder, e->i32, zero, "");
+  return emit_binary(e, LLVMXor, value, emit_resize(e, loaded, LLVMTypeOf(value), true));
+}
+
 static bool is_worth_unrolling(const Op *loop) {
   FOR_EACH_NESTED_OP (op, loop)
     if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_STAGE || op->kind == OP_PRINT || tile_is_loop(op))
@@ -115,6 +130,7 @@ void lower_for(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   const Block *body = tile_region(op, 0);
   Joins *joins = joins_for(l, op);
+  Reg upper = hidden_from_ptxas(l, op, lower_scalar(l, tile_operand(op, FOR_UPPER)));
   joins->start = open_join(l, body->arguments);
   emit_incoming(e, joins->start.phis[0].items[0], lower_scalar(l, tile_operand(op, FOR_LOWER)));
   jump(l, &joins->start, op, op->results.count);
@@ -122,7 +138,7 @@ void lower_for(Lowering *l, const Op *op) {
   if (!is_worth_unrolling(op))
     emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
   Reg runs = emit_compare(e, tile_op_integer(op, ATTR_UNSIGNED) ? LLVMIntULT : LLVMIntSLT,
-                          lower_scalar(l, tile_argument(body, 0)), lower_scalar(l, tile_operand(op, FOR_UPPER)));
+                          lower_scalar(l, tile_argument(body, 0)), upper);
   LLVMBasicBlockRef end = emit_if(e, runs);
   lower_region(l, body);
   emit_continue_in(e, end);
@@ -143,7 +159,7 @@ void lower_loop(Lowering *l, const Op *op) {
 void lower_if(Lowering *l, const Op *op) {
   Joins *joins = joins_for(l, op);
   joins->end = open_join(l, op->results);
-  LLVMBasicBlockRef otherwise = emit_if(l->e, lower_scalar(l, tile_operand(op, 0)));
+  LLVMBasicBlockRef otherwise = emit_if(l->e, hidden_from_ptxas(l, op, lower_scalar(l, tile_operand(op, 0))));
   lower_region(l, tile_region(op, 0));
   emit_continue_in(l->e, otherwise);
   lower_region(l, tile_region(op, 1));

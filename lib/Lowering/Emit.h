@@ -26,7 +26,7 @@ typedef struct {
   LLVMTypeRef i1, i8, i16, i32, i64, f16, bf16, f32, f64;
 } Emitter;
 
-enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3 };
+enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4 };
 
 // The LLVM objects go when the arena does.
 Emitter *emitter_create(Arena *arena, const char *module_name);

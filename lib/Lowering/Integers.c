@@ -22,6 +22,13 @@ static Reg shift(Emitter *e, LLVMOpcode opcode, Reg a, Reg amount) {
   return opcode == LLVMAShr ? shifted : emit_select(e, fits, shifted, emit_like(a, 0));
 }
 
+// ptxas does not wrap the absolute value of the least 16-bit integer, so narrow ones go through 32 bits.
+static Reg absolute(Emitter *e, Reg a) {
+  Reg wide = emit_resize(e, a, emit_width(a) == 64 ? e->i64 : e->i32, true);
+  wide = emit_pure_ptx(e, LLVMTypeOf(wide), REGS(wide), "abs.s%d $0, $1;", emit_width(wide));
+  return emit_resize(e, wide, LLVMTypeOf(a), false);
+}
+
 static Reg multiply_high(Emitter *e, Reg a, Reg b) {
   if (emit_width(a) == 64)
     return emit_pure_ptx(e, e->i64, REGS(a, b), "mul.hi.u64 $0, $1, $2;");
@@ -63,7 +70,7 @@ Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x) {
   case OP_DIVI:   return divide(e, x[0], x[1], divides_signed(l, op), (Rounding)tile_op_integer(op, ATTR_ROUNDING));
   case OP_REMI:   return emit_binary(e, divides_signed(l, op) ? LLVMSRem : LLVMURem, x[0], x[1]);
   case OP_NEGI:   return emit_binary(e, LLVMSub, emit_like(x[0], 0), x[0]);
-  case OP_ABSI:   return emit_intrinsic(e, "llvm.abs", REGS(x[0], emit_integer(e->i1, 0)));
+  case OP_ABSI:   return absolute(e, x[0]);
   case OP_ANDI:   return emit_binary(e, LLVMAnd, x[0], x[1]);
   case OP_ORI:    return emit_binary(e, LLVMOr, x[0], x[1]);
   case OP_XORI:   return emit_binary(e, LLVMXor, x[0], x[1]);

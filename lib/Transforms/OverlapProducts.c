@@ -49,22 +49,6 @@ static void set_pending(Op *wait, int64_t pending) {
   tile_op_set_integer(wait, ATTR_PENDING, pending);
 }
 
-// Puts the loop alone in the first branch of an `if` that tests whether it runs. Both transformations leave work after
-// the loop that must follow a product: ptxas 13.0 loses registers at a wait if it can prove that none was issued.
-static void guard_loop(Op *loop) {
-  Builder builder = tile_builder_before(loop);
-  Op *branch = tile_build_if(&builder, tile_build_loop_runs(&builder, loop), NO_TYPES);
-  Builder running = tile_builder_at_end(tile_region(branch, 0));
-  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
-  Op *skipped = tile_build(&skipping, OP_YIELD, NO_TYPES, NO_VALUES);
-  for (size_t i = 0; i < loop->results.count; i++) {
-    tile_value_replace(tile_result(loop, i), tile_op_add_result(branch, tile_result(loop, i)->type));
-    tile_op_add_operand(skipped, tile_operand(loop, FOR_FIRST_CARRIED + i));
-  }
-  tile_op_place(loop, running.block, NULL);
-  tile_build(&running, OP_YIELD, NO_TYPES, loop->results);
-}
-
 // ---- Accumulators carried in flight.
 
 // The number of products through which carried value `index` goes, if it goes through nothing else.
@@ -113,7 +97,6 @@ static bool try_carrying(Pass *pass, Op *loop, Ops products, Ops releases) {
     chained += chain_length(loop, i);
   if (chained != tile_collect(pass->arena, loop, OP_WGMMA).count)
     return false;
-  guard_loop(loop);
   Builder after = tile_builder_after(loop);
   for (size_t i = 0; i < loop->results.count; i++)
     if (chain_length(loop, i))
@@ -306,6 +289,21 @@ static Op *build_rotated_loop(Rotation *rotation, Builder *builder, Values state
   copy_set(rotation, &inside, &trip, &rotation->late, body->first, body->last);
   tile_build(&inside, OP_CONTINUE, NO_TYPES, state_after(rotation, &trip));
   return loop;
+}
+
+// Puts the loop alone in the first branch of an `if` that tests whether it runs.
+static void guard_loop(Op *loop) {
+  Builder builder = tile_builder_before(loop);
+  Op *branch = tile_build_if(&builder, tile_build_loop_runs(&builder, loop), NO_TYPES);
+  Builder running = tile_builder_at_end(tile_region(branch, 0));
+  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
+  Op *skipped = tile_build(&skipping, OP_YIELD, NO_TYPES, NO_VALUES);
+  for (size_t i = 0; i < loop->results.count; i++) {
+    tile_value_replace(tile_result(loop, i), tile_op_add_result(branch, tile_result(loop, i)->type));
+    tile_op_add_operand(skipped, tile_operand(loop, FOR_FIRST_CARRIED + i));
+  }
+  tile_op_place(loop, running.block, NULL);
+  tile_build(&running, OP_YIELD, NO_TYPES, loop->results);
 }
 
 static void rotate(Rotation *rotation) {

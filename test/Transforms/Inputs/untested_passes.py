@@ -6,7 +6,7 @@ from pathlib import Path
 
 def is_tested(name, tests):
     files = [path for path in tests.rglob(f"{name}*") if path.suffix in (".mlir", ".test")]
-    return any(re.search(rf"--passes=\S*\b{name}\b", path.read_text()) for path in files)
+    return any(re.search(rf"-passes=\S*\b{name}\b", path.read_text()) for path in files)
 
 
 names = [line.split()[0] for line in Path(sys.argv[1]).read_text().splitlines()]
