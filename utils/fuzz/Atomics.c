@@ -52,7 +52,7 @@ Known fuzz_atomic_fetch(Generator *g, const Type *type, Need need) {
   fuzz_give_buffer(g, &place, need, 0);
   Op *op = NULL;
   Pointers to = {0};
-  for (int left = 1 + pick(g, MOST_ATOMICS); left > 0; left--) {
+  for (int i = 0; i < MOST_ATOMICS && (!op || chance(g, 50)); i++) {
     Value *token = op ? tile_result(op, 1) : NULL;
     Value *value = fuzz_value(g, type, need);
     to = fuzz_pointers(g, &place);

@@ -140,7 +140,7 @@ static uint64_t random_integer(uint64_t kind, uint64_t bits, int width) {
   case 4:
     return power - (bits >> 63);
   case 5:
-    return low_mask(width - 1) + bits % 3;
+    return (low_mask(width) >> 1) + bits % 3;
   default:
     return bits;
   }

@@ -162,7 +162,8 @@ static Value *add(Generator *g, Accumulator accumulator) {
 // By 1, 0 or -1 for each row, as attention corrects its sum.
 static Value *rescale(Generator *g, Known known) {
   Type rows = *known.value->type;
-  rows.shape[rows.rank - 1] = 1;
+  for (int dim = 0; dim < rows.rank; dim++)
+    rows.shape[dim] = dim + 1 < rows.rank ? rows.shape[dim] : 1;
   Value *factors = fuzz_value(g, tile_type_intern(g->module, &rows), (Need){1, known.need.signed_zeros});
   return fuzz_binary(g, tile_type_is_float(rows.element) ? OP_MULF : OP_MULI, known.value,
                      tile_build_broadcast(here(g), factors, known.value->type));
@@ -186,8 +187,7 @@ static Value *update_once(Generator *g, Accumulator accumulator, bool wants_prod
   bool computes = has_arithmetic(kind_of(type));
   int deep = has_fuel(g);
   int how = PICK_WEIGHTED(g, computes * (wants_product ? 24 : 10), wants_product ? 0 : 4, deep,
-                          deep * computes * (type->rank > 0) * (wants_product ? 5 + 20 * g->chains : 1), deep * 2,
-                          deep * 2, deep * 2);
+                          deep * computes * (wants_product ? 5 + 20 * g->chains : 1), deep * 2, deep * 2, deep * 2);
   g->fuel -= how > REPLACE;
   switch (how) {
   case PLAINLY:

@@ -221,7 +221,7 @@ Known fuzz_elementwise(Generator *g, const Type *type, Need need) {
     return (Known){0};
   Known result = {0};
   Need asked = plan_floats(&form, tile_type_is_float(type->element) ? need : ANY_NUMBERS, &result.need);
-  Value *operands[MOST_OPERANDS] = {0};
+  Value **operands = NEW_ARRAY(g->arena, Value *, form.operand_count);
   for (size_t i = 0; i < form.operand_count; i++) {
     const Type *operand = fuzz_with_kind(g, type, form.operands[i]);
     if (form.kind == OP_BITCAST)

@@ -143,6 +143,8 @@ static void pick_offsets(Generator *g, Place *place, PlaceUse use) {
 // Returns the dimension that is innermost in memory.
 static int pick_memory_order(Generator *g, const Place *place, int64_t *order) {
   int last = place->tile->rank - 1;
+  if (last < 0)
+    return -1;
   for (int dim = 0; dim <= last; dim++)
     order[dim] = dim;
   if (chance(g, 25))
@@ -152,7 +154,7 @@ static int pick_memory_order(Generator *g, const Place *place, int64_t *order) {
     order[i] = order[last];
     order[last] = other;
   }
-  return last < 0 ? -1 : (int)order[last];
+  return (int)order[last];
 }
 
 static void plan_axes(Generator *g, Place *place, PlaceUse use) {
@@ -298,13 +300,13 @@ bool fuzz_has_view(const Place *place) {
 static Value *build_tensor_view(Generator *g, Builder *builder, const Place *place, const int *dim_map) {
   int rank = place->tile->rank;
   Type tensor = {TYPE_TENSOR_VIEW, rank, place->tile->element};
-  const Axis *axes[LARGEST_RANK] = {0};
+  Axis axes[LARGEST_RANK] = {0};
   for (int dim = 0; dim < rank; dim++)
-    axes[dim_map[dim]] = &place->axes[dim];
+    axes[dim_map[dim]] = place->axes[dim];
   Values operands = {0};
   VECTOR_PUSH(g->arena, &operands, place->base);
   for (int i = 0; i < 2 * rank; i++) {
-    const Axis *axis = axes[i % rank];
+    const Axis *axis = &axes[i % rank];
     Value *dynamic = i < rank ? axis->size_value : axis->stride_value;
     (i < rank ? tensor.shape : tensor.strides)[i % rank] = dynamic ? DYNAMIC : i < rank ? axis->size : axis->stride;
     if (dynamic)

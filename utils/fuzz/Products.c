@@ -9,7 +9,7 @@ enum {
   USUAL_FACTOR = 4,
   ROUNDED_FACTOR = 4096,
   LARGEST_SCALE = 2,
-  MOST_MULTIPLIES_BITS = 23,
+  MOST_MULTIPLIES_BITS = 22,
   MULTIPLIES_PER_WORK = 64,
 };
 
@@ -32,7 +32,8 @@ const Type *fuzz_pick_product_type(Generator *g) {
   int row_bits = (int)smaller(bits, larger(0, (bits + 1) / 2 + PICK_WEIGHTED(g, 1, 1, 6, 5, 1) - 2));
   if (g->is_tidy && bits > WARPGROUP_ROW_BITS + 2)
     row_bits = (int)smaller(bits - 3, larger(row_bits, WARPGROUP_ROW_BITS));
-  int64_t shape[] = {(int64_t)1 << larger(batch_bits, 0), (int64_t)1 << row_bits, (int64_t)1 << (bits - row_bits)};
+  int64_t shape[] = {(int64_t)1 << larger(batch_bits, 0), (int64_t)1 << larger(row_bits, 0),
+                     (int64_t)1 << larger(bits - row_bits, 0)};
   return batch_bits < 0 ? fuzz_tile(g, kind, 2, shape + 1) : fuzz_tile(g, kind, 3, shape);
 }
 
@@ -198,8 +199,8 @@ Value *fuzz_add_product(Generator *g, Accumulator accumulator) {
     return sum.value;
   TypeKind factor = pick_factor(g, sum);
   int64_t depth = pick_depth(g, type, factor);
-  while (factor != TYPE_I8 && depth > accumulator.growth)
-    depth /= 2;
+  if (factor != TYPE_I8)
+    depth = smaller(depth, (int64_t)1 << log2_floor((uint64_t)accumulator.growth));
   g->work += g->scope->repeats * tile_type_count(type) * depth / MULTIPLIES_PER_WORK;
   int64_t scaled_depth = larger(depth, SCALED_DEPTH);
   if (oddity(g, 10) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 1 << 19 };
+enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 3 << 17 };
 
 // A tile of this many index bits is split, or of one more beside products. Each retreat past the fourth takes one off.
 enum { SPLIT_BITS = 16, UNSPLIT_RETREATS = 4, MOST_RETREATS = 11 };
@@ -153,9 +153,9 @@ static void pick_character(Generator *g, bool has_products) {
                                      TYPE_F8E5M2, TYPE_I8,   TYPE_F32,  TYPE_F64};
   // In thousandths, by bits. Large tiles are rare, because they are slow.
   if (has_products)
-    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 220, 140, 45, 12, 4, 2, 1);
+    g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 200, 110, 30, 9, 3, 2, 1);
   else
-    g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 22, 12, 5, 2, 1, 5, 1);
+    g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 20, 8, 3, 1, 1, 4, 1);
   g->factor = factors[PICK_WEIGHTED(g, 10, 3, 3, 2, 1, 3, 2, 1)];
   g->is_tidy = chance(g, has_products ? 55 : 10);
   g->chains = chance(g, 25) && has_products;
@@ -184,7 +184,7 @@ static void pick_retreats(Generator *g, bool has_products) {
 
 static void pick_grid(Generator *g) {
   uint32_t *grid = g->test->grid;
-  int64_t room = smaller(MOST_BLOCKS, larger(2, USUAL_WORK / 16 >> g->tile_bits));
+  int64_t room = smaller(MOST_BLOCKS, larger(2, USUAL_WORK / 12 >> g->tile_bits));
   for (int axis = 0; axis < 3; axis++) {
     grid[axis] = chance(g, axis ? 25 : 65) ? 1 + (uint32_t)pick(g, smaller(room, axis ? 3 : 8)) : 1;
     room /= grid[axis];
@@ -204,7 +204,7 @@ static void fill_entry(Generator *g) {
   bool has_products = chance(g, 30);
   pick_character(g, has_products);
   pick_retreats(g, has_products);
-  g->most_work = larger(USUAL_WORK, (int64_t)16 << g->tile_bits);
+  g->most_work = larger(USUAL_WORK, (int64_t)8 << g->tile_bits);
   pick_grid(g);
   g->fuel = 16 - pick(g, 14);
   g->fuel = has_products || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;

@@ -88,7 +88,7 @@ static void build_body(Generator *g, Op *op, const Lane *lanes, size_t count) {
   Scope *outer = g->scope;
   Scope inner = {.builder = tile_builder_at_end(body)};
   g->scope = &inner;
-  Value *results[MOST_OPERANDS];
+  Value **results = NEW_ARRAY(g->arena, Value *, count);
   for (size_t i = 0; i < count; i++) {
     if (i == 0 && count > 1 && lanes[1].combiner == OP_MAXI)
       results[i] = combine_by_key(g, lanes, body->arguments.items);
@@ -106,14 +106,16 @@ static Lane pick_lane(Generator *g, const Type *type, int dim, Need need) {
 
 static Known build(Generator *g, OpKind kind, Lane first, int dim) {
   const Type *source = first.source->type;
-  Lane lanes[MOST_OPERANDS] = {first};
-  size_t count = 1 + (size_t)PICK_WEIGHTED(g, g->is_tidy ? 60 : 12, 3, 1);
-  for (size_t i = 1; i < count; i++) {
+  Lane *lanes = NEW_ARRAY(g->arena, Lane, MOST_OPERANDS);
+  lanes[0] = first;
+  size_t count = 1;
+  while (count < MOST_OPERANDS && oddity(g, 25)) {
+    Lane *lane = &lanes[count++];
     TypeKind other = fuzz_pick_kind(g);
     const Type *type = fuzz_with_kind(g, source, has_arithmetic(other) ? other : TYPE_I32);
-    lanes[i] = pick_lane(g, type, dim, ANY_NUMBERS);
+    *lane = pick_lane(g, type, dim, ANY_NUMBERS);
     if (chance(g, 50) && tile_type_is_integer(type->element))
-      lanes[i].combiner = OP_MAXI;
+      lane->combiner = OP_MAXI;
   }
   Op *op = tile_build(here(g), kind, NO_TYPES, NO_VALUES);
   Attr *identities = NEW_ARRAY(g->module->arena, Attr, count);
