@@ -91,8 +91,7 @@ void tile_kernel_destroy(TileKernel *kernel);
 
 /// Launches with run-time arguments, by position and then by name: a tensor or pointer for each pointer, and a number
 /// for each scalar. Parameters named `%x.shape0`, `%x.stride0` and so on take no argument: they are read from the
-/// tensor
-/// `%x`. Every tensor is checked against all that the kernel assumes of it.
+/// tensor `%x`. Every tensor is checked against all that the kernel assumes of it.
 TILE_CHECKED TileStatus tile_kernel_launch(TileContext *context, TileKernel *kernel, const TileArgument *arguments,
                                            size_t count, const TileLaunchOptions *options);
 

@@ -2,7 +2,7 @@
 // instructions and touch their registers.
 #include "Lowering/Products.h"
 
-enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, SPARE_REGISTERS = 32 };
+enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, SPARE_REGISTERS = 32, MOST_PROMOTED_COLUMNS = 128 };
 
 // How wgmma is told where a shared operand is.
 typedef struct {
@@ -42,9 +42,10 @@ static Matrix describe(const Product *product, int side) {
 }
 
 // Adds the operand of one instruction to the inputs, and returns how the instruction names it.
-static const char *name_operand(const Product *product, int side, const Matrix *matrix, uint32_t index, Regs *inputs) {
+static const char *name_operand(const Product *product, int side, const Matrix *matrix, uint32_t index, size_t outputs,
+                                Regs *inputs) {
   Emitter *e = product->l->e;
-  size_t first = product->sums.count + inputs->count;
+  size_t first = outputs + inputs->count;
   if (matrix->descriptor) {
     int64_t units = (int64_t)tile_linear_apply(&matrix->offsets, index) * product->element_bytes / DESCRIPTOR_UNIT;
     Reg low = emit_with(e, LLVMAdd, emit_element(e, matrix->descriptor, 0), units);
@@ -64,17 +65,18 @@ static const char *name_operand(const Product *product, int side, const Matrix *
 static LinearMap accumulator_order(const Product *product) {
   LinearMap order = {2, {1, lower_row_step(product, product->type, MMA_ROWS / 2)}};
   uint32_t columns = tile_layout_register_bits(product->layout) & tile_dim_mask(product->type, product->columns);
-  for (uint32_t bit = MMA_COLUMNS;
-       bit < WGMMA_MOST_COLUMNS && columns & bit && (int)bit + SPARE_REGISTERS <= product->l->registers; bit <<= 1)
+  uint32_t most = tile_op_integer(product->op, ATTR_PROMOTE) ? MOST_PROMOTED_COLUMNS : WGMMA_MOST_COLUMNS;
+  for (uint32_t bit = MMA_COLUMNS; bit < most && columns & bit && (int)bit + SPARE_REGISTERS <= product->l->registers;
+       bit <<= 1)
     tile_linear_push(&order, bit);
   return order;
 }
 
-static const char *name_accumulator(const Product *product, const LinearMap *order, uint32_t index) {
-  Text list = {product->l->e->arena};
+// `held` is the index bits that number the block's outputs.
+static const char *name_accumulator(Emitter *e, const LinearMap *order, uint32_t index, uint32_t held) {
+  Text list = {e->arena};
   for (uint32_t i = 0; i < 1U << order->count; i++)
-    tile_text_printf(&list, "%s$%td", i ? ", " : "",
-                     lower_sum_at(product, index | tile_linear_apply(order, i)) - product->sums.items);
+    tile_text_printf(&list, "%s$%u", i ? ", " : "", gather_bits(index | tile_linear_apply(order, i), held));
   return list.data;
 }
 
@@ -88,49 +90,79 @@ static const char *modifiers_of(const Product *product, const Matrix matrices[2]
                      matrices[RIGHT].is_transposed);
 }
 
+// Issues one group for the sums whose index is `first` but for the `held` bits. They start from `initial`, or from zero
+// if that is empty.
+static Regs issue_group(const Product *product, const Matrix matrices[2], uint32_t first, uint32_t held, Regs initial) {
+  Emitter *e = product->l->e;
+  size_t outputs = (size_t)1 << count_bits(held);
+  Regs inputs = {initial.items, initial.count, initial.count};
+  LinearMap order = accumulator_order(product);
+  uint32_t apart = held & ~tile_linear_reach(&order);
+  int64_t step = MMA_DEPTH_BYTES / product->element_bytes;
+  Text code = {e->arena};
+  tile_text_put(&code, "wgmma.fence.sync.aligned;\n");
+  for (int64_t k = 0; k < product->depth; k += step) {
+    for (uint32_t i = 0; i < 1U << count_bits(apart); i++) {
+      uint32_t index = first | scatter_bits(i, apart);
+      const char *names[2];
+      for (int side = LEFT; side <= RIGHT; side++)
+        names[side] = name_operand(product, side, &matrices[side], lower_operand_index(product, side, index, k),
+                                   outputs, &inputs);
+      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s.%s.%s {%s}, %s, %s, %d%s;\n",
+                       2 << order.count, (int)step, tile_type_is_float(product->type->element) ? "f32" : "s32",
+                       lower_operand_type(product, LEFT), lower_operand_type(product, RIGHT),
+                       name_accumulator(e, &order, index, held), names[LEFT], names[RIGHT], initial.count || k,
+                       modifiers_of(product, matrices));
+    }
+  }
+  tile_text_put(&code, "\twgmma.commit_group.sync.aligned;");
+  return emit_assembly(e, (Assembly){code.data, inputs, lower_element_type(product->l, product->type->element), outputs,
+                                     initial.count > 0});
+}
+
+// The sums pass through the wait, since nothing else would keep their readers behind it.
+static Regs await(Emitter *e, Regs sums, int64_t pending) {
+  const char *code = tile_format(e->arena, "wgmma.wait_group.sync.aligned %d;", (int)pending);
+  return emit_assembly(e, (Assembly){code, sums, sums.count ? LLVMTypeOf(sums.items[0]) : NULL, sums.count, true});
+}
+
+// One instruction's sums at a time, so that the fresh ones need few registers.
+static void add_promoted(const Product *product, const Matrix matrices[2]) {
+  Emitter *e = product->l->e;
+  LinearMap order = accumulator_order(product);
+  uint32_t held = tile_linear_reach(&order);
+  uint32_t apart = tile_layout_register_bits(product->layout) & ~held;
+  for (uint32_t group = 0; group < 1U << count_bits(apart); group++) {
+    uint32_t first = scatter_bits(group, apart);
+    Regs fresh = await(e, issue_group(product, matrices, first, held, NO_REGS), 0);
+    for (uint32_t i = 0; i < fresh.count; i++) {
+      Reg *sum = lower_sum_at(product, first | scatter_bits(i, held));
+      *sum = emit_ptx(e, e->f32, REGS(*sum, fresh.items[i]), "add.rn.f32 $0, $1, $2;");
+    }
+  }
+}
+
 void lower_wgmma(Lowering *l, const Op *op) {
-  Emitter *e = l->e;
   Product product = lower_open_product(l, op);
   Matrix matrices[2];
   for (int side = LEFT; side <= RIGHT; side++)
     matrices[side] = describe(&product, side);
-  bool accumulates = !tile_is_constant(tile_operand(op, 2), 0);
-  Regs inputs = {0};
-  for (size_t i = 0; accumulates && i < product.sums.count; i++)
-    VECTOR_PUSH(e->arena, &inputs, product.sums.items[i]);
-  LinearMap order = accumulator_order(&product);
-  uint32_t apart = tile_layout_register_bits(product.layout) & ~tile_linear_reach(&order);
-  int64_t step = MMA_DEPTH_BYTES / product.element_bytes;
-
-  Text code = {e->arena};
-  tile_text_put(&code, "wgmma.fence.sync.aligned;\n");
-  for (int64_t k = 0; k < product.depth; k += step) {
-    for (uint32_t i = 0; i < 1U << count_bits(apart); i++) {
-      uint32_t index = scatter_bits(i, apart);
-      const char *names[2];
-      for (int side = LEFT; side <= RIGHT; side++)
-        names[side] =
-            name_operand(&product, side, &matrices[side], lower_operand_index(&product, side, index, k), &inputs);
-      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s.%s.%s {%s}, %s, %s, %d%s;\n",
-                       2 << order.count, (int)step, tile_type_is_float(product.type->element) ? "f32" : "s32",
-                       lower_operand_type(&product, LEFT), lower_operand_type(&product, RIGHT),
-                       name_accumulator(&product, &order, index), names[LEFT], names[RIGHT], accumulates || k,
-                       modifiers_of(&product, matrices));
-    }
+  if (tile_op_integer(op, ATTR_PROMOTE)) {
+    add_promoted(&product, matrices);
+    return;
   }
-  tile_text_put(&code, "\twgmma.commit_group.sync.aligned;");
-  LLVMTypeRef sum = lower_element_type(l, product.type->element);
+  Regs initial = tile_is_constant(tile_operand(op, 2), 0) ? NO_REGS : product.sums;
   lower_bind(l, tile_result(op, 0),
-             emit_assembly(e, (Assembly){code.data, inputs, sum, product.sums.count, accumulates}));
+             issue_group(&product, matrices, 0, tile_layout_register_bits(product.layout), initial));
 }
 
-// The accumulator passes through the wait, since nothing else would keep its readers behind it.
 void lower_wait(Lowering *l, const Op *op) {
-  Regs sums = op->operands.count ? lower_operand(l, op, 0) : NO_REGS;
-  const char *code =
-      tile_format(l->e->arena, "wgmma.wait_group.sync.aligned %d;", (int)tile_op_integer(op, ATTR_PENDING));
-  Regs landed =
-      emit_assembly(l->e, (Assembly){code, sums, sums.count ? LLVMTypeOf(sums.items[0]) : NULL, sums.count, true});
+  const Op *product = op->operands.count ? tile_operand(op, 0)->op : NULL;
+  if (product && tile_op_integer(product, ATTR_PROMOTE)) { // it has waited already
+    lower_identity(l, op);
+    return;
+  }
+  Regs landed = await(l->e, op->operands.count ? lower_operand(l, op, 0) : NO_REGS, tile_op_integer(op, ATTR_PENDING));
   if (op->results.count)
     lower_bind(l, tile_result(op, 0), landed);
 }

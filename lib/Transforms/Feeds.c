@@ -18,8 +18,8 @@ static bool reaches_product(Arena *arena, Map *seen, const Value *value) {
       return true;
     if ((user->kind == OP_MMA || user->kind == OP_WGMMA) && tile_use_index(use) == PRODUCT_LEFT)
       return true;
-    bool keeps_elements =
-        tile_op_has_trait(user, TRAIT_ELEMENTWISE) || user->kind == OP_RESHAPE || user->kind == OP_PERMUTE;
+    bool keeps_elements = tile_op_has_trait(user, TRAIT_ELEMENTWISE) || user->kind == OP_RESHAPE ||
+                          user->kind == OP_PERMUTE || user->kind == OP_BROADCAST;
     if (keeps_elements && reaches_product(arena, seen, tile_result(user, 0)))
       return true;
   }

@@ -59,8 +59,9 @@ static size_t chain_length(const Op *loop, size_t index) {
     const Op *user = use->user;
     if (user == body->last)
       return tile_use_index(use) == index ? length : 0;
-    if (user->kind != OP_WGMMA || user->parent != body || tile_use_index(use) != PRODUCT_ACCUMULATOR ||
-        !is_held(tile_operand(user, PRODUCT_LEFT), loop) || !is_held(tile_operand(user, PRODUCT_RIGHT), loop))
+    if (user->kind != OP_WGMMA || tile_op_integer(user, ATTR_PROMOTE) || user->parent != body ||
+        tile_use_index(use) != PRODUCT_ACCUMULATOR || !is_held(tile_operand(user, PRODUCT_LEFT), loop) ||
+        !is_held(tile_operand(user, PRODUCT_RIGHT), loop))
       return 0;
     use = tile_only_use(tile_result(wait_of(user), 0));
   }
@@ -200,6 +201,8 @@ static bool fits_registers(const Rotation *rotation) {
 
 static bool plan_rotation(Rotation *rotation) {
   const Use *use = tile_only_use(tile_result(wait_of(rotation->last), 0));
+  if (tile_op_integer(rotation->first, ATTR_PROMOTE) || tile_op_integer(rotation->last, ATTR_PROMOTE))
+    return false;
   if (!use || use->user != tile_region(rotation->loop, 0)->last || !fits_registers(rotation) ||
       !is_held(tile_operand(rotation->last, PRODUCT_RIGHT), rotation->loop))
     return false;

@@ -121,6 +121,8 @@ static Value *issue(Selector *selector, Value *left, Value *right, Value *accumu
   if (selector->unit == OP_WGMMA)
     type = tile_type_with_kind(builder->module, type, TYPE_IN_FLIGHT);
   Value *result = tile_build_value(builder, selector->unit, type, VALUES(left, right, accumulator));
+  if (tile_product_needs_promotion(selector->op, selector->unit) && !tile_is_constant(accumulator, 0))
+    tile_op_set_integer(result->op, ATTR_PROMOTE, true);
   if (selector->op->kind == OP_MMAI) {
     tile_op_set_integer(result->op, ATTR_SIGNED,
                         tile_op_integer(selector->op, swapped ? ATTR_SIGNED_RHS : ATTR_SIGNED));
@@ -144,16 +146,6 @@ static Value *multiply_oriented(Selector *selector, Value *left, Value *right, V
   Value *new_left = transpose(builder, right);
   Value *new_right = transpose(builder, left);
   return transpose(builder, issue(selector, new_left, new_right, transpose(builder, accumulator), true));
-}
-
-static Value *multiply_promoted(Selector *selector, Value *left, Value *right, Value *accumulator) {
-  if (!tile_product_needs_promotion(selector->op, selector->unit) || tile_is_constant(accumulator, 0))
-    return multiply_oriented(selector, left, right, accumulator);
-  Value *fresh =
-      multiply_oriented(selector, left, right, tile_build_constant(&selector->builder, accumulator->type, 0));
-  Value *sum = tile_build_binary(&selector->builder, OP_ADDF, accumulator, fresh);
-  tile_op_set_integer(sum->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
-  return sum;
 }
 
 static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, int64_t parts, int64_t part) {
@@ -180,7 +172,7 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
     Value *right_slice = slice_of_depth(selector, right, PRODUCT_RIGHT, parts, part);
     if (parts > 1) // the slices' loads have new addresses
       selector->facts = tile_find_facts(selector->pass->arena, selector->pass->entry);
-    accumulator = multiply_promoted(selector, left_slice, right_slice, accumulator);
+    accumulator = multiply_oriented(selector, left_slice, right_slice, accumulator);
   }
   return accumulator;
 }

@@ -68,4 +68,19 @@ cuda_tile.module @m {
   entry @failure(%flag: tile<i1>) {
     assert %flag, "out of range" : tile<i1>
   }
+
+  // Two rows are repeated to fill a tensor core's sixteen. A product that is small both ways is not worth it.
+  // CHECK-LABEL: @thin_product
+  // CHECK: %[[PADDED:.*]] = mmaf {{.*}} : tile<16x32xf16>, tile<32x64xf16>, tile<16x64xf32>
+  // CHECK: extract %[[PADDED]]{{.*}} -> tile<2x64xf32>
+  // CHECK: mmaf {{.*}} : tile<2x32xf16>, tile<32x4xf16>, tile<2x4xf32>
+  entry @thin_product() {
+    %a = constant <f16: 1.0> : tile<2x32xf16>
+    %b = constant <f16: 1.0> : tile<32x64xf16>
+    %c = constant <f32: 0.0> : tile<2x64xf32>
+    %thin = mmaf %a, %b, %c : tile<2x32xf16>, tile<32x64xf16>, tile<2x64xf32>
+    %d = constant <f16: 1.0> : tile<32x4xf16>
+    %e = constant <f32: 0.0> : tile<2x4xf32>
+    %small = mmaf %a, %d, %e : tile<2x32xf16>, tile<32x4xf16>, tile<2x4xf32>
+  }
 }

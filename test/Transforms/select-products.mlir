@@ -62,10 +62,9 @@ cuda_tile.module @m {
 
   // wgmma sums fp8 products with few bits, so threads add each to the accumulator, unless fast_acc allows otherwise.
   // CHECK-LABEL: @fp8
-  // HOPPER: %[[FRESH:.*]] = tile.wait
-  // HOPPER-NEXT: %[[SUM:.*]] = addf %ones, %[[FRESH]]
+  // HOPPER: tile.wgmma {{.*}}, %ones {promote = 1}
+  // HOPPER-NEXT: %[[SUM:.*]] = tile.wait
   // HOPPER: tile.wgmma {{.*}}, %[[SUM]] :
-  // HOPPER-NOT: addf
   // AMPERE: ftof %x : tile<64x64xf8E4M3FN> -> tile<64x64xf16>
   // AMPERE: tile.mma {{.*}}, %ones
   entry @fp8() {
