@@ -33,11 +33,19 @@ const Layout *tile_layout_reindex(Module *module, const Layout *layout, const Li
   return tile_layout_distribute(module, &threads, map->count);
 }
 
+enum { LANE_BITS_OF_A_LINE = 3 };
+
 static bool can_keep_warps(const LinearMap *order, int vector_bits, const LinearMap *warps) {
-  enum { LANE_BITS_OF_A_LINE = 3 };
   uint32_t reach = tile_linear_reach(warps);
   uint32_t line = tile_linear_apply(order, (uint32_t)low_mask(vector_bits + LANE_BITS_OF_A_LINE));
   return count_bits(reach) == warps->count && !(reach & line);
+}
+
+// Adds the bits of `order` from `first` on that are `allowed` and not yet taken, until there are `count` threads.
+static void take_bits(LinearMap *threads, int count, const LinearMap *order, int first, uint32_t allowed) {
+  for (int next = first; next < order->count && threads->count < count; next++)
+    if (order->columns[next] & allowed & ~tile_linear_reach(threads))
+      tile_linear_push(threads, order->columns[next]);
 }
 
 const Layout *tile_layout_coalesce(Module *module, const LinearMap *order, int vector_bits, int warps,
@@ -46,16 +54,20 @@ const Layout *tile_layout_coalesce(Module *module, const LinearMap *order, int v
   // Narrower vectors cost less than threads that repeat each other's work.
   vector_bits = (int)larger(0, smaller(vector_bits, order->count - LANE_BITS - warp_bits));
   LinearMap of_warps = like ? tile_layout_warps(like) : (LinearMap){0};
-  if (!like || !can_keep_warps(order, vector_bits, &of_warps)) {
-    of_warps = (LinearMap){0};
-    for (int next = (int)larger(order->count - warp_bits, LANE_BITS); of_warps.count < warp_bits; next++)
-      tile_linear_push(&of_warps, order->columns[next]);
-  }
   LinearMap threads = {0};
-  for (int next = vector_bits; threads.count < LANE_BITS; next++)
-    if (!(order->columns[next] & tile_linear_reach(&of_warps)))
-      tile_linear_push(&threads, order->columns[next]);
-  for (int bit = 0; bit < of_warps.count; bit++)
+  if (like && can_keep_warps(order, vector_bits, &of_warps)) {
+    // Past one cache line, lanes stay lanes too. The more bits that both layouts hold in registers, the more freely
+    // a conversion between them goes in rounds.
+    LinearMap lanes = tile_layout_lanes(like);
+    take_bits(&threads, LANE_BITS_OF_A_LINE, order, vector_bits, UINT32_MAX);
+    take_bits(&threads, LANE_BITS, order, vector_bits, vector_bits ? tile_linear_reach(&lanes) : 0);
+  } else {
+    of_warps = (LinearMap){0};
+    take_bits(&of_warps, warp_bits, order, (int)larger(order->count - warp_bits, LANE_BITS), UINT32_MAX);
+  }
+  take_bits(&threads, LANE_BITS, order, vector_bits, ~tile_linear_reach(&of_warps));
+  threads.count = LANE_BITS;
+  for (int bit = 0; bit < warp_bits; bit++)
     tile_linear_push(&threads, of_warps.columns[bit]);
   return tile_layout_distribute(module, &threads, order->count);
 }

@@ -43,12 +43,13 @@ Addresses lower_addresses(Lowering *l, const Op *op, const Layout *layout) {
 }
 
 Vectors lower_vectors(const Addresses *addresses, int most_bits) {
-  Vectors vectors = {0};
+  Vectors vectors = {.first = addresses->fixed_index};
   int bits = tile_layout_leading_registers(addresses->layout, &addresses->width.contiguous, most_bits);
-  for (int bit = 0; bit < bits; bit++)
+  for (int bit = 0; bit < bits && !(addresses->width.contiguous.columns[bit] & addresses->fixed_bits); bit++)
     tile_linear_push(&vectors.together, addresses->width.contiguous.columns[bit]);
-  vectors.apart = tile_layout_register_bits(addresses->layout) & ~tile_linear_reach(&vectors.together);
-  vectors.size = (size_t)1 << bits;
+  vectors.apart =
+      tile_layout_register_bits(addresses->layout) & ~tile_linear_reach(&vectors.together) & ~addresses->fixed_bits;
+  vectors.size = (size_t)1 << vectors.together.count;
   vectors.count = (size_t)1 << count_bits(vectors.apart);
   return vectors;
 }

@@ -15,14 +15,15 @@ typedef struct {
   AccessWidth width;
   const Layout *layout;
   LLVMTypeRef element;
-  Reg offset; // in bytes, of the thread's first element
+  uint32_t fixed_bits, fixed_index; // only elements whose index agrees with this are handled
+  Reg offset;                       // in bytes, of the thread's first element
   AxisPlace axes[MAX_AXES];
 } Addresses;
 
 // The elements that one instruction moves, and all such vectors of a thread.
 typedef struct {
   LinearMap together;
-  uint32_t apart;
+  uint32_t apart, first;
   size_t size, count;
 } Vectors;
 

@@ -100,6 +100,13 @@ Reg lower_shared_address(Lowering *l, const SharedCursor *cursor, uint32_t index
 void lower_read_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
 void lower_write_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
 
+// Shapes.c and Memory.c. A conversion that only a store needs is put off until that store, which then sends each round
+// to global memory while the next goes through shared memory.
+void lower_convert_for(Lowering *l, const Op *conversion, const Op *store);
+bool lower_is_put_off(const Op *conversion);
+// Stores the elements whose index has these values in these bits.
+void lower_store_part(Lowering *l, const Op *store, uint32_t fixed_bits, uint32_t fixed_index);
+
 // Casts.c. The computing type of every float but f64 is f32.
 Reg lower_widen_float(Lowering *l, Reg value, const Type *element);
 Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding);

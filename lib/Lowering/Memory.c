@@ -5,7 +5,8 @@
 enum { MOST_ELEMENTS = 16 };
 
 static uint32_t index_of(const Vectors *vectors, size_t vector, size_t element) {
-  return scatter_bits((uint32_t)vector, vectors->apart) | tile_linear_apply(&vectors->together, (uint32_t)element);
+  return vectors->first | scatter_bits((uint32_t)vector, vectors->apart) |
+         tile_linear_apply(&vectors->together, (uint32_t)element);
 }
 
 // Adds the predicate to the inputs, and returns the guard of an instruction with that many outputs.
@@ -93,13 +94,21 @@ void lower_load(Lowering *l, const Op *op) {
   lower_bind(l, tile_result(op, 0), move_widely(&addresses, load_vectors));
 }
 
-void lower_store(Lowering *l, const Op *op) {
-  if (tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK) {
-    lower_atomic(l, op);
-    return;
-  }
-  Addresses addresses = lower_addresses(l, op, tile_value_layout(tile_operand(op, ACCESS_DATA)));
+void lower_store_part(Lowering *l, const Op *store, uint32_t fixed_bits, uint32_t fixed_index) {
+  Addresses addresses = lower_addresses(l, store, tile_value_layout(tile_operand(store, ACCESS_DATA)));
+  addresses.fixed_bits = fixed_bits;
+  addresses.fixed_index = fixed_index;
   move_widely(&addresses, store_vectors);
+}
+
+void lower_store(Lowering *l, const Op *op) {
+  const Op *source = tile_operand(op, ACCESS_DATA)->op;
+  if (tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK)
+    lower_atomic(l, op);
+  else if (source && lower_is_put_off(source))
+    lower_convert_for(l, source, op);
+  else
+    lower_store_part(l, op, 0, 0);
 }
 
 // cp.async fills with zeros whatever it is told not to read, so a bound may cut off the end of a vector.

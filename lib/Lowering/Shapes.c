@@ -1,4 +1,5 @@
 // Ops that make or rearrange tiles. Given their layouts, most only rename registers.
+#include "Analysis/ControlFlow.h"
 #include "Layout/Conversion.h"
 #include "Lowering/Lowering.h"
 
@@ -121,7 +122,7 @@ static void convert_without_memory(Lowering *l, const Op *op, bool shuffles) {
   }
 }
 
-static void convert_through_shared(Lowering *l, const Op *op, const Conversion *conversion) {
+static void convert_through_shared(Lowering *l, const Op *op, const Conversion *conversion, const Op *store) {
   const Value *source = tile_operand(op, 0);
   const Layout *from = tile_value_layout(source);
   void (*synchronise)(Lowering *) = conversion->within_warps ? lower_synchronise_warp : lower_synchronise;
@@ -139,16 +140,38 @@ static void convert_through_shared(Lowering *l, const Op *op, const Conversion *
     lower_write_shared(l, &tile, from, lower_value(l, source));
     synchronise(l);
     lower_read_shared(l, &tile, tile_result(op, 0)->layout, results);
+    if (store)
+      lower_store_part(l, store, tile.fixed_bits, tile.fixed_index);
   }
 }
 
-void lower_convert_layout(Lowering *l, const Op *op) {
+static Conversion plan_of(const Op *op) {
   const Value *result = tile_result(op, 0);
-  Conversion conversion =
-      tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
-                           tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
-  if (conversion.kind == CONVERT_THROUGH_SHARED)
-    convert_through_shared(l, op, &conversion);
+  return tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
+                              tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
+}
+
+bool lower_is_put_off(const Op *conversion) {
+  const Use *use = conversion->kind == OP_CONVERT_LAYOUT ? tile_only_use(tile_result(conversion, 0)) : NULL;
+  if (!use || use->user->kind != OP_STORE || tile_use_index(use) != ACCESS_DATA ||
+      tile_op_integer(use->user, ATTR_ORDER) != ORDER_WEAK)
+    return false;
+  // Nothing in between may touch shared memory, or order anything.
+  const Op *op = conversion->next;
+  while (op != use->user && tile_op_has_trait(op, TRAIT_PURE) && !tile_op_attr(op, ATTR_SHARED_OFFSET))
+    op = op->next;
+  return op == use->user && plan_of(conversion).round_bits;
+}
+
+void lower_convert_for(Lowering *l, const Op *conversion, const Op *store) {
+  Conversion plan = plan_of(conversion);
+  if (plan.kind == CONVERT_THROUGH_SHARED)
+    convert_through_shared(l, conversion, &plan, store);
   else
-    convert_without_memory(l, op, conversion.kind == CONVERT_BY_SHUFFLES);
+    convert_without_memory(l, conversion, plan.kind == CONVERT_BY_SHUFFLES);
+}
+
+void lower_convert_layout(Lowering *l, const Op *op) {
+  if (!lower_is_put_off(op))
+    lower_convert_for(l, op, NULL);
 }

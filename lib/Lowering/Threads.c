@@ -113,7 +113,7 @@ static Exchange plan_exchange(Lowering *l, const Op *op, uint32_t distinct, uint
   return exchange;
 }
 
-static void exchange_round(Lowering *l, const Op *op, const Exchange *exchange, Regs words, Regs *fetched) {
+static void exchange_round(Lowering *l, const Op *op, const Exchange *exchange, Regs words, Reg *fetched) {
   Emitter *e = l->e;
   if (l->exchanged == op)
     lower_synchronise(l);
@@ -130,7 +130,7 @@ static void exchange_round(Lowering *l, const Op *op, const Exchange *exchange, 
                                      i * (size_t)exchange->word_stride + way * (size_t)exchange->way_stride);
       Regs read = emit_assembly(e, (Assembly){code, REGS(exchange->read), e->i32, width});
       for (size_t j = 0; j < width; j++)
-        VECTOR_PUSH(e->arena, fetched, read.items[j]);
+        *fetched++ = read.items[j];
     }
   }
 }
@@ -140,10 +140,10 @@ static Regs exchange(Lowering *l, const Op *op, Regs values, uint32_t distinct, 
   Regs words = {0};
   for (size_t i = 0; i < values.count; i++)
     push_words(l->e, &words, values.items[i]);
-  Regs fetched = {0};
+  Regs fetched = emit_new_regs(l->e, words.count * plan.ways);
   for (size_t first = 0; first < words.count; first += plan.words_per_round) {
     size_t count = (size_t)smaller((int64_t)plan.words_per_round, (int64_t)(words.count - first));
-    exchange_round(l, op, &plan, (Regs){words.items + first, count}, &fetched);
+    exchange_round(l, op, &plan, (Regs){words.items + first, count}, fetched.items + first * plan.ways);
   }
   Regs results = emit_new_regs(l->e, values.count * plan.ways);
   for (size_t i = 0, low = 0; i < values.count; i++) {

@@ -54,7 +54,8 @@ static TileStatus read_type(Reader *reader) {
   size_t start = type.size && type.data[0] && strchr("<>|=", type.data[0]);
   if (type.size != start + 2 || !type.data[start] || !strchr("biufV", type.data[start]) || !type.data[start + 1] ||
       !strchr("1248", type.data[start + 1]))
-    return tile_error(reader->context, reader->file, "expected an array of numbers of 1, 2, 4 or 8 bytes, but its type is '%.*s'",
+    return tile_error(reader->context, reader->file,
+                      "expected an array of numbers of 1, 2, 4 or 8 bytes, but its type is '%.*s'",
                       (int)smaller((int64_t)type.size, LONGEST_QUOTE), type.data);
   reader->array->kind = type.data[start];
   reader->array->item_size = type.data[start + 1] - '0';
@@ -100,7 +101,8 @@ static TileStatus read_header(Reader *reader) {
     Reader at_key = *reader;
     Bytes name = {""};
     size_t key = is_separated && take_string(reader, &name) ? 0 : COUNT_OF(keys);
-    while (key < COUNT_OF(keys) && (strlen(keys[key].name) != name.size || memcmp(keys[key].name, name.data, name.size) != 0))
+    while (key < COUNT_OF(keys) &&
+           (strlen(keys[key].name) != name.size || memcmp(keys[key].name, name.data, name.size) != 0))
       key++;
     if (key == COUNT_OF(keys) || seen[key] || !take(reader, ":"))
       return malformed(&at_key, "each of 'descr', 'fortran_order' and 'shape' once");

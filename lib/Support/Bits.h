@@ -9,7 +9,7 @@ static inline bool is_power_of_two(uint64_t value) {
 }
 
 static inline int log2_floor(uint64_t value) {
-  return 63 - __builtin_clzll(value | 1);
+  return (63 - __builtin_clzll(value | 1)) & 63;
 }
 
 static inline int count_bits(uint64_t value) {
@@ -17,7 +17,7 @@ static inline int count_bits(uint64_t value) {
 }
 
 static inline uint64_t low_mask(int bits) {
-  return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
+  return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << (bits & 63)) - 1;
 }
 
 static inline int64_t sign_extend(uint64_t value, int bits) {

@@ -66,7 +66,7 @@ double tile_float_decode(FloatFormat format, uint64_t bits) {
   double magnitude = (double)significand * power_of_two(exponent - f->bias - f->fraction_bits);
   if (code > f->largest)
     magnitude = f->has_infinity && code == f->largest + 1 ? INFINITY : NAN;
-  return f->is_signed && (bits >> code_bits & 1) ? -magnitude : magnitude;
+  return f->is_signed && (bits & (low_mask(code_bits) + 1)) ? -magnitude : magnitude;
 }
 
 static bool rounds_inward(FloatRounding rounding, bool negative) {

@@ -183,8 +183,9 @@ static void run_op(Inserter *inserter, State state, Op *op) {
 static bool flow_into(Inserter *inserter, State join, State state, const Op *op) {
   State renamed = copy_state(inserter, state);
   for (size_t i = 0; i < op->operands.count; i++) {
-    Value *targets[2];
-    for (int j = tile_forwarded_to(op->operands.items[i], targets); j-- > 0 && targets[j]->type->kind == TYPE_TOKEN;)
+    Value *targets[2] = {0};
+    tile_forwarded_to(op->operands.items[i], targets);
+    for (size_t j = 0; j < COUNT_OF(targets) && targets[j] && targets[j]->type->kind == TYPE_TOKEN; j++)
       *flags_of(inserter, renamed, targets[j]) = *flags_of(inserter, state, tile_operand(op, i));
   }
   bool grew = false;
@@ -235,7 +236,8 @@ TileStatus tile_pass_insert_barriers(Pass *pass) {
       number(&inserter, op);
     }
   }
-  for (Op *op = pass->entry; op; op = tile_op_walk(op, pass->entry)) {
+  number_tokens(&inserter, tile_region(pass->entry, 0)->arguments);
+  FOR_EACH_NESTED_OP (op, pass->entry) {
     number_tokens(&inserter, op->results);
     for (size_t i = 0; i < op->regions.count; i++)
       number_tokens(&inserter, tile_region(op, i)->arguments);

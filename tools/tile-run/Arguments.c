@@ -64,7 +64,8 @@ static NumberStatus parse_float(const char *word, FloatFormat format, uint64_t *
   *result = tile_float_encode(format, value, FLOAT_NEAREST_EVEN, false);
   double stored = tile_float_decode(format, *result);
   bool overflows = (errno && isinf(value)) || (format == FLOAT_E2M1 && fabs(value) > fabs(stored) + 1);
-  bool is_kept = isnan(value) ? isnan(stored) : !isnan(stored) && !isinf(value) == !isinf(stored) && !(value * stored < 0);
+  bool is_kept =
+      isnan(value) ? isnan(stored) : !isnan(stored) && !isinf(value) == !isinf(stored) && !(value * stored < 0);
   return is_kept && !overflows ? NUMBER_OK : NUMBER_OUT_OF_RANGE;
 }
 
@@ -97,7 +98,8 @@ static const char *accepted_kinds(const Type *pointee, const char **description)
   return "f";
 }
 
-static TileStatus read_array(Tool *tool, const Parameter *parameter, const char *who, const char *path, NpyArray *array) {
+static TileStatus read_array(Tool *tool, const Parameter *parameter, const char *who, const char *path,
+                             NpyArray *array) {
   Arena *scratch = tile_arena_create(tool->context);
   Bytes contents;
   TileStatus status = tile_read_file(scratch, path, &contents);

@@ -11,7 +11,8 @@ typedef struct {
 } Argument;
 
 // Makes one argument for each parameter, reading the arrays and checking their types.
-TILE_CHECKED TileStatus tile_parse_arguments(Tool *tool, const Signature *signature, Strings words, Argument **arguments);
+TILE_CHECKED TileStatus tile_parse_arguments(Tool *tool, const Signature *signature, Strings words,
+                                             Argument **arguments);
 
 // "parameter 2 (%n: i32)"
 const char *tile_describe_parameter(Tool *tool, const Signature *signature, size_t index);

@@ -26,8 +26,10 @@ static const Known known[] = {
     {FLOAT_TF32, 0x7f7fe000, 0x80000000, 13, 0x1p-136, 0x1.ffcp127},
 };
 
-static const int host_modes[] = {
-    [FLOAT_NEAREST_EVEN] = FE_TONEAREST, [FLOAT_TOWARD_ZERO] = FE_TOWARDZERO, [FLOAT_DOWNWARD] = FE_DOWNWARD, [FLOAT_UPWARD] = FE_UPWARD};
+static const int host_modes[] = {[FLOAT_NEAREST_EVEN] = FE_TONEAREST,
+                                 [FLOAT_TOWARD_ZERO] = FE_TOWARDZERO,
+                                 [FLOAT_DOWNWARD] = FE_DOWNWARD,
+                                 [FLOAT_UPWARD] = FE_UPWARD};
 
 static uint64_t next_random(uint64_t *state) {
   *state ^= *state << 13;
@@ -38,7 +40,9 @@ static uint64_t next_random(uint64_t *state) {
 
 static void expect(const Known *type, double value, FloatRounding rounding, uint64_t bits) {
   assert_int_equal(tile_float_encode(type->format, value, rounding, false), bits);
-  FloatRounding mirrored = rounding == FLOAT_UPWARD ? FLOAT_DOWNWARD : rounding == FLOAT_DOWNWARD ? FLOAT_UPWARD : rounding;
+  FloatRounding mirrored = rounding == FLOAT_UPWARD     ? FLOAT_DOWNWARD
+                           : rounding == FLOAT_DOWNWARD ? FLOAT_UPWARD
+                                                        : rounding;
   if (type->sign)
     assert_int_equal(tile_float_encode(type->format, -value, mirrored, false), bits | type->sign);
 }
@@ -128,7 +132,8 @@ static void agrees_with_the_host(void **state) {
     for (FloatOperation operation = FLOAT_ADD; operation <= FLOAT_FMA; operation++)
       expect_f32(tile_float_compute(FLOAT_F32, operation, rounding, a, b, c), wanted[operation]);
     expect_f32(tile_float_from_integer(FLOAT_F32, (uint64_t)whole, true, rounding), wanted[FLOAT_FMA + 1]);
-    assert_true(tile_float_decode(FLOAT_F64, tile_float_from_integer(FLOAT_F64, (uint64_t)whole, true, rounding)) == wide);
+    assert_true(tile_float_decode(FLOAT_F64, tile_float_from_integer(FLOAT_F64, (uint64_t)whole, true, rounding)) ==
+                wide);
   }
 }
 
