@@ -126,8 +126,17 @@ TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *optio
   *compiled = (Compiled){0};
   Compiler compiler = {module, options, tile_arena_create(module->context), arena, compiled};
   TileStatus status = compile(&compiler);
-  if (status == TILE_ERROR_INTERNAL)
+  if (status == TILE_ERROR_INTERNAL) {
+    // The verifier, which is otherwise not run between passes, names the pass if one is to blame.
+    CompileOptions verified = *options;
+    verified.verify_each = true;
+    compiler.options = &verified;
+    compiler.dump.folder = NULL;
+    if (!options->verify_each && plan_and_remark(&compiler) == TILE_OK)
+      tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
+                  "every pass made valid IR, so the lowering is at fault");
     tile_write_reproducer(compiler.scratch, module, options->target->name, options->opt_level);
+  }
   tile_module_destroy(compiler.planned);
   tile_arena_destroy(compiler.scratch);
   return status;

@@ -251,7 +251,6 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
     l->shared = emit_pure_ptx(e, e->i32, REGS(LLVMConstPtrToInt(array, e->i64)), "cvt.u32.u64 $0, $1;");
   }
   l->role.warp_thread = lower_shuffle(l, "idx", l->role.thread, emit_i32(e, 0));
-  Reg probe = l->role.warp_thread;
 
   lower_open_frame(l);
   lower_block_body(l, body);
@@ -260,8 +259,8 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   lower_close_frame(l);
   LLVMBuildRetVoid(e->builder);
 
-  if (!LLVMGetFirstUse(probe))
-    LLVMInstructionEraseFromParent(probe);
+  if (!LLVMGetFirstUse(l->role.warp_thread)) // LLVM never drops a shuffle
+    LLVMInstructionEraseFromParent(l->role.warp_thread);
   set_launch_attribute(e, "nvvm.reqntid", l->threads);
   if (tile_op_integer(entry, ATTR_OCCUPANCY))
     set_launch_attribute(e, "nvvm.minctasm", tile_op_integer(entry, ATTR_OCCUPANCY));

@@ -46,7 +46,7 @@ static inline int size_of_type(const PtxType *type) {
 
 // The low element of a lane, extended to 64 bits.
 static inline uint64_t extend(const PtxType *type, uint64_t lane) {
-  int unused = 64 - type->bits;
+  int unused = (64 - type->bits) & 63;
   return type->kind == SCALAR_SIGNED ? (uint64_t)((int64_t)(lane << unused) >> unused) : lane << unused >> unused;
 }
 

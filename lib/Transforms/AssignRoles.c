@@ -247,7 +247,6 @@ static void build_producer(Planner *planner, Op *roles) {
   Map copies = {0};
   FOR_EACH_OP (op, tile_region(roles, 0))
     tile_build_clone(&builder, op, arena, &copies);
-  Op producer = {.regions = {&builder.block, 1}};
   Slice needed = {arena};
   // No write is ordered before anything that the producer loads.
   Ops returns = {0};
@@ -263,7 +262,7 @@ static void build_producer(Planner *planner, Op *roles) {
   }
   for (size_t i = 0; i < returns.count; i++)
     tile_slice_add(&needed, returns.items[i]);
-  tile_sweep(&needed, &producer);
+  tile_sweep(&needed, builder.block);
 }
 
 static void move_views(Builder *builder, const Value *shared) {

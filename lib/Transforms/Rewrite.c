@@ -36,29 +36,28 @@ static void drop_dead_values(const Slice *live, Values *values, size_t first) {
       tile_values_remove(values, i);
 }
 
-void tile_sweep(const Slice *live, Op *root) {
-  for (size_t i = 0; i < root->regions.count; i++) {
-    FOR_EACH_OP_REVERSED (op, tile_region(root, i)) {
-      if (!tile_slice_has(live, op)) {
-        tile_op_erase(op);
-        continue;
-      }
-      tile_sweep(live, op);
-      drop_dead_operands(live, op);
-      if (tile_is_loop(op))
-        drop_dead_values(live, &tile_region(op, 0)->arguments, op->kind == OP_FOR);
-      if (tile_op_has_trait(op, TRAIT_CONTROL))
-        drop_dead_values(live, &op->results, 0);
+void tile_sweep(const Slice *live, Block *block) {
+  FOR_EACH_OP_REVERSED (op, block) {
+    if (!tile_slice_has(live, op)) {
+      tile_op_erase(op);
+      continue;
     }
+    for (size_t i = 0; i < op->regions.count; i++)
+      tile_sweep(live, tile_region(op, i));
+    drop_dead_operands(live, op);
+    if (tile_is_loop(op))
+      drop_dead_values(live, &tile_region(op, 0)->arguments, op->kind == OP_FOR);
+    if (tile_op_has_trait(op, TRAIT_CONTROL))
+      drop_dead_values(live, &op->results, 0);
   }
 }
 
-void tile_remove_dead_code(Arena *arena, Op *root) {
+void tile_remove_dead_code(Arena *arena, Op *entry) {
   Slice live = {arena};
-  FOR_EACH_NESTED_OP (op, root)
+  FOR_EACH_NESTED_OP (op, entry)
     if (tile_has_effect(op) || op->kind == OP_RETURN)
       tile_slice_add(&live, op);
-  tile_sweep(&live, root);
+  tile_sweep(&live, tile_region(entry, 0));
 }
 
 static void mark_users(Arena *arena, const Block *block, const Value *value, Map *users) {

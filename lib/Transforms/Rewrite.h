@@ -12,9 +12,9 @@ void tile_move_ops(Builder *builder, Op *first);
 // Adds a carried value to a `for`, and returns its argument. The caller extends each `continue`.
 Value *tile_add_carried(Op *loop, Value *initial);
 
-// Erases what `live` lacks from the regions of `root`, carried values and results included.
-void tile_sweep(const Slice *live, Op *root);
-void tile_remove_dead_code(Arena *arena, Op *root);
+// Erases what `live` lacks from the block, carried values and results included.
+void tile_sweep(const Slice *live, Block *block);
+void tile_remove_dead_code(Arena *arena, Op *entry);
 
 // The first and the last op of the value's block that use it, or use a view of it; NULL if there is none.
 void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last);
