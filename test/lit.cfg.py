@@ -1,4 +1,5 @@
 # ruff: noqa: F821 (lit defines `config`)
+import contextlib
 import importlib.util
 import os
 import shutil
@@ -29,6 +30,11 @@ if config.sanitizers:
 for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
     if importlib.util.find_spec(package):
         config.available_features.add(feature)
+# A chroot without /dev/pts has no terminals.
+with contextlib.suppress(OSError):
+    for end in os.openpty():
+        os.close(end)
+    config.available_features.add("pty")
 
 inputs = root / "Tools/Inputs"
 config.substitutions += [("%exits", str(inputs / "exits")), ("%npy", f"{sys.executable} {inputs}/npy.py")]
