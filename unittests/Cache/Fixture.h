@@ -4,13 +4,13 @@
 #include "Cache/Cache.h"
 #include "Cache/DiskStore.h"
 #include "Cache/Store.h"
+#include "Folders.h"
 #include "Support/File.h"
 
 #include <cmocka.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -187,19 +187,10 @@ static inline bool has_succeeded(pid_t child) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
-static inline int remove_visited(const char *path, const struct stat *status, int type, struct FTW *position) {
-  (void)status;
-  (void)type;
-  (void)position;
-  return remove(path);
-}
-
 static inline int set_up(void **state) {
   (void)state;
   user = (User){user.context, tile_arena_create(user.context)};
-  const char *base = getenv("TMPDIR");
-  (void)snprintf(folder, sizeof folder, "%s/tile-cache-test-XXXXXX", base ? base : "/tmp");
-  if (!mkdtemp(folder))
+  if (!make_temporary_folder(folder, sizeof folder, "tile-cache-test"))
     return -1;
   root = tile_format(user.arena, "%s/parent/root", folder);
   return 0;
@@ -208,7 +199,7 @@ static inline int set_up(void **state) {
 static inline int tear_down(void **state) {
   (void)state;
   tile_arena_destroy(user.arena);
-  return nftw(folder, remove_visited, 8, FTW_DEPTH | FTW_PHYS);
+  return remove_folder(folder);
 }
 
 #define TEST(name)                                                                                                     \

@@ -1,6 +1,7 @@
 // What the JIT's tests share. They use the public API alone.
 #pragma once
 
+#include "Folders.h"
 #include "tile/Jit.h"
 
 #include <setjmp.h>
@@ -8,7 +9,6 @@
 
 #include <cmocka.h>
 #include <dlpack/dlpack.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,20 +70,11 @@ static inline void note_error(const TileDiagnostic *diagnostic, void *data) {
                    diagnostic->line, diagnostic->column, diagnostic->message);
 }
 
-static inline int remove_file(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-  (void)status;
-  (void)kind;
-  (void)walk;
-  return remove(path);
-}
-
 static inline int set_up(void **state) {
   (void)state;
   setenv("TILE_LIBCUDA", MOCK_CUDA, 1);
   setenv("MOCK_QUIET", "1", 1);
-  const char *temporary = getenv("TMPDIR");
-  (void)snprintf(folder, sizeof folder, "%s/tile-jit-XXXXXX", temporary ? temporary : "/tmp");
-  assert_non_null(mkdtemp(folder));
+  assert_true(make_temporary_folder(folder, sizeof folder, "tile-jit"));
   OK(tile_context_create(note_error, NULL, &context));
   OK(tile_cache_create(context, 0, &cache));
   OK(tile_store_open(context, folder, NULL, &store));
@@ -101,7 +92,7 @@ static inline int tear_down(void **state) {
   tile_cache_destroy(cache);
   tile_store_destroy(store);
   tile_context_destroy(context);
-  return nftw(folder, remove_file, 8, FTW_DEPTH | FTW_PHYS);
+  return remove_folder(folder);
 }
 
 static inline TileFunction *function_with(TileDeviceKind kind, const char *source, TileFunctionOptions options) {

@@ -1,11 +1,11 @@
 // Measures the disk cache: how its costs grow with the number of entries, and the size and hit time of real kernels.
 #include "Cache/Cache.h"
 #include "Cache/DiskStore.h"
+#include "Clock.h"
 #include "Common/Compiling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 // Enough stores that even the larger store is listed and trimmed among them.
 enum { FEW = 100, MANY = 100000, STORES = 20000, LOOKUPS = 20000, HITS = 200, FILLER_SIZE = 1024 };
@@ -15,12 +15,6 @@ typedef struct {
   TileCache *cache;
   TileStore *store;
 } Bench;
-
-static double microseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
 
 static TileCacheKey key_of(int number) {
   KeyBuilder builder;
@@ -76,14 +70,14 @@ static TileStatus measure_growth(Bench *bench, const char *folder, int entries) 
   int written = 0;
   while (written < entries)
     TILE_TRY(obtain(bench, written++, &contents));
-  double start = microseconds();
+  double start = now_us();
   for (int i = 0; i < STORES; i++)
     TILE_TRY(obtain(bench, written++, &contents));
-  double stored = microseconds();
+  double stored = now_us();
   for (int i = 0; i < LOOKUPS; i++)
     TILE_TRY(obtain(bench, written - 1 - i * 7919 % (entries * 4 / 5), NULL));
   printf("%6d entries: %6.1f us a store, %5.1f us a lookup\n", entries, (stored - start) / STORES,
-         (microseconds() - stored) / LOOKUPS);
+         (now_us() - stored) / LOOKUPS);
   return TILE_OK;
 }
 
@@ -101,10 +95,10 @@ static TileStatus measure_kernels(Bench *bench, const char *folder, const String
     for (Member member = 0; member < MEMBER_COUNT; member++)
       raw_bytes += contents.members[member].size;
     TILE_TRY(obtain(bench, (int)i, &contents));
-    double start = microseconds();
+    double start = now_us();
     for (int hit = 0; hit < HITS; hit++)
       TILE_TRY(obtain(bench, (int)i, NULL));
-    double time = (microseconds() - start) / HITS;
+    double time = (now_us() - start) / HITS;
     slowest = time > slowest ? time : slowest;
   }
   DiskListing listing;

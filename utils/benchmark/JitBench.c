@@ -1,11 +1,11 @@
 // Measures what the JIT adds to a launch, and what a kernel on disk costs a new function.
+#include "Clock.h"
 #include "Common/Options.h"
 #include "Runtime/Function.h"
 #include "Support/Api.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 // A batch is short enough never to wait for room in the driver's queue.
 enum { BATCH = 200, ROUNDS = 101, SIDE = 64, TENSORS = 3, PARAMETERS = 4 * TENSORS };
@@ -19,12 +19,6 @@ typedef struct {
   DLTensor tensors[TENSORS];
   TileArgument arguments[TENSORS + 1];
 } Bench;
-
-static double now_us(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
 
 static int by_time(const void *a, const void *b) {
   double difference = *(const double *)a - *(const double *)b;
