@@ -97,10 +97,6 @@ Bytes tile_peek_name(const Parser *parser) {
   return name;
 }
 
-bool tile_bytes_equal(Bytes bytes, const char *text) {
-  return strlen(text) == bytes.size && memcmp(bytes.data, text, bytes.size) == 0;
-}
-
 Bytes tile_without_dialect(Bytes name) {
   static const char prefix[] = "cuda_tile.";
   size_t size = sizeof prefix - 1;

@@ -52,7 +52,6 @@ static inline char tile_peek_character(const Parser *parser) {
 
 Bytes tile_peek_word(const Parser *parser); // empty if there is none
 Bytes tile_peek_name(const Parser *parser); // what follows a sigil such as '%'
-bool tile_bytes_equal(Bytes bytes, const char *text);
 Bytes tile_without_dialect(Bytes name);
 
 // Tokens are punctuation or whole words.

@@ -21,7 +21,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,20 +85,10 @@ static int make_parents(const Disk *disk, Path path) {
   return 0;
 }
 
-static int remove_visited(const char *path, const struct stat *status, int type, struct FTW *position) {
-  (void)status;
-  (void)position;
-  return type == FTW_DP ? rmdir(path) : unlink(path);
-}
-
-static int remove_tree(const Path *path) {
-  return error_of(nftw(path->text, remove_visited, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT));
-}
-
 // Repairs what `error` says stood in the way of making a file at `path`. Returns 0 if it is worth trying again.
 static int clear_way(const Disk *disk, const Path *path, int error) {
   if (error == EISDIR)
-    return remove_tree(path);
+    return tile_remove_tree(path->text);
   return error == ENOENT || error == ENOTDIR ? make_parents(disk, *path) : error;
 }
 

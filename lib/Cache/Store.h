@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Support/Api.h"
+#include "Support/System.h"
 #include "tile/Cache.h"
 
 #include <stdatomic.h>
@@ -17,5 +18,3 @@ TILE_CHECKED TileStatus tile_open_disk_store(TileContext *context, const char *r
                                              TileStore **store);
 TILE_CHECKED TileStatus tile_open_redis_store(TileContext *context, const char *url, const TileStoreOptions *options,
                                               TileStore **store);
-
-int64_t tile_monotonic_ms(void);

@@ -2,6 +2,7 @@
 
 #include "Asm/Asm.h"
 #include "Support/File.h"
+#include "Support/System.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -56,9 +57,8 @@ void tile_dump_module(Dump *dump, const char *stage, const Module *module) {
 }
 
 void tile_write_reproducer(Arena *arena, const Module *module, const char *target_name, int opt_level) {
-  const char *temporary = getenv("TMPDIR");
   Dump dump;
-  if (tile_dump_open(arena, temporary && *temporary ? temporary : "/tmp", module, &dump) == TILE_OK)
+  if (tile_dump_open(arena, tile_temporary_folder(), module, &dump) == TILE_OK)
     tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
                 "to reproduce it: tile-llc -mcpu=%s -O%d %s/00-input.mlir", target_name, opt_level, dump.folder);
 }

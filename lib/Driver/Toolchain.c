@@ -2,6 +2,7 @@
 
 #include "Support/File.h"
 #include "Support/Process.h"
+#include "Support/System.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -27,11 +28,6 @@ static const char libdevice_file[] = "nvvm/libdevice/libdevice.10.bc";
 static bool is_file(const char *path, int permission) {
   struct stat status;
   return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, permission) == 0;
-}
-
-static const char *environment(const char *name) {
-  const char *value = getenv(name);
-  return value && *value ? value : NULL;
 }
 
 static Paths split_list(Arena *arena, const char *list) {
@@ -93,13 +89,13 @@ static void try_python(Search *search, const char *prefix) {
 }
 
 static void try_variable(Search *search, const char *name, void (*attempt)(Search *, const char *)) {
-  const char *value = environment(name);
+  const char *value = tile_environment(name);
   note_tried(search, tile_format(search->arena, "%s (%s)", name, value ? value : "not set"));
   attempt(search, value);
 }
 
 static void try_path(Search *search) {
-  Paths folders = split_list(search->arena, environment("PATH"));
+  Paths folders = split_list(search->arena, tile_environment("PATH"));
   note_tried(search, search->file == ptxas_file ? "PATH" : "the toolkit of each ptxas on PATH");
   for (size_t i = 0; i < folders.count; i++) {
     const char *ptxas = tile_format(search->arena, "%s/ptxas", folders.items[i]);
@@ -114,7 +110,7 @@ static void try_pip(Search *search) {
   Arena *arena = search->arena;
   try_variable(search, "VIRTUAL_ENV", try_python);
   note_tried(search, "the packages of each python on PATH");
-  Paths folders = split_list(arena, environment("PATH"));
+  Paths folders = split_list(arena, tile_environment("PATH"));
   for (size_t i = 0; i < folders.count; i++)
     if (is_file(tile_format(arena, "%s/python3", folders.items[i]), X_OK) ||
         is_file(tile_format(arena, "%s/python", folders.items[i]), X_OK))
@@ -135,7 +131,7 @@ static void try_toolkits(Search *search, const char *list) {
 
 static Search search_for(Arena *arena, const char *file) {
   Search search = {arena, file, .tried = {arena}};
-  if (environment("TILE_TOOLKITS")) {
+  if (tile_environment("TILE_TOOLKITS")) {
     try_variable(&search, "TILE_TOOLKITS", try_toolkits);
     return search;
   }
@@ -200,7 +196,7 @@ static void remove_workspace(void *data) {
 }
 
 static TileStatus make_workspace(Arena *arena, Workspace *workspace) {
-  const char *parent = environment("TMPDIR") ? environment("TMPDIR") : "/tmp";
+  const char *parent = tile_temporary_folder();
   const char *pattern = tile_format(arena, "%s/tile-XXXXXX", parent);
   workspace->folder = tile_duplicate_string(arena, pattern, strlen(pattern));
   if (!mkdtemp(workspace->folder))

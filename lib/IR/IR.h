@@ -170,6 +170,11 @@ static inline const char *tile_op_name(const Op *op) {
   return tile_op_info(op->kind)->mnemonic;
 }
 
+// The user's source line if it is known, and otherwise the place in the module.
+static inline Location tile_op_source(const Op *op) {
+  return op->origin.file ? op->origin : op->location;
+}
+
 // The op that defines `value`, if it is of that kind.
 static inline Op *tile_defined_by(const Value *value, OpKind kind) {
   return value && value->op && value->op->kind == kind ? value->op : NULL;

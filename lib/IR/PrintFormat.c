@@ -67,7 +67,7 @@ PrintFormat tile_print_format(Arena *arena, const Op *print) {
 }
 
 PrintFormat tile_assert_format(Arena *arena, const Op *assertion) {
-  Location place = assertion->origin.file ? assertion->origin : assertion->location;
+  Location place = tile_op_source(assertion);
   const char *opening = "block [";
   if (place.file && place.line)
     opening = tile_format(arena, "%s:%u:%u: block [", place.file->name, place.line, place.column);

@@ -45,13 +45,9 @@ void lower_close_line_info(LineInfo *lines) {
   LLVMDIBuilderFinalize(lines->builder);
 }
 
-static Location place_of(const Op *op) {
-  return op->origin.file ? op->origin : op->location;
-}
-
 void lower_begin_function_lines(Lowering *l) {
   LineInfo *lines = l->lines;
-  Location place = place_of(l->entry);
+  Location place = tile_op_source(l->entry);
   const char *name = tile_op_string(l->entry, ATTR_NAME);
   LLVMMetadataRef file = file_named(lines, place.file ? place.file->name : "tile");
   LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(lines->builder, file, NULL, 0, LLVMDIFlagZero);
@@ -65,7 +61,7 @@ void lower_begin_function_lines(Lowering *l) {
 
 void lower_set_line(Lowering *l, const Op *op) {
   LineInfo *lines = l->lines;
-  Location place = place_of(op);
+  Location place = tile_op_source(op);
   if (!place.file)
     return;
   LLVMMetadataRef scope = tile_map_get(&lines->scopes, place.file);

@@ -112,7 +112,7 @@ Bytes tile_key_add_module(Arena *arena, KeyBuilder *key, const Module *module, b
     for (const Op *op = symbol; op; op = tile_op_walk(op, symbol)) {
       if (!line_info && op->kind != OP_ASSERT)
         continue;
-      Location location = op->origin.file ? op->origin : op->location;
+      Location location = tile_op_source(op);
       tile_key_add_string(key, location.file ? location.file->name : NULL);
       tile_key_add_integer(key, (int64_t)((uint64_t)location.line << 32 | location.column));
     }

@@ -1,6 +1,6 @@
 #include "Runtime/CpuDevice.h"
 
-#include <time.h>
+#include "Support/System.h"
 
 void tile_cpu_device_init(Device *device, Arena *arena, const DeviceOptions *options, const DeviceMethods *methods,
                           const char *description) {
@@ -32,11 +32,8 @@ TileStatus tile_cpu_synchronize(Device *device, void *stream) {
 }
 
 TileStatus tile_cpu_time(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds) {
-  struct timespec start;
-  struct timespec end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  double start = tile_monotonic_seconds();
   TILE_TRY(device->methods->launch(device, kernel, launch));
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  *seconds = (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+  *seconds = tile_monotonic_seconds() - start;
   return TILE_OK;
 }

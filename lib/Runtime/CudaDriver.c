@@ -1,6 +1,7 @@
 #include "Runtime/CudaDriver.h"
 
 #include "Support/Api.h"
+#include "Support/System.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -86,8 +87,8 @@ const char *tile_cuda_library_path(const Cuda *cuda) {
 
 // The library is never closed, since the driver keeps threads of its own.
 static const char *load_functions(Cuda *cuda) {
-  const char *name = getenv("TILE_LIBCUDA");
-  name = name && *name ? name : "libcuda.so.1";
+  const char *name = tile_environment("TILE_LIBCUDA");
+  name = name ? name : "libcuda.so.1";
   void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return tile_format(cuda->arena,

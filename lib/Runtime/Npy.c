@@ -101,8 +101,7 @@ static TileStatus read_header(Reader *reader) {
     Reader at_key = *reader;
     Bytes name = {""};
     size_t key = is_separated && take_string(reader, &name) ? 0 : COUNT_OF(keys);
-    while (key < COUNT_OF(keys) &&
-           (strlen(keys[key].name) != name.size || memcmp(keys[key].name, name.data, name.size) != 0))
+    while (key < COUNT_OF(keys) && !tile_bytes_equal(name, keys[key].name))
       key++;
     if (key == COUNT_OF(keys) || seen[key] || !take(reader, ":"))
       return malformed(&at_key, "each of 'descr', 'fortran_order' and 'shape' once");

@@ -67,7 +67,7 @@ static bool advance(Scanner *scanner) {
 }
 
 static bool token_is(const Scanner *scanner, const char *text) {
-  return scanner->token.size == strlen(text) && memcmp(scanner->token.data, text, scanner->token.size) == 0;
+  return tile_bytes_equal(scanner->token, text);
 }
 
 static Scanner scan(Bytes ptx) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,4 +133,15 @@ TileStatus tile_check_writable(Arena *arena, const char *path) {
   if (!*path || (exists && S_ISDIR(status.st_mode)))
     return tile_fail_file(arena, "write", path, exists ? EISDIR : ENOENT);
   return access(exists ? path : folder, W_OK) == 0 ? TILE_OK : tile_fail_file(arena, "write", path, errno);
+}
+
+static int remove_visited(const char *path, const struct stat *status, int type, struct FTW *position) {
+  (void)status;
+  (void)position;
+  return type == FTW_DP ? rmdir(path) : unlink(path);
+}
+
+int tile_remove_tree(const char *path) {
+  enum { MOST_OPEN_FOLDERS = 8 };
+  return nftw(path, remove_visited, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ? 0 : errno;
 }

@@ -18,6 +18,7 @@ TileStatus tile_fail_file(Arena *arena, const char *verb, const char *path, int 
 // These report nothing, and return 0 or an errno value.
 int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents);
 int tile_write_descriptor(int descriptor, Bytes contents);
+int tile_remove_tree(const char *path); // follows no link, and stays on one file system
 
 // Closes the int that `descriptor` points to, unless it is -1, and makes it -1. It suits tile_arena_defer.
 void tile_close_descriptor(void *descriptor);

@@ -54,3 +54,7 @@ const char *tile_format(Arena *arena, const char *format, ...) {
   va_end(arguments);
   return tile_text_string(&text);
 }
+
+bool tile_bytes_equal(Bytes bytes, const char *text) {
+  return strlen(text) == bytes.size && (!bytes.size || memcmp(bytes.data, text, bytes.size) == 0);
+}

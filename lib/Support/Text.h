@@ -12,6 +12,8 @@ typedef struct {
   size_t size;
 } Bytes;
 
+bool tile_bytes_equal(Bytes bytes, const char *text);
+
 typedef struct {
   Arena *arena;
   char *data; // terminated once anything has been appended

@@ -1,11 +1,11 @@
 #include "Transforms/PassManager.h"
 
 #include "IR/Verifier.h"
+#include "Support/System.h"
 #include "Transforms/Pass.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct {
   PassInfo info;
@@ -40,18 +40,12 @@ int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback) {
 void tile_remark(const Op *op, TileSeverity severity, const char *name, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  tile_report_list(op->module->context, severity, name, op->origin.file ? op->origin : op->location, format, arguments);
+  tile_report_list(op->module->context, severity, name, tile_op_source(op), format, arguments);
   va_end(arguments);
 }
 
-static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static TileStatus run_pass(Module *module, const Registered *registered, Bytes options, const PassSettings *settings) {
-  double start = seconds_now();
+  double start = tile_monotonic_seconds();
   FOR_EACH_OP (entry, &module->body) {
     if (!entry->regions.count)
       continue;
@@ -61,22 +55,18 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
     TILE_TRY(status);
   }
   if (settings->after_pass)
-    settings->after_pass(registered->info.name, module, seconds_now() - start, settings->data);
+    settings->after_pass(registered->info.name, module, tile_monotonic_seconds() - start, settings->data);
   if (settings->verify_each && tile_verify_module(module) != TILE_OK)
     return tile_fail(module->context, TILE_ERROR_INTERNAL, module->location,
                      "internal error: the pass '%s' made invalid IR", registered->info.name);
   return TILE_OK;
 }
 
-static bool is_named(Bytes name, const char *wanted) {
-  return strlen(wanted) == name.size && memcmp(name.data, wanted, name.size) == 0;
-}
-
 static TileStatus run_named(Module *module, Bytes name, Bytes options, const PassSettings *settings) {
-  if (is_named(name, "default"))
+  if (tile_bytes_equal(name, "default"))
     return tile_run_passes(module, default_pipeline, settings);
   for (size_t i = 0; i < COUNT_OF(passes); i++)
-    if (is_named(name, passes[i].info.name))
+    if (tile_bytes_equal(name, passes[i].info.name))
       return run_pass(module, &passes[i], options, settings);
   return tile_error(module->context, NO_LOCATION, "unknown pass '%.*s'", (int)name.size, name.data);
 }

@@ -2,6 +2,7 @@
 
 #include "Asm/Template.h"
 #include "Driver/Input.h"
+#include "Support/System.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,16 +29,11 @@ static void close_cache(void *cache) {
   tile_store_destroy(store);
 }
 
-static const char *environment(const char *name) {
-  const char *value = getenv(name);
-  return value && *value ? value : NULL;
-}
-
 TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler) {
-  const char *folder = environment("TILE_CACHE_DIR");
-  const char *choice = environment("TILE_CACHE");
-  const char *caches = environment("XDG_CACHE_HOME");
-  bool has_default = habit == CACHE_BY_DEFAULT && (environment("HOME") || (caches && *caches == '/'));
+  const char *folder = tile_environment("TILE_CACHE_DIR");
+  const char *choice = tile_environment("TILE_CACHE");
+  const char *caches = tile_environment("XDG_CACHE_HOME");
+  bool has_default = habit == CACHE_BY_DEFAULT && (tile_environment("HOME") || (caches && *caches == '/'));
   bool is_watched = tool->show_remarks || compiler->options.dump_dir || compiler->options.verify_each;
   bool has_store = (folder || has_default) && !is_watched && !(choice && strcmp(choice, "off") == 0);
   if (!has_store && habit == CACHE_IF_NAMED)

@@ -8,7 +8,7 @@
 enum { HELP_COLUMN = 30 };
 
 static bool is_named(const char *name, Bytes given) {
-  return name && strlen(name) == given.size && memcmp(name, given.data, given.size) == 0;
+  return name && tile_bytes_equal(given, name);
 }
 
 static const Option *find_option(const CommandLine *command_line, Bytes name) {

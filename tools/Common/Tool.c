@@ -1,5 +1,7 @@
 #include "Common/Tool.h"
 
+#include "Support/System.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,6 +112,5 @@ TileStatus tile_tool_write(Tool *tool, const char *path, Bytes contents) {
 }
 
 const char *tile_tool_dump_dir(void) {
-  const char *folder = getenv("TILE_DUMP_DIR");
-  return folder && *folder ? folder : NULL;
+  return tile_environment("TILE_DUMP_DIR");
 }

@@ -4,6 +4,7 @@
 #include "Cache/Key.h"
 #include "Cache/Store.h"
 #include "Common/Options.h"
+#include "Support/System.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -213,8 +214,7 @@ static const struct {
 
 static TileStatus run(Tool *tool) {
   Inspection inspection = {tool, .text = {tool->arena}};
-  const char *folder = getenv("TILE_CACHE_DIR");
-  folder = folder && *folder ? folder : NULL;
+  const char *folder = tile_environment("TILE_CACHE_DIR");
   const Option options[] = {
       {"dir", "FOLDER", "The cache (default: TILE_CACHE_DIR, else ~/.cache/tilecodegen)", .value = &folder},
       {"member", "NAME", "show: write this member, such as ptx or cubin", .value = &inspection.member},

@@ -25,7 +25,7 @@ static TileCache *small_cache(void) {
 }
 
 static void set_scene(Scene scene) {
-  remove_folder(root);
+  tile_remove_tree(root);
   const char *place = entry_file(root, recipe.number);
   for (int number = 2; scene == FULL && number <= 4; number++)
     launch(small_cache(), (Recipe){number, .member_size = MEMBER_SIZE});

@@ -199,7 +199,7 @@ static inline int set_up(void **state) {
 static inline int tear_down(void **state) {
   (void)state;
   tile_arena_destroy(user.arena);
-  return remove_folder(folder);
+  return tile_remove_tree(folder);
 }
 
 #define TEST(name)                                                                                                     \

@@ -92,7 +92,7 @@ static inline int tear_down(void **state) {
   tile_cache_destroy(cache);
   tile_store_destroy(store);
   tile_context_destroy(context);
-  return remove_folder(folder);
+  return tile_remove_tree(folder);
 }
 
 static inline TileFunction *function_with(TileDeviceKind kind, const char *source, TileFunctionOptions options) {

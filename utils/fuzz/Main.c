@@ -1,16 +1,16 @@
 #include "Common/Options.h"
+#include "Support/System.h"
 #include "fuzz/Generator.h"
 #include "fuzz/Shrink.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, SHRUNK_WRONG_ANSWERS = 20, MOST_OPEN_FOLDERS = 8 };
+enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, SHRUNK_WRONG_ANSWERS = 20 };
 
 typedef struct {
   uint64_t seed;
@@ -146,22 +146,14 @@ static TileStatus shrink_failures(Fuzzer *fuzzer) {
   return status;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-  (void)status;
-  (void)kind;
-  (void)walk;
-  return remove(path);
-}
-
 static void remove_folder(void *path) {
-  nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+  tile_remove_tree(path);
 }
 
 // The compiler leaves a reproducer in TMPDIR for each internal error, and shrinking makes hundreds.
 static TileStatus confine_temporary_files(Arena *arena) {
-  const char *parent = getenv("TMPDIR");
   Text path = {arena};
-  tile_text_printf(&path, "%s/tile-fuzz-XXXXXX", parent && *parent ? parent : "/tmp");
+  tile_text_printf(&path, "%s/tile-fuzz-XXXXXX", tile_temporary_folder());
   if (!mkdtemp(path.data))
     return tile_fail_file(arena, "create", path.data, errno);
   tile_arena_defer(arena, remove_folder, path.data);

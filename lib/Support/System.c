@@ -1,0 +1,24 @@
+#include "Support/System.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+const char *tile_environment(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+const char *tile_temporary_folder(void) {
+  const char *folder = tile_environment("TMPDIR");
+  return folder ? folder : "/tmp";
+}
+
+double tile_monotonic_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int64_t tile_monotonic_ms(void) {
+  return (int64_t)(tile_monotonic_seconds() * 1000);
+}
