@@ -22,6 +22,7 @@ static bool copy_member(CacheEntry *entry, Member member, Bytes bytes) {
 static void free_entry(CacheEntry *entry) {
   for (Member member = 0; member < MEMBER_COUNT; member++)
     free((void *)entry->contents.members[member].data);
+  free(entry->joined_sources);
   free(entry);
 }
 

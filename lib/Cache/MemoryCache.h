@@ -11,6 +11,7 @@ typedef struct CacheEntry {
   EntryHeader header; // for an entry that was built here, only the kind
   // Terminated copies. One that is loaded later is set once, under the table's lock.
   EntryContents contents;
+  _Atomic(char *) joined_sources; // from malloc; set once, by whoever first asks for both sources as one text
   atomic_size_t references;
   struct CacheEntry *next_in_bucket, *newer, *older;
 } CacheEntry;

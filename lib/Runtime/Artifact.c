@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static TileStatus share(TileContext *context, TileArtifact code, TileArtifact **artifact) {
+TileStatus tile_share_code(TileContext *context, TileArtifact code, TileArtifact **artifact) {
   *artifact = malloc(sizeof **artifact);
   if (!*artifact)
     return tile_no_memory(context);
@@ -22,7 +22,7 @@ typedef struct {
 } Compiling;
 
 // The compile makes a plan of its own, which must be the only one.
-static TileStatus require_standard(const Module *module) {
+TileStatus tile_require_standard(const Module *module) {
   FOR_EACH_OP (symbol, &module->body) {
     for (const Op *op = symbol; op; op = tile_op_walk(op, symbol)) {
       bool is_planned = tile_op_kind_is_schedule(op->kind) || (op->results.count && tile_result(op, 0)->layout);
@@ -39,7 +39,7 @@ static TileStatus require_standard(const Module *module) {
 static TileStatus compile(Arena *scratch, void *data) {
   const Compiling *job = data;
   Compiler compiler;
-  TILE_TRY(require_standard(job->module));
+  TILE_TRY(tile_require_standard(job->module));
   TILE_TRY(tile_configure_compiler(scratch, job->options, &compiler));
   if (!compiler.options.target)
     compiler.options.target = tile_default_target();
@@ -47,7 +47,7 @@ static TileStatus compile(Arena *scratch, void *data) {
     tile_identify_compiler(scratch, &compiler);
   TileArtifact code;
   TILE_TRY(tile_obtain_code(scratch, &(CodeRequest){&compiler, job->module}, &code));
-  return share(job->module->context, code, job->artifact);
+  return tile_share_code(job->module->context, code, job->artifact);
 }
 
 TileStatus tile_compile(const TileModule *module, const TileCompileOptions *options, TileArtifact **artifact) {
@@ -64,7 +64,7 @@ TileStatus tile_artifact_from_cubin(TileContext *context, const void *cubin, siz
   CacheEntry *entry = tile_entry_create(&(TileCacheKey){0}, &(EntryHeader){ENTRY_KERNEL}, &contents);
   if (!entry)
     return tile_no_memory(context);
-  TileStatus status = share(context, (TileArtifact){NULL, entry}, artifact);
+  TileStatus status = tile_share_code(context, (TileArtifact){NULL, entry}, artifact);
   tile_entry_release(entry);
   return status;
 }
@@ -85,20 +85,42 @@ static TileStatus read_member(void *data) {
   return TILE_OK;
 }
 
+static TileStatus join_sources(TileContext *context, CacheEntry *entry, Bytes device, Bytes *host) {
+  const char *gap = device.data[device.size - 1] == '\n' ? "\n" : "\n\n";
+  size_t size = device.size + strlen(gap) + host->size;
+  char *joined = entry->joined_sources ? NULL : malloc(size + 1);
+  if (joined)
+    memcpy(stpcpy(mempcpy(joined, device.data, device.size), gap), host->data, host->size + 1);
+  if (!atomic_compare_exchange_strong(&entry->joined_sources, &(char *){NULL}, joined))
+    free(joined);
+  *host = (Bytes){entry->joined_sources, size};
+  return host->data ? TILE_OK : tile_no_memory(context);
+}
+
+static TileStatus read_all_source(void *data) {
+  Reading *reading = data;
+  Reading device = {reading->context, reading->artifact, MEMBER_PTX};
+  TILE_TRY(read_member(&device));
+  TILE_TRY(read_member(reading));
+  if (device.bytes.size && reading->bytes.size)
+    return join_sources(reading->context, reading->artifact->entry, device.bytes, &reading->bytes);
+  reading->bytes = device.bytes.size ? device.bytes : reading->bytes.size ? reading->bytes : (Bytes){"", 0};
+  return TILE_OK;
+}
+
 TileStatus tile_artifact_part(TileContext *context, TileArtifact *artifact, TilePart part, const char **bytes,
                               size_t *size) {
-  // Kernels have no host source, so all of their source is the PTX.
-  static const Member members[] = {MEMBER_METADATA, MEMBER_CUBIN, MEMBER_PTX, MEMBER_HOST_SOURCE, MEMBER_PTX};
+  static const Member members[] = {MEMBER_METADATA, MEMBER_CUBIN, MEMBER_PTX, MEMBER_HOST_SOURCE, MEMBER_HOST_SOURCE};
   Reading reading = {context, artifact};
   TileStatus status = TILE_OK;
   if ((unsigned)part < COUNT_OF(members)) {
     reading.member = members[part];
-    status = tile_protect(context, read_member, &reading);
+    status = tile_protect(context, part == TILE_PART_ALL_SOURCE ? read_all_source : read_member, &reading);
   }
-  const char *absent = part == TILE_PART_ALL_SOURCE && status == TILE_OK ? "" : NULL;
-  *bytes = reading.bytes.size ? reading.bytes.data : absent;
+  bool is_there = status == TILE_OK && (reading.bytes.size || part == TILE_PART_ALL_SOURCE);
+  *bytes = is_there ? reading.bytes.data : NULL;
   if (size)
-    *size = reading.bytes.size;
+    *size = is_there ? reading.bytes.size : 0;
   return status;
 }
 

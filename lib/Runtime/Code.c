@@ -126,7 +126,7 @@ typedef struct {
   const CodeRequest *request;
   TileCacheKey ptx_key;
   Bytes module_text;
-  bool has_linked;
+  bool is_fresh;
   const TileArtifact *code;
 } Job;
 
@@ -193,13 +193,21 @@ static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents
   Bytes ptx = contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
   contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
   contents->members[MEMBER_TILE_IR] = job->module_text;
-  job->has_linked = true;
+  job->is_fresh = true;
+  if (!compiler->wants_cubin)
+    return TILE_OK;
   count(compiler, TILE_CACHE_LINKS);
   Bytes *cubin = &contents->members[MEMBER_CUBIN];
   if (compiler->cuda)
     return tile_cuda_link_for_gpu(compiler->cuda, arena, ptx, cubin);
   const CompileOptions *options = &compiler->options;
   return tile_assemble(arena, ptx, &(AssembleOptions){options->target, options->line_info, compiler->ptxas}, cubin);
+}
+
+static TileStatus build_program(void *data, Arena *arena, EntryContents *contents) {
+  const HostSide *host = ((const Job *)data)->request->host;
+  TILE_TRY(build_kernel(data, arena, contents));
+  return host->complete(arena, contents, host->data);
 }
 
 // ---- Requests ----
@@ -210,17 +218,26 @@ static TileStatus try_load(Arena *scratch, void *data) {
   return job->request->load(job->code, job->request->data);
 }
 
-static TileStatus obtain_kernel(Arena *arena, Job *job, TileArtifact *code) {
+static CacheRequest ask_beyond_ptx(Job *job) {
   const CodeRequest *request = job->request;
   KeyBuilder key;
-  tile_key_begin(&key, "kernel");
+  tile_key_begin(&key, request->host ? "program" : "kernel");
   tile_key_add_key(&key, &job->ptx_key);
   tile_key_add_key(&key, &request->compiler->assembler_identity);
-  CacheRequest asked = {tile_key_finish(&key), ENTRY_KERNEL, build_kernel, job};
+  if (!request->host)
+    return (CacheRequest){tile_key_finish(&key), ENTRY_KERNEL, build_kernel, job};
+  tile_key_add_bytes(&key, request->host->plan);
+  EntryKind kind = request->compiler->wants_cubin ? ENTRY_PROGRAM : ENTRY_PTX;
+  return (CacheRequest){tile_key_finish(&key), kind, build_program, job};
+}
+
+static TileStatus obtain_kernel(Arena *arena, Job *job, TileArtifact *code) {
+  const CodeRequest *request = job->request;
+  CacheRequest asked = ask_beyond_ptx(job);
   TILE_TRY(obtain(arena, code->cache, &asked, &code->entry));
   if (!request->load)
     return TILE_OK;
-  if (!job->has_linked) {
+  if (!job->is_fresh) {
     char error[QUIET_ERROR_SIZE];
     if (tile_quietly(tile_arena_context(arena), try_load, job, error) == TILE_OK)
       return TILE_OK;
@@ -243,7 +260,7 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
     job.module_text = tile_key_add_module(scratch, &key, request->module, compiler->options.line_info);
     job.ptx_key = tile_key_finish(&key);
   }
-  if (compiler->wants_cubin)
+  if (compiler->wants_cubin || request->host)
     return obtain_kernel(arena, &job, code);
   TILE_TRY(obtain_ptx(arena, &job, &code->entry));
   return request->load ? request->load(code, request->data) : TILE_OK;

@@ -21,11 +21,19 @@ TILE_CHECKED TileStatus tile_configure_compiler(Arena *arena, const TileCompileO
 // Hashes the options and the toolchain, once all else is set.
 void tile_identify_compiler(Arena *arena, Compiler *compiler);
 
-// A kernel entry, or a PTX entry if no cubin was wanted.
+// A kernel or program entry, or a PTX entry if no cubin was wanted.
 struct TileArtifact {
   TileCache *cache; // or NULL
   CacheEntry *entry;
 };
+
+// What makes a program of a module's kernels.
+typedef struct {
+  Bytes plan; // all that `complete` depends on, besides the kernels
+  // Adds to the members of the kernels.
+  TileStatus (*complete)(Arena *arena, EntryContents *contents, void *data);
+  void *data;
+} HostSide;
 
 typedef struct {
   const Compiler *compiler;
@@ -34,6 +42,7 @@ typedef struct {
   // If set, takes the code. A cached cubin that it fails on is evicted and made anew, once.
   TileStatus (*load)(const TileArtifact *code, void *data);
   void *data;
+  const HostSide *host; // or NULL
 } CodeRequest;
 
 // The code lives as long as `arena`.
@@ -41,6 +50,10 @@ TILE_CHECKED TileStatus tile_obtain_code(Arena *arena, const CodeRequest *reques
 
 // A member that is at hand: the metadata, the cubin, or the PTX of code that has no cubin. Otherwise empty.
 Bytes tile_code_member(const TileArtifact *code, Member member);
+
+// In Artifact.c. The first gives the caller a reference of its own; the second refuses what passes have planned.
+TILE_CHECKED TileStatus tile_share_code(TileContext *context, TileArtifact code, TileArtifact **artifact);
+TILE_CHECKED TileStatus tile_require_standard(const Module *module);
 
 void tile_key_add_value(KeyBuilder *key, const TileArgument *canonical);
 // Returns the module's text, which is part of what it adds.

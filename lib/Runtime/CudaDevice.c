@@ -1,15 +1,16 @@
 #include "Runtime/CudaDriver.h"
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
+#include "Support/Api.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
   Device device;
   VECTOR(uint64_t) buffers;
-  CudaHandle events[2];     // made on first use
-  VECTOR(void *) arguments; // reused by every launch
+  CudaHandle events[2]; // made on first use
 } CudaDevice;
 
 static TileStatus allocate(Device *device, uint64_t size, uint64_t *address) {
@@ -121,29 +122,39 @@ static TileStatus load(Device *device, const Image *image, const char *entry, De
   LoadedModule *module = NEW(image->arena, LoadedModule);
   module->cuda = device->cuda;
   tile_arena_defer(image->arena, unload_module, module);
-  TILE_TRY(load_module(device->cuda, image, &module->handle));
+  CudaHandle shared = NULL;
+  TILE_TRY(image->sibling ? tile_cuda_check(device->cuda, device->cuda->function_module(&shared, image->sibling),
+                                            "load the kernel")
+                          : load_module(device->cuda, image, &module->handle));
   CudaHandle function = NULL;
-  CudaResult result = device->cuda->module_function(&function, module->handle, entry);
+  CudaResult result = device->cuda->module_function(&function, shared ? shared : module->handle, entry);
   if (result == CUDA_ERROR_NOT_FOUND)
     return tile_error(tile_arena_context(device->arena), NO_LOCATION, "the code has no entry named '%s'", entry);
   *kernel = function;
   return tile_cuda_check(device->cuda, result, "load the kernel");
 }
 
-static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
-  CudaDevice *gpu = (CudaDevice *)device;
+TileStatus tile_cuda_launch(TileContext *context, const Cuda *cuda, DeviceKernel *kernel, const Launch *launch) {
   const uint32_t *grid = launch->grid;
   if (grid[1] > LARGEST_GRID_Y_OR_Z || grid[2] > LARGEST_GRID_Y_OR_Z)
-    return tile_error(tile_arena_context(device->arena), NO_LOCATION,
-                      "a GPU's grid is at most %d in y and z, but this one is %u,%u,%u", LARGEST_GRID_Y_OR_Z, grid[0],
-                      grid[1], grid[2]);
-  gpu->arguments.count = 0;
+    return tile_error(context, NO_LOCATION, "a GPU's grid is at most %d in y and z, but this one is %u,%u,%u",
+                      LARGEST_GRID_Y_OR_Z, grid[0], grid[1], grid[2]);
+  // Only tile-run can bring more than that.
+  void *few[MAX_PARAMETERS];
+  void **parameters = launch->argument_count <= COUNT_OF(few) ? few : calloc(launch->argument_count, sizeof *few);
+  if (!parameters)
+    return tile_no_memory(context);
   for (size_t i = 0; i < launch->argument_count; i++)
-    VECTOR_PUSH(device->arena, &gpu->arguments, (void *)launch->arguments[i].data);
+    parameters[i] = (void *)launch->arguments[i].data;
   // With a block of one thread, the driver takes the size from the kernel's .reqntid.
-  CudaResult result =
-      device->cuda->launch(kernel, grid[0], grid[1], grid[2], 1, 1, 1, 0, launch->stream, gpu->arguments.items, NULL);
-  return tile_cuda_check(device->cuda, result, "launch the kernel");
+  CudaResult result = cuda->launch(kernel, grid[0], grid[1], grid[2], 1, 1, 1, 0, launch->stream, parameters, NULL);
+  if (parameters != few)
+    free(parameters);
+  return result ? tile_cuda_check_in(context, cuda, result, "launch the kernel") : TILE_OK;
+}
+
+static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
+  return tile_cuda_launch(tile_arena_context(device->arena), device->cuda, kernel, launch);
 }
 
 static TileStatus synchronize(Device *device, void *stream) {

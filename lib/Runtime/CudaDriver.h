@@ -4,7 +4,7 @@
 #include "Driver/Toolchain.h"
 
 typedef int CudaResult;
-typedef void *CudaHandle; // a context, module, function, link, stream or event
+typedef void *CudaHandle; // a context, module, function, link, pool, stream or event
 
 enum { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_FOUND = 500 };
 enum { LARGEST_GRID_Y_OR_Z = 65535 };
@@ -26,6 +26,11 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(context_device, "cuCtxGetDevice", int *) \
   ROW(allocate, "cuMemAlloc_v2", uint64_t *, size_t) \
   ROW(release, "cuMemFree_v2", uint64_t) \
+  ROW(pool_create, "cuMemPoolCreate", CudaHandle *, const void *) \
+  ROW(pool_set, "cuMemPoolSetAttribute", CudaHandle, int, void *) \
+  ROW(pool_destroy, "cuMemPoolDestroy", CudaHandle) \
+  ROW(pool_allocate, "cuMemAllocFromPoolAsync", uint64_t *, size_t, CudaHandle, CudaHandle) \
+  ROW(pool_release, "cuMemFreeAsync", uint64_t, CudaHandle) \
   ROW(copy_in, "cuMemcpyHtoD_v2", uint64_t, const void *, size_t) \
   ROW(copy_out, "cuMemcpyDtoH_v2", void *, uint64_t, size_t) \
   ROW(link_create, "cuLinkCreate_v2", unsigned, int *, void **, CudaHandle *) \
@@ -35,6 +40,7 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(module_load, "cuModuleLoadData", CudaHandle *, const void *) \
   ROW(module_unload, "cuModuleUnload", CudaHandle) \
   ROW(module_function, "cuModuleGetFunction", CudaHandle *, CudaHandle, const char *) \
+  ROW(function_module, "cuFuncGetModule", CudaHandle *, CudaHandle) \
   ROW(launch, "cuLaunchKernel", CudaHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       CudaHandle, void **, void **) \
   ROW(stream_synchronize, "cuStreamSynchronize", CudaHandle) \

@@ -21,6 +21,9 @@ typedef struct {
   Text *stats;   // if set, the simulator appends the counts of each launch
 } DeviceOptions;
 
+// Each device has its own kind of kernel, behind this one name.
+typedef struct DeviceKernel DeviceKernel;
+
 // Code in the forms at hand. The interpreter needs `module`, which must outlive the kernel. The simulator needs `ptx`.
 // A GPU takes `cubin`, or else links `ptx`.
 typedef struct {
@@ -28,10 +31,11 @@ typedef struct {
   Bytes ptx, cubin;      // the PTX is terminated
   const char *file_name; // of the PTX, for diagnostics
   Arena *arena;          // that the kernel goes with: the device's, or one of its context that goes before it
+  DeviceKernel *sibling; // an entry of the same code that has not run yet, and goes later; or NULL
 } Image;
 
-// Each device has its own kind of kernel, behind this one name.
-typedef struct DeviceKernel DeviceKernel;
+// A launch keeps its parameters on the stack.
+enum { MAX_PARAMETERS = 512 };
 
 typedef struct {
   uint32_t grid[3];       // tile blocks, each at least 1; the kernel knows its own threads
@@ -47,7 +51,7 @@ typedef struct {
   void (*release)(Device *device, uint64_t address);
   TileStatus (*copy_in)(Device *device, uint64_t address, const void *bytes, size_t size);
   TileStatus (*copy_out)(Device *device, uint64_t address, void *bytes, size_t size);
-  // Each load has its own copy of the image's globals.
+  // Each load has its own copy of the image's globals, or shares its sibling's.
   TileStatus (*load)(Device *device, const Image *image, const char *entry, DeviceKernel **kernel);
   TileStatus (*launch)(Device *device, DeviceKernel *kernel, const Launch *launch);
   TileStatus (*synchronize)(Device *device, void *stream);
@@ -68,6 +72,10 @@ struct Device {
 // A GPU device works in the calling thread's CUDA context, which must be current at each call. If the thread has none,
 // it gets the first GPU's primary context.
 TILE_CHECKED TileStatus tile_device_open(Arena *arena, const DeviceOptions *options, Device **device);
+
+// Every launch on a GPU ends here. It needs the CUDA context, but neither the device's lock nor tile_protect.
+TILE_CHECKED TileStatus tile_cuda_launch(TileContext *context, const Cuda *cuda, DeviceKernel *kernel,
+                                         const Launch *launch);
 
 // What each kind of device provides to tile_device_open.
 TILE_CHECKED TileStatus tile_interp_device_open(Arena *arena, const DeviceOptions *options, Device **device);

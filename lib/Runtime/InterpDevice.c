@@ -16,7 +16,8 @@ static TileStatus load(Device *device, const Image *image, const char *entry, De
   if (!loaded->entry || loaded->entry->kind != OP_ENTRY)
     return tile_error(context, image->module->location, "the module has no entry named '%s'", entry);
   *kernel = (DeviceKernel *)loaded;
-  return tile_interp_load(image->module, device->memory, &loaded->program);
+  loaded->program = image->sibling ? ((const InterpKernel *)image->sibling)->program : NULL;
+  return loaded->program ? TILE_OK : tile_interp_load(image->module, device->memory, &loaded->program);
 }
 
 static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {

@@ -66,6 +66,7 @@ static TileStatus add_parameter(TileKernel *kernel, const Op *entry, const Value
                      "'%s' cannot be launched: expected a scalar or a pointer as %%%s, found %s", kernel->name, name,
                      tile_type_string(kernel->arena, parameter->type));
   Slot slot = {SOURCE_INPUT, 0, kernel->parameter_count++, type->kind, tile_type_bits(type)};
+  kernel->parameter_sizes[slot.index] = (uint8_t)tile_type_bytes(type);
   size_t base_size = 0;
   if (tile_is_measure(name, &base_size, &slot))
     return add_measure(kernel, entry, name, base_size, slot);
@@ -148,6 +149,7 @@ static TileStatus load_image(void *data) {
   TileKernel *kernel = loading->kernel;
   Device *device = kernel->device->device;
   loading->image.arena = tile_arena_create(kernel->device->context);
+  loading->image.sibling = kernel->sibling ? kernel->sibling->loaded : NULL;
   TileStatus status = device->methods->load(device, &loading->image, kernel->name, &kernel->loaded);
   if (status == TILE_OK)
     kernel->loaded_arena = loading->image.arena;
@@ -168,10 +170,12 @@ TileStatus tile_kernel_load_code(const TileArtifact *code, void *kernel) {
 
 TileStatus tile_kernel_load_module(TileKernel *kernel, Module *module) {
   TileDevice *device = kernel->device;
-  CudaHandle outer = tile_device_lock(device, module->context);
-  tile_arena_move(module->arena, device->context);
-  module->context = device->context;
-  kernel->module = module;
+  CudaHandle outer = tile_device_lock(device, tile_arena_context(kernel->arena));
+  if (!kernel->sibling) {
+    tile_arena_move(module->arena, device->context);
+    module->context = device->context;
+    kernel->module = module;
+  }
   TileStatus status = tile_protect(device->context, load_image, &(Loading){kernel, {module}});
   tile_device_unlock(device, outer);
   return status;

@@ -8,8 +8,7 @@
 #include "Runtime/SharedDevice.h"
 #include "Runtime/Tensor.h"
 
-// A launch keeps its parameters on the stack.
-enum { MAX_PARAMETERS = 512 };
+enum { LARGEST_GRID = (1 << 24) - 1 };
 
 typedef enum { SOURCE_INPUT, SOURCE_SHAPE, SOURCE_STRIDE } Source;
 
@@ -39,7 +38,9 @@ struct TileKernel {
   TileArgument values;
   VECTOR(Input) inputs;
   size_t parameter_count;
-  TileArtifact code; // without an entry on the interpreter
+  uint8_t parameter_sizes[MAX_PARAMETERS];
+  const TileKernel *sibling; // of the same code, loaded earlier and destroyed later, whose globals it shares; or NULL
+  TileArtifact code;         // without an entry on the interpreter
   // These are in the device's context.
   Module *module; // on the interpreter
   Arena *loaded_arena;
@@ -59,12 +60,27 @@ TILE_CHECKED TileStatus tile_kernel_plan(TileDevice *device, const Op *entry, co
 // Writes into the entry what is true of this tensor, and has launches check it.
 void tile_kernel_assume(Input *input, const Op *entry, const Tensor *tensor);
 
-// These two load a planned kernel. The second takes the module over.
+// These two load a planned kernel. The second takes the module over, unless a sibling has.
 TILE_CHECKED TileStatus tile_kernel_load_code(const TileArtifact *code, void *kernel);
 TILE_CHECKED TileStatus tile_kernel_load_module(TileKernel *kernel, Module *module);
 
 // After TILE_OK, frees the kernel from its context, for tile_kernel_destroy. After a failure, destroys it.
 TILE_CHECKED TileStatus tile_kernel_finish(TileKernel *kernel, TileStatus status);
+
+// ---- Dispatch.c ----
+
+// A launch that has been checked. Both arrays have an item for each of the entry's parameters.
+typedef struct {
+  const TileKernel *kernel;
+  uint32_t grid[3];      // at least 1 each
+  uint64_t *words;       // whose low bytes are the arguments; they are changed
+  const size_t *extents; // the bytes behind each pointer; not read on a GPU
+  void *stream;
+  double *seconds; // as for tile_kernel_run
+} Dispatch;
+
+// Needs no tile_protect. On a GPU it takes no lock and allocates nothing, unless it times.
+TILE_CHECKED TileStatus tile_dispatch(TileContext *context, const Dispatch *dispatch);
 
 // ---- Launch.c. These take one argument for each input, and need no tile_protect. ----
 

@@ -1,4 +1,4 @@
-// Checks a call's arguments, and launches. On a GPU this takes no lock and allocates nothing.
+// From a call's arguments to a kernel's parameters, checked. On a GPU this takes no lock and allocates nothing.
 #include "Asm/Parameters.h"
 #include "Runtime/Kernel.h"
 #include "Support/Api.h"
@@ -7,16 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_GRID = (1 << 24) - 1 };
-
 typedef struct {
   TileContext *context;
   const TileKernel *kernel;
   const TileArgument *const *inputs;
-  uint64_t *words; // one for each parameter; its low bytes are the argument
-  Launch launch;
-  double *seconds;
-  size_t first_borrowed, borrowed_count;
+  uint64_t *words;
+  size_t *extents;
 } Call;
 
 #define argument_error(call, input, format, ...)                                                                       \
@@ -106,6 +102,8 @@ static TileStatus pass_tensor(const Call *call, const Input *input, const DLTens
   TILE_TRY(check_place(call, input, given, &tensor));
   TILE_TRY(pass_measures(call, input, &tensor));
   call->words[input->slot.index] = tensor.address;
+  if (!call->kernel->device->cuda && !tile_tensor_extent(&tensor, &call->extents[input->slot.index]))
+    return argument_error(call, input, "is too large for %s", tile_device_name(call->kernel->device));
   return check_layout(call, input, &tensor);
 }
 
@@ -128,83 +126,19 @@ static TileStatus pass_inputs(const Call *call) {
 
 TileStatus tile_kernel_check(TileContext *context, const TileKernel *kernel, const TileArgument *const *inputs) {
   uint64_t words[MAX_PARAMETERS];
-  return pass_inputs(&(Call){context, kernel, inputs, words});
+  size_t extents[MAX_PARAMETERS];
+  return pass_inputs(&(Call){context, kernel, inputs, words, extents});
 }
 
 // ---- Launching ----
 
-// The interpreter and the simulator see the host's tensors, for one launch, as buffers with exact bounds.
-static TileStatus borrow_tensors(Call *call, Memory *memory) {
-  call->first_borrowed = memory->buffers.count;
-  for (size_t i = 0; i < call->kernel->inputs.count; i++) {
-    const Input *input = &call->kernel->inputs.items[i];
-    Tensor tensor;
-    size_t size = 0;
-    if (input->slot.kind != TYPE_POINTER)
-      continue;
-    if (tile_describe_tensor(call->inputs[i]->as.tensor, &tensor) || !tile_tensor_extent(&tensor, &size) ||
-        !tile_memory_borrow(memory, (void *)tensor.address, size, &call->words[input->slot.index]))
-      return argument_error(call, input, "is too large for %s", tile_device_name(call->kernel->device));
-    call->borrowed_count++;
-  }
-  return TILE_OK;
-}
-
-static void add_argument(const Call *call, Bytes *arguments, const Slot *slot) {
-  arguments[slot->index] = (Bytes){(const char *)&call->words[slot->index], (size_t)(slot->bits + 7) / 8};
-}
-
-static TileStatus launch_through_device(void *data) {
-  Call *call = data;
-  const TileKernel *kernel = call->kernel;
-  Device *device = kernel->device->device;
-  Bytes arguments[MAX_PARAMETERS];
-  for (size_t i = 0; i < kernel->inputs.count; i++) {
-    const Input *input = &kernel->inputs.items[i];
-    add_argument(call, arguments, &input->slot);
-    for (size_t j = 0; j < input->measures.count; j++)
-      add_argument(call, arguments, &input->measures.items[j]);
-  }
-  Launch launch = call->launch;
-  launch.arguments = arguments;
-  launch.argument_count = kernel->parameter_count;
-  if (device->memory)
-    TILE_TRY(borrow_tensors(call, device->memory));
-  return call->seconds ? device->methods->time(device, kernel->loaded, &launch, call->seconds)
-                       : device->methods->launch(device, kernel->loaded, &launch);
-}
-
-static TileStatus launch_locked(Call *call) {
-  TileDevice *device = call->kernel->device;
-  CudaHandle outer = tile_device_lock(device, call->context);
-  device->is_muted = call->seconds;
-  TileStatus status = tile_protect(device->context, launch_through_device, call);
-  if (call->borrowed_count)
-    tile_memory_return(device->device->memory, call->first_borrowed, call->borrowed_count);
-  tile_device_unlock(device, outer);
-  return status;
-}
-
-static TileStatus launch_on_gpu(const Call *call) {
-  const Cuda *cuda = call->kernel->device->cuda;
-  const uint32_t *grid = call->launch.grid;
-  void *parameters[MAX_PARAMETERS];
-  for (size_t i = 0; i < call->kernel->parameter_count; i++)
-    parameters[i] = &call->words[i];
-  CudaHandle outer = tile_cuda_enter(cuda);
-  CudaResult result =
-      cuda->launch(call->kernel->loaded, grid[0], grid[1], grid[2], 1, 1, 1, 0, call->launch.stream, parameters, NULL);
-  tile_cuda_leave(cuda, outer);
-  return result ? tile_cuda_check_in(call->context, cuda, result, "launch the kernel") : TILE_OK;
-}
-
 TileStatus tile_kernel_run(TileContext *context, const TileKernel *kernel, const TileArgument *const *inputs,
                            const TileLaunchOptions *options, double *seconds) {
   uint64_t words[MAX_PARAMETERS];
-  Call call = {context, kernel, inputs, words, .seconds = seconds};
+  size_t extents[MAX_PARAMETERS];
   TileLaunchOptions known;
   TILE_TRY(tile_read_options(context, "TileLaunchOptions", options, &known, sizeof known));
-  TILE_TRY(pass_inputs(&call));
+  TILE_TRY(pass_inputs(&(Call){context, kernel, inputs, words, extents}));
   uint64_t *grid = known.grid;
   for (int axis = 0; axis < 3; axis++)
     grid[axis] += !grid[axis];
@@ -216,10 +150,10 @@ TileStatus tile_kernel_run(TileContext *context, const TileKernel *kernel, const
     return tile_error(context, NO_LOCATION,
                       "expected a grid of at most %d each way, found %" PRIu64 ",%" PRIu64 ",%" PRIu64, LARGEST_GRID,
                       grid[0], grid[1], grid[2]);
-  call.launch = (Launch){{(uint32_t)grid[0], (uint32_t)grid[1], (uint32_t)grid[2]}, .stream = known.stream};
-  // The device itself explains a grid that a GPU cannot take.
-  bool is_direct = kernel->device->cuda && !seconds && (grid[1] | grid[2]) <= LARGEST_GRID_Y_OR_Z;
-  return is_direct ? launch_on_gpu(&call) : launch_locked(&call);
+  return tile_dispatch(
+      context,
+      &(Dispatch){
+          kernel, {(uint32_t)grid[0], (uint32_t)grid[1], (uint32_t)grid[2]}, words, extents, known.stream, seconds});
 }
 
 static size_t find_input(const TileKernel *kernel, const char *name) {

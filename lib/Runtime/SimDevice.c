@@ -7,7 +7,7 @@ static TileStatus load_kernel(Device *device, const Image *image, const char *en
     return tile_error(tile_arena_context(device->arena), NO_LOCATION, "the simulator needs the PTX of '%s'", entry);
   SourceFile file = {image->file_name ? image->file_name : "<PTX>", image->ptx};
   SimKernel *loaded = NULL;
-  TILE_TRY(tile_sim_load(image->arena, device->memory, &file, entry, &loaded));
+  TILE_TRY(tile_sim_load(image->arena, device->memory, &file, entry, (const SimKernel *)image->sibling, &loaded));
   *kernel = (DeviceKernel *)loaded;
   return TILE_OK;
 }

@@ -7,6 +7,7 @@
 
 #include "Sim/Sim.h"
 #include "Support/Bits.h"
+#include "Support/Map.h"
 #include "Support/SmallFloat.h"
 
 enum { WARP_SIZE = 32, GROUP_WARPS = 4, MOST_THREADS = 1024, MOST_WARPS = MOST_THREADS / WARP_SIZE };
@@ -179,6 +180,7 @@ struct SimKernel {
   uint32_t most_wanted_registers;         // by a setmaxnreg.inc, or 0
   Extents parameters;                     // in `constants`
   Text constants;
+  Map globals; // from a name to its address
   Extents shared_variables;
   uint64_t shared_size, local_size;
 };

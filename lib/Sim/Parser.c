@@ -141,10 +141,16 @@ static TileStatus fail_too_large(Parser *parser, Location location, const char *
 static TileStatus allocate(Parser *parser, const Declarator *declarator, Space space, uint64_t *address) {
   SimKernel *kernel = parser->kernel;
   Location location = declarator->name.location;
-  if (space == SPACE_GLOBAL) {
+  Bytes name = declarator->name.text;
+  const uint64_t *shared = tile_map_get_bytes(&kernel->globals, name.data, name.size);
+  if (space == SPACE_GLOBAL && shared && !parser->scope->outer) {
+    *address = *shared;
+  } else if (space == SPACE_GLOBAL) {
     // Buffers are aligned to 256 bytes.
     TILE_TRY(tile_memory_allocate(kernel->memory, declarator->size + (declarator->alignment - 1) / 256 * 256, address));
     *address = round_up(*address, declarator->alignment);
+    tile_map_put_bytes(parser->arena, &kernel->globals, name.data, name.size,
+                       tile_duplicate(parser->arena, address, sizeof *address));
   } else if (space == SPACE_LOCAL) {
     *address = place(&parser->local_top, declarator->size, declarator->alignment);
     kernel->local_size = larger(kernel->local_size, parser->local_top);
@@ -515,7 +521,8 @@ static TileStatus parse_module(Parser *parser) {
   return TILE_OK;
 }
 
-TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, const char *entry, SimKernel **kernel) {
+TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, const char *entry,
+                         const SimKernel *sibling, SimKernel **kernel) {
   TileContext *context = tile_arena_context(arena);
   SourceFile file = {tile_format(arena, "%s", ptx->name),
                      {tile_duplicate_string(arena, ptx->text.data, ptx->text.size), ptx->text.size}};
@@ -526,6 +533,7 @@ TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, co
                         tile_format(arena, "%s", entry),
                         .threads = {1, 1, 1},
                         .constants = {arena},
+                        .globals = sibling ? tile_map_copy(arena, &sibling->globals) : (Map){0},
                         .shared_size = FIRST_SHARED_ADDRESS};
   Parser parser = {tile_ptx_lexer(context, &loaded->file), arena, tile_arena_create(context), loaded,
                    .local_top = FIRST_ADDRESS};

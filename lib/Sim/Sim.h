@@ -15,9 +15,10 @@ typedef struct {
   Text *stats; // if set, receives the counts of the launch
 } SimLaunch;
 
-// Decodes one entry of `ptx`, which is copied, and gives the module's variables their place in `memory`.
+// Decodes one entry of `ptx`, which is copied, and gives the module's variables their place in `memory`. If there is
+// a `sibling`, of the same PTX and not yet launched, they share the place of its variables.
 TILE_CHECKED TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, const char *entry,
-                                      SimKernel **kernel);
+                                      const SimKernel *sibling, SimKernel **kernel);
 
 // Stops at the first fault, reports it and returns TILE_ERROR_DEVICE.
 TILE_CHECKED TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch);

@@ -58,7 +58,7 @@ static void in_context(void **state) {
 }
 
 static TileStatus load(Fixture *fixture, Bytes ptx, const char *entry, SimKernel **kernel) {
-  return tile_sim_load(fixture->arena, fixture->memory, &(SourceFile){"test.ptx", ptx}, entry, kernel);
+  return tile_sim_load(fixture->arena, fixture->memory, &(SourceFile){"test.ptx", ptx}, entry, NULL, kernel);
 }
 
 static SimKernel *load_tickets(Fixture *fixture) {

@@ -60,6 +60,12 @@ int cuLinkDestroy(void *link) { return destroy(); }
 int cuModuleLoadData(void **module, const char *image) { return strcmp(image, cubin) ? 200 : create(__func__, module); }
 int cuModuleUnload(void *module) { return destroy(); }
 int cuModuleGetFunction(void **function, void *module, const char *name) { return *function = module, 0; }
+int cuFuncGetModule(void **module, void *function) { return *module = function, 0; }
+int cuMemPoolCreate(void **pool, const void *properties) { return create(__func__, pool); }
+int cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
+int cuMemPoolDestroy(void *pool) { return destroy(); }
+int cuMemAllocFromPoolAsync(void **to, size_t size, void *pool, void *stream) { return cuMemAlloc_v2(to, size); }
+int cuMemFreeAsync(void *address, void *stream) { return cuMemFree_v2(address); }
 int cuStreamSynchronize(void *stream) { return outcome(__func__); }
 int cuEventCreate(void **event, unsigned flags) { return create(__func__, event); }
 int cuEventDestroy_v2(void *event) { return destroy(); }
