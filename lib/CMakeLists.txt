@@ -18,3 +18,5 @@ if(TILE_WITH_REDIS AND HIREDIS_LIBRARY AND HIREDIS_INCLUDE_DIR)
   target_link_libraries(TileCodegen PRIVATE ${HIREDIS_LIBRARY})
   set_source_files_properties(Cache/RedisStore.c PROPERTIES COMPILE_DEFINITIONS TILE_HAVE_HIREDIS)
 endif()
+
+include(Host/Prelude.cmake OPTIONAL)

@@ -1,7 +1,5 @@
 #include "Analysis/Access.h"
 
-enum { OPERANDS_PER_AXIS = 3 };
-
 bool tile_is_access(const Op *op) {
   return op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_ATOMIC || op->kind == OP_COPY ||
          op->kind == OP_TENSOR_COPY;

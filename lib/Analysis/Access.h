@@ -11,17 +11,9 @@
 
 #include "Analysis/Facts.h"
 #include "IR/Builder.h"
+#include "IR/Schedule.h"
 
-// Operands. Those of the axes follow, and then the token.
-enum {
-  ACCESS_BASE, // for a tensor copy, the descriptor
-  ACCESS_MASK,
-  ACCESS_DATA,  // a load's padding, zero if absent; what is stored; where a copy goes
-  ACCESS_OTHER, // the value that a compare-and-swap expects; a tensor copy's ring
-  ACCESS_FIRST_AXIS,
-};
-
-enum { MAX_AXES = 2 * MAX_RANK, VECTOR_BYTES = 16 };
+enum { VECTOR_BYTES = 16 };
 
 typedef struct {
   int dim; // or -1

@@ -344,10 +344,16 @@ static void print_module(const Module *module, bool with_locations, Text *out) {
   tile_arena_destroy(scratch);
 }
 
+static void print_within_budget(const Module *module, bool with_locations, Text *out) {
+  size_t outer = tile_begin_budget(module->context);
+  print_module(module, with_locations, out);
+  tile_end_budget(module->context, outer);
+}
+
 void tile_print_module(const Module *module, Text *out) {
-  print_module(module, false, out);
+  print_within_budget(module, false, out);
 }
 
 void tile_print_module_with_locations(const Module *module, Text *out) {
-  print_module(module, true, out);
+  print_within_budget(module, true, out);
 }

@@ -1,6 +1,7 @@
 #include "Asm/Template.h"
 
 #include "Asm/Parser.h"
+#include "Support/Limits.h"
 
 #include <stdlib.h>
 
@@ -105,6 +106,8 @@ bool tile_template_entry_parameters(Arena *arena, const Template *source, const 
 
 // ---- Substitution ----
 
+enum { MOST_SUBSTITUTED = 8 * MEBIBYTE };
+
 static const TileArgument *take_item(Arena *arena, const char **at, const TileArgument *map) {
   size_t size = identifier_size(++*at);
   *at += size;
@@ -143,6 +146,9 @@ TileStatus tile_substitute(Arena *arena, const SourceFile *file, const TileArgum
         return tile_error(tile_arena_context(arena), location, "%.*s has no value%s", (int)(at - piece.data),
                           piece.data, *at == '$' ? "; write a space before the 'x' of a shape" : "");
       tile_print_value(value, text);
+      if (text->size > file->text.size + MOST_SUBSTITUTED)
+        return tile_error(tile_arena_context(arena), location,
+                          "parameters have added more than the limit of %d MiB of text", MOST_SUBSTITUTED / MEBIBYTE);
     } else {
       tile_text_append(text, piece.data, piece.size);
       at += piece.size;
@@ -166,10 +172,12 @@ static TileStatus substitute_and_parse(void *data) {
   const Specialization *job = data;
   Module *module = job->module;
   Arena *scratch = tile_arena_create(module->context);
+  size_t outer = tile_begin_budget(module->context);
   Substituted substituted;
   TileStatus status = tile_substitute(scratch, &module->parameterized->file, job->values, &substituted);
   if (status == TILE_OK)
     status = tile_parse_substituted(scratch, module, &substituted);
+  tile_end_budget(module->context, outer);
   if (status != TILE_OK)
     tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION, "with %s",
                 tile_describe_values(scratch, job->values));

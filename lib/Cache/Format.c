@@ -8,7 +8,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { LARGEST_MEMBER = 1 << 30, COMPRESSION_LEVEL = 6 };
+// A few kilobytes of zstd can stand for gigabytes, so the members' sizes together are bounded before any is read.
+enum { LARGEST_CONTENTS = 1 << 28, COMPRESSION_LEVEL = 6 };
 
 static const char magic[8] = {'T', 'I', 'L', 'E', 'C', 'A', 'C', 'H'};
 
@@ -71,8 +72,10 @@ static bool has_checksum(Bytes bytes, const unsigned char *expected) {
 
 Bytes tile_encode_entry(Arena *arena, const TileCacheKey *key, EntryKind kind, const EntryContents *contents) {
   size_t capacity = sizeof(StoredHeader);
+  size_t total = 0;
   for (Member member = 0; member < MEMBER_COUNT; member++) {
-    if (contents->members[member].size > LARGEST_MEMBER)
+    total += contents->members[member].size;
+    if (total > LARGEST_CONTENTS)
       return (Bytes){0};
     capacity += ZSTD_compressBound(contents->members[member].size);
   }
@@ -108,13 +111,15 @@ static bool decode_header(const StoredHeader *stored, const TileCacheKey *key, u
     return false;
   header->kind = (EntryKind)le32toh(stored->kind);
   uint64_t offset = sizeof *stored;
+  uint64_t total = 0;
   for (Member member = 0; member < MEMBER_COUNT; member++) {
     const StoredRow *row = &stored->rows[member];
     Frame *frame = &header->frames[member];
     *frame = (Frame){offset, le32toh(row->stored_size), le32toh(row->size)};
     memcpy(frame->checksum, row->checksum, CHECKSUM_SIZE);
-    if (le32toh(row->member) != member || frame->size > LARGEST_MEMBER ||
-        (!frame->size && kinds[header->kind].required[member]))
+    total += frame->size;
+    if (le32toh(row->member) != member || total > LARGEST_CONTENTS ||
+        frame->stored_size > ZSTD_compressBound(frame->size) || (!frame->size && kinds[header->kind].required[member]))
       return false;
     offset += frame->stored_size;
   }
@@ -131,7 +136,8 @@ int tile_read_entry_header(TileStore *store, const TileCacheKey *key, EntryHeade
 }
 
 static bool decode_member(Arena *arena, const Frame *frame, const char *stored, Bytes *member) {
-  if (!has_checksum((Bytes){stored, frame->stored_size}, frame->checksum))
+  if (!has_checksum((Bytes){stored, frame->stored_size}, frame->checksum) ||
+      ZSTD_getFrameContentSize(stored, frame->stored_size) != frame->size)
     return false;
   char *raw = tile_allocate(arena, (size_t)frame->size + 1, 1);
   size_t size = ZSTD_decompress(raw, frame->size, stored, frame->stored_size);

@@ -4,6 +4,7 @@
 #include "Driver/Toolchain.h"
 #include "Lowering/Ptx.h"
 #include "Support/File.h"
+#include "Support/Limits.h"
 #include "Transforms/PassManager.h"
 
 #include <string.h>
@@ -125,6 +126,7 @@ static TileStatus compile(Compiler *compiler) {
 TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *options, Arena *arena, Compiled *compiled) {
   *compiled = (Compiled){0};
   Compiler compiler = {module, options, tile_arena_create(module->context), arena, compiled};
+  size_t outer = tile_begin_budget(module->context);
   TileStatus status = compile(&compiler);
   if (status == TILE_ERROR_INTERNAL) {
     // The verifier, which is otherwise not run between passes, names the pass if one is to blame.
@@ -137,6 +139,7 @@ TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *optio
                   "every pass made valid IR, so the lowering is at fault");
     tile_write_reproducer(compiler.scratch, module, options->target->name, options->opt_level);
   }
+  tile_end_budget(module->context, outer);
   tile_module_destroy(compiler.planned);
   tile_arena_destroy(compiler.scratch);
   return status;

@@ -224,7 +224,7 @@ static TileStatus assemble(Arena *arena, const Workspace *workspace, const Assem
     TILE_TRY(tile_run_process(arena, command, &result));
     assembled->log = result.output.data;
     if (!result.failure)
-      return tile_read_file(arena, workspace->cubin, &assembled->cubin);
+      return tile_read_large_file(arena, workspace->cubin, &assembled->cubin);
     bool is_old = strstr(assembled->log, "Unsupported .version") || strstr(assembled->log, "for option 'gpu-name'");
     int size = (int)result.output.size - (result.output.size && assembled->log[result.output.size - 1] == '\n');
     if (!is_old || options->ptxas)

@@ -66,13 +66,6 @@ void tile_use_set(Use *use, Value *value) {
   value->uses = use;
 }
 
-size_t tile_use_index(const Use *use) {
-  size_t index = 0;
-  while (use->user->operands.items[index] != use)
-    index++;
-  return index;
-}
-
 void tile_value_replace(Value *old, Value *replacement) {
   FOR_EACH_USE (use, old)
     tile_use_set(use, replacement);
@@ -80,7 +73,7 @@ void tile_value_replace(Value *old, Value *replacement) {
 
 void tile_op_add_operand(Op *op, Value *value) {
   Use *use = NEW(op->module->arena, Use);
-  use->user = op;
+  *use = (Use){.user = op, .index = op->operands.count};
   VECTOR_PUSH(op->module->arena, &op->operands, use);
   tile_use_set(use, value);
 }
@@ -91,8 +84,10 @@ void tile_op_set_operand(Op *op, size_t index, Value *value) {
 
 void tile_op_remove_operand(Op *op, size_t index) {
   tile_op_set_operand(op, index, NULL);
-  for (op->operands.count--; index < op->operands.count; index++)
+  for (op->operands.count--; index < op->operands.count; index++) {
     op->operands.items[index] = op->operands.items[index + 1];
+    op->operands.items[index]->index = index;
+  }
 }
 
 static Value *add_value(Module *module, Values *values, const Type *type) {

@@ -9,7 +9,7 @@
 
 #include "IR/Attribute.h"
 #include "IR/OpInfo.h"
-#include "Support/Diagnostic.h"
+#include "Support/Limits.h"
 #include "Support/LinearMap.h"
 
 typedef struct TileOp Op;
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct Use {
   Value *value; // NULL for an absent optional operand
   Op *user;
+  size_t index; // among the user's operands
   struct Use *next, **link;
 } Use;
 
@@ -123,7 +124,6 @@ void tile_op_erase(Op *op);
 Op *tile_op_clone(Module *module, const Op *op, Arena *scratch, Map *mapping);
 Value *tile_mapped(const Map *mapping, Value *value);
 void tile_use_set(Use *use, Value *value);
-size_t tile_use_index(const Use *use);
 void tile_value_replace(Value *old, Value *replacement);
 
 Op *tile_op_walk(const Op *op, const Op *root);
@@ -144,6 +144,10 @@ void tile_op_copy_attrs(Op *op, const Op *from);
 
 static inline Value *tile_operand(const Op *op, size_t index) {
   return op->operands.items[index]->value;
+}
+
+static inline size_t tile_use_index(const Use *use) {
+  return use->index;
 }
 
 static inline Value *tile_result(const Op *op, size_t index) {
@@ -178,6 +182,11 @@ static inline Location tile_op_source(const Op *op) {
 // The op that defines `value`, if it is of that kind.
 static inline Op *tile_defined_by(const Value *value, OpKind kind) {
   return value && value->op && value->op->kind == kind ? value->op : NULL;
+}
+
+// For a function that recurses along operands or uses.
+static inline void tile_check_chain(const Op *op) {
+  tile_check_stack(op->module->context, op->location);
 }
 
 #define tile_op_error(op, ...) tile_error((op)->module->context, (op)->location, __VA_ARGS__)

@@ -53,7 +53,7 @@ static const OpInfo table[OP_KIND_COUNT] = {
   [OP_##id] = {mnemonic, opcode, since, traits, __VA_ARGS__},
 #include "IR/Ops.def"
     [OP_TESTING_FUNC] = {"testing$func", -1, 0, SYMBOL, CUSTOM, HAS(DATA(NAME, SYMBOL)), REGIONS(1)},
-#define TILE_SCHEDULE_OP(id, mnemonic, traits) [OP_##id] = {mnemonic, -1, 0, traits},
+#define TILE_SCHEDULE_OP(id, mnemonic, traits, verify, ...) [OP_##id] = {mnemonic, -1, 0, traits, CUSTOM, __VA_ARGS__},
 #include "IR/ScheduleOps.def"
 };
 

@@ -45,6 +45,10 @@ typedef enum {
   IS_TOKEN,
   IS_TENSOR_VIEW,
   IS_TILED_VIEW,
+  IS_SHARED,
+  IS_IN_FLIGHT,
+  IS_RING,
+  IS_DESCRIPTOR,
 } TypeRule;
 
 // A slot holds one value, unless it has one of these.

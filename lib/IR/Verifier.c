@@ -69,6 +69,10 @@ static const struct {
     [IS_TOKEN] = {"a token", KIND(TOKEN)},
     [IS_TENSOR_VIEW] = {"a tensor_view", KIND(TENSOR_VIEW)},
     [IS_TILED_VIEW] = {"a partition, strided or gather/scatter view", TILED_VIEWS},
+    [IS_SHARED] = {"a tile in shared memory", KIND(SHARED)},
+    [IS_IN_FLIGHT] = {"an accumulator in flight", KIND(IN_FLIGHT)},
+    [IS_RING] = {"a ring", KIND(RING)},
+    [IS_DESCRIPTOR] = {"a descriptor", KIND(DESCRIPTOR)},
 };
 
 static TileStatus verify_value(Verifier *verifier, const Op *op, const char *role, size_t index, const Value *value,
@@ -161,7 +165,8 @@ bool tile_has_unpacked_nibbles(const Op *op) {
 
 static TileStatus verify_signature(Verifier *verifier, const Op *op) {
   const OpInfo *info = tile_op_info(op->kind);
-  if (op->kind == OP_CONSTANT && op->results.count == 1 && tile_op_attr(op, ATTR_VALUE) &&
+  const Attr *value = tile_op_attr(op, ATTR_VALUE);
+  if (op->kind == OP_CONSTANT && op->results.count == 1 && !op->operands.count && !op->regions.count && value &&
       tile_has_unpacked_nibbles(op))
     return TILE_OK;
   if (op->kind != OP_TESTING_FUNC) // whose results stand for those that it returns
@@ -232,13 +237,38 @@ static TileStatus verify_regions(Verifier *verifier, const Op *op) {
 static OpRule *const rules[OP_KIND_COUNT] = {
 #define TILE_OP(id, mnemonic, opcode, since, traits, verify, ...) [OP_##id] = tile_rule_##verify,
 #include "IR/Ops.def"
+#define TILE_SCHEDULE_OP(id, mnemonic, traits, verify, ...) [OP_##id] = tile_rule_##verify,
+#include "IR/ScheduleOps.def"
 };
+
+static int64_t data_bytes(const Op *op, const Attr *attr) {
+  if (attr->kind == ATTR_KIND_DENSE) {
+    // A global of one repeated element is written out in full, unless that is zero.
+    bool is_filled = op->kind == OP_GLOBAL && attr->elements[0];
+    int64_t count = attr->count > 1 || is_filled ? tile_type_count(attr->type) : 0;
+    return count * tile_type_bytes(attr->type->element);
+  }
+  int64_t bytes = (int64_t)attr->count;
+  for (size_t i = 0; attr->kind == ATTR_KIND_DICTIONARY && i < attr->count && bytes <= MAX_DATA_BYTES; i++)
+    bytes += (int64_t)strlen(attr->items[i].name) + data_bytes(op, &attr->items[i]);
+  return bytes;
+}
+
+// Aliases and bytecode's tables let a few bytes repeat any amount of data.
+static TileStatus limit_data(Verifier *verifier, const Op *op) {
+  for (size_t i = 0; i < op->attrs.count; i++)
+    verifier->data_bytes += data_bytes(op, &op->attrs.items[i].value);
+  REQUIRE(verifier, op, verifier->data_bytes <= MAX_DATA_BYTES,
+          "takes the module's constants and strings past the limit of %d MiB", MAX_DATA_BYTES / MEBIBYTE);
+  return TILE_OK;
+}
 
 static TileStatus verify_op(Verifier *verifier, const Op *op) {
   TILE_TRY(verify_placement(verifier, op));
   TILE_TRY(verify_types(verifier, op, op->results));
-  if (!tile_op_kind_is_schedule(op->kind))
-    TILE_TRY(verify_signature(verifier, op));
+  TILE_TRY(limit_data(verifier, op));
+  TILE_TRY(verify_signature(verifier, op));
+  TILE_TRY(tile_verify_plan(verifier, op));
   // The terminators in a region rely on the rule of its op, except in an entry, whose body is checked first.
   if (op->kind == OP_ENTRY)
     TILE_TRY(verify_regions(verifier, op));

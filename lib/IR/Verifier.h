@@ -9,7 +9,10 @@ enum {
   MAX_OPS = 1 << 20,    // in a module
   MAX_VALUES = 1 << 21, // in a module
   MAX_MODULES_IN_FILE = 256,
+  MAX_DATA_BYTES = 96 * MEBIBYTE, // of a module's constants and strings, counted at each use
+  MAX_ALIGNMENT = 16 * MEBIBYTE,  // of a global or an alloca
 };
+#define MAX_ALLOCA_ELEMENTS ((int64_t)1 << 32)
 
 TILE_CHECKED TileStatus tile_verify_module(const Module *module);
 

@@ -1,6 +1,7 @@
 // Rules of memory accesses, views, tokens and printing.
 #include "IR/VerifierOps.h"
 
+#include "IR/Verifier.h"
 #include "Support/Bits.h"
 
 #include <inttypes.h>
@@ -130,14 +131,22 @@ TileStatus tile_rule_get_shape(Verifier *verifier, const Op *op) {
   return TILE_OK;
 }
 
+static TileStatus limit_alignment(Verifier *verifier, const Op *op) {
+  REQUIRE(verifier, op, tile_op_integer(op, ATTR_ALIGNMENT) <= MAX_ALIGNMENT, "has an alignment above the limit of %d",
+          MAX_ALIGNMENT);
+  return TILE_OK;
+}
+
 TileStatus tile_rule_alloca(Verifier *verifier, const Op *op) {
   int64_t count = tile_op_integer(op, ATTR_COUNT);
   REQUIRE(verifier, op, count >= 0, "expects num_elem not to be negative, found %" PRId64, count);
+  REQUIRE(verifier, op, count <= MAX_ALLOCA_ELEMENTS, "has more elements than the limit of %" PRId64,
+          MAX_ALLOCA_ELEMENTS);
   int64_t alignment = tile_op_integer(op, ATTR_ALIGNMENT);
   int natural = tile_type_bytes(result_type(op, 0)->element->element);
   REQUIRE(verifier, op, alignment >= natural && is_power_of_two((uint64_t)alignment),
           "expects an alignment that is a power of two and at least %d, found %" PRId64, natural, alignment);
-  return TILE_OK;
+  return limit_alignment(verifier, op);
 }
 
 TileStatus tile_rule_global(Verifier *verifier, const Op *op) {
@@ -146,7 +155,7 @@ TileStatus tile_rule_global(Verifier *verifier, const Op *op) {
   int64_t alignment = tile_op_integer(op, ATTR_ALIGNMENT);
   REQUIRE(verifier, op, alignment == 0 || (alignment > 0 && is_power_of_two((uint64_t)alignment)),
           "expects an alignment that is a power of two, found %" PRId64, alignment);
-  return TILE_OK;
+  return limit_alignment(verifier, op);
 }
 
 TileStatus tile_rule_get_global(Verifier *verifier, const Op *op) {

@@ -8,6 +8,7 @@ typedef struct {
   const Module *module;
   bool *visible; // by value id
   Map symbols, verified_types;
+  int64_t data_bytes;
   const Op *reduction; // the innermost reduce or scan around the current op
 } Verifier;
 
@@ -62,5 +63,11 @@ OpRule tile_rule_load_ptr, tile_rule_store_ptr, tile_rule_load_view, tile_rule_s
 // VerifierControl.c
 OpRule tile_rule_module, tile_rule_entry, tile_rule_for, tile_rule_loop, tile_rule_if, tile_rule_reduction,
     tile_rule_yield, tile_rule_continue, tile_rule_break, tile_rule_return;
+
+// VerifierSchedule.c
+OpRule tile_rule_access, tile_rule_view, tile_rule_store_shared, tile_rule_load_shared, tile_rule_convert_layout,
+    tile_rule_product, tile_rule_take_off, tile_rule_wait, tile_rule_warp_roles, tile_rule_reinterpret;
+// Checks what passes may add to any op: planned attributes, layouts, and values of their own types.
+OpRule tile_verify_plan;
 
 bool tile_has_unpacked_nibbles(const Op *op);

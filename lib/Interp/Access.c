@@ -53,7 +53,8 @@ static TileStatus load_global(InterpProgram *program, const Op *op) {
   uint64_t buffer = 0;
   TILE_TRY(allocate_aligned(program->memory, op, global.size, &buffer, &global.address));
   unsigned char *bytes = tile_memory_find(program->memory, global.address, global.size);
-  for (uint64_t i = 0; bytes && i < count; i++)
+  bool is_zero = value->count == 1 && !value->elements[0]; // as the pages are, which then stay untouched
+  for (uint64_t i = 0; bytes && !is_zero && i < count; i++)
     write_place((Place){bytes + byte_offset(element, i), i & 1}, element, value->elements[value->count == 1 ? 0 : i]);
   VECTOR_PUSH(program->memory->arena, &program->globals, global);
   return TILE_OK;

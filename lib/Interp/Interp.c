@@ -244,7 +244,28 @@ static TileStatus bind_arguments(Machine *machine) {
   return TILE_OK;
 }
 
+static uint64_t bytes_of(Values values) {
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < values.count; i++)
+    bytes += tile_interp_word_count(values.items[i]->type) * sizeof(uint64_t);
+  return bytes;
+}
+
+// Every value keeps its words for the whole launch.
+static TileStatus check_size(const Op *entry) {
+  enum { MOST_MEBIBYTES = 4096 };
+  uint64_t bytes = 0;
+  FOR_EACH_NESTED_OP (op, entry) {
+    bytes += bytes_of(op->results) + (op->regions.count ? bytes_of(tile_region(op, 0)->arguments) : 0);
+    if (bytes / MEBIBYTE > MOST_MEBIBYTES)
+      return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, place_of(op),
+                       "the entry's tiles pass the interpreter's limit of %d MiB here", MOST_MEBIBYTES);
+  }
+  return TILE_OK;
+}
+
 static TileStatus run_grid(Machine *machine) {
+  TILE_TRY(check_size(machine->launch->entry));
   TILE_TRY(bind_arguments(machine));
   const uint32_t *grid = machine->launch->grid;
   uint32_t *block = machine->block;

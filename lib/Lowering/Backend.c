@@ -12,7 +12,7 @@
 #define TRIPLE "nvptx64-nvidia-cuda"
 
 // A longer library function is called, not copied for each element.
-enum { MOST_INLINED_INSTRUCTIONS = 4096, ALWAYS_INLINED_INSTRUCTIONS = 96, MOST_OPTIMISED_INSTRUCTIONS = 20000 };
+enum { MOST_INLINED_INSTRUCTIONS = 4096, SHORT_FUNCTION = 96, MOST_OPTIMISED_INSTRUCTIONS = 20000 };
 
 static void initialise_llvm(void) {
   LLVMInitializeNVPTXTargetInfo();
@@ -117,7 +117,7 @@ static void choose_inlining(Emitter *e, Reg function) {
   size_t calls = 0;
   for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
     calls++;
-  if (size <= ALWAYS_INLINED_INSTRUCTIONS || size * calls <= MOST_INLINED_INSTRUCTIONS)
+  if (size * calls <= (size <= SHORT_FUNCTION ? MOST_INSTRUCTIONS / 4 : MOST_INLINED_INSTRUCTIONS))
     return;
   LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("alwaysinline"));
   add_attribute(e, function, "noinline");

@@ -32,6 +32,22 @@ Regs emit_new_regs(Emitter *e, size_t count) {
   return (Regs){NEW_ARRAY(e->arena, Reg, count), count, count};
 }
 
+// Code is added only at the end of the last block, so the count goes on from where it stopped.
+size_t emit_instruction_count(Emitter *e) {
+  Reg last = e->last_counted;
+  LLVMBasicBlockRef block = last ? LLVMGetInstructionParent(last) : LLVMGetFirstBasicBlock(e->function);
+  Reg next = last ? LLVMGetNextInstruction(last) : LLVMGetFirstInstruction(block);
+  while (block) {
+    for (; next; next = LLVMGetNextInstruction(next)) {
+      e->last_counted = next;
+      e->instructions++;
+    }
+    block = LLVMGetNextBasicBlock(block);
+    next = block ? LLVMGetFirstInstruction(block) : NULL;
+  }
+  return e->instructions;
+}
+
 Reg emit_integer(LLVMTypeRef type, int64_t value) {
   return LLVMConstInt(type, (uint64_t)value & low_mask((int)LLVMGetIntTypeWidth(type)), false);
 }

@@ -24,13 +24,20 @@ typedef struct {
   LLVMBuilderRef builder;
   Reg function;
   LLVMTypeRef i1, i8, i16, i32, i64, f16, bf16, f32, f64;
+  Reg last_counted;    // in `function`, or NULL
+  size_t instructions; // in the module, up to that one
 } Emitter;
+
+// Each op is unrolled over a thread's elements, so a short program can ask for a great deal of code.
+enum { MOST_INSTRUCTIONS = 1 << 20 };
 
 enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4 };
 
 // The LLVM objects go when the arena does.
 Emitter *emitter_create(Arena *arena, const char *module_name);
 Regs emit_new_regs(Emitter *e, size_t count);
+// How many instructions the module has so far.
+size_t emit_instruction_count(Emitter *e);
 
 Reg emit_integer(LLVMTypeRef type, int64_t value);
 Reg emit_like(Reg like, int64_t value);

@@ -185,6 +185,10 @@ void lower_op(Lowering *l, const Op *op) {
   if (l->lines)
     lower_set_line(l, op);
   (lowerings[op->kind] ? lowerings[op->kind] : lower_elementwise)(l, op);
+  if (emit_instruction_count(l->e) > MOST_INSTRUCTIONS)
+    tile_give_up(op->module->context, op->location,
+                 "the module's code passes the limit of %d instructions here; use smaller tiles, or a loop",
+                 MOST_INSTRUCTIONS);
 }
 
 void lower_block_body(Lowering *l, const Block *block) {
@@ -231,11 +235,13 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   Emitter *e = lowered->e;
   Lowering *l = NEW(e->arena, Lowering);
   int warps = (int)tile_op_integer(entry, ATTR_WARPS);
+  // These tables have a row for each value of the module, and so must not pile up.
+  Arena *tables = tile_arena_create(entry->module->context);
   *l = (Lowering){e,
                   lowered->target,
                   entry,
-                  tile_find_facts(e->arena, entry),
-                  NEW_ARRAY(e->arena, Regs, entry->module->value_count),
+                  tile_find_facts(tables, entry),
+                  NEW_ARRAY(tables, Regs, entry->module->value_count),
                   .registers = lower_registers_at_entry(entry, warps),
                   .threads = warps * WARP_SIZE,
                   .lines = lowered->lines,
@@ -243,6 +249,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   tile_map_put(e->arena, &lowered->kernels, entry, l);
   const Block *body = tile_region(entry, 0);
   declare_function(l, body);
+  e->last_counted = NULL;
   l->role = (Role){warps, 0, emit_special_register(e, "tid.x"), .exit = emit_new_block(e)};
   uint64_t shared_bytes = (uint64_t)tile_op_integer(entry, ATTR_SHARED_BYTES);
   if (shared_bytes) {
@@ -258,6 +265,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   emit_continue_in(e, l->role.exit);
   lower_close_frame(l);
   LLVMBuildRetVoid(e->builder);
+  tile_arena_destroy(tables);
 
   if (!LLVMGetFirstUse(l->role.warp_thread)) // LLVM never drops a shuffle
     LLVMInstructionEraseFromParent(l->role.warp_thread);

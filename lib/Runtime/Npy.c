@@ -115,6 +115,9 @@ static TileStatus read_header(Reader *reader) {
 }
 
 static TileStatus find_header(Reader *reader, Bytes contents) {
+  if (contents.size >= 4 && memcmp(contents.data, "PK\3\4", 4) == 0)
+    return tile_error(reader->context, reader->file,
+                      "this is a zip archive, as numpy.savez and torch.save write; save one array with numpy.save");
   if (contents.size < MAGIC_SIZE + 2 || memcmp(contents.data, magic, MAGIC_SIZE) != 0)
     return tile_error(reader->context, reader->file, "not a .npy file, as numpy.save writes them");
   const unsigned char *version = (const unsigned char *)contents.data + MAGIC_SIZE;

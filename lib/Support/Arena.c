@@ -1,5 +1,7 @@
 #include "Support/Arena.h"
 
+#include "Support/Limits.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +31,7 @@ struct Arena {
   Chunk *chunks;
   Cleanup *cleanups;
   char *next;
-  size_t room, chunk_size;
+  size_t room, chunk_size, held_bytes;
 };
 
 static void join(Arena *arena, TileContext *context) {
@@ -40,9 +42,11 @@ static void join(Arena *arena, TileContext *context) {
   if (arena->older)
     arena->older->link = &arena->older;
   context->arenas = arena;
+  context->held_bytes += arena->held_bytes;
 }
 
 static void leave(const Arena *arena) {
+  arena->context->held_bytes -= arena->held_bytes;
   *arena->link = arena->older;
   if (arena->older)
     arena->older->link = arena->link;
@@ -101,9 +105,15 @@ void tile_arena_defer(Arena *arena, void (*cleanup)(void *data), void *data) {
 }
 
 static char *add_chunk(Arena *arena, size_t size) {
+  TileContext *context = arena->context;
+  if (context->held_bytes + size > context->most_bytes)
+    tile_give_up(context, NO_LOCATION, "the module needs more than the limit of %d MiB of memory",
+                 MEMORY_BUDGET / MEBIBYTE);
   Chunk *chunk = calloc(1, sizeof(Chunk) + size);
   if (!chunk)
-    tile_out_of_memory(arena->context);
+    tile_out_of_memory(context);
+  context->held_bytes += size;
+  arena->held_bytes += size;
   chunk->next = arena->chunks;
   arena->chunks = chunk;
   return chunk->bytes;

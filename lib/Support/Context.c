@@ -9,8 +9,7 @@ TileStatus tile_context_create(TileDiagnosticHandler handler, void *user_data, T
   *context = calloc(1, sizeof **context);
   if (!*context)
     return TILE_ERROR_MEMORY;
-  (*context)->handler = handler;
-  (*context)->user_data = user_data;
+  **context = (TileContext){handler, user_data, .most_bytes = SIZE_MAX};
   return TILE_OK;
 }
 
@@ -25,17 +24,31 @@ TileStatus tile_protect(TileContext *context, TileStatus (*work)(void *data), vo
   jmp_buf recovery;
   jmp_buf *volatile outer = context->recovery;
   volatile uint64_t first_arena = context->arenas_made;
-  if (setjmp(recovery)) {
-    context->recovery = outer;
-    tile_arena_destroy_since(context, first_arena);
-    return tile_fail(context, TILE_ERROR_MEMORY, NO_LOCATION, "out of memory");
+  volatile size_t most_bytes = context->most_bytes;
+  if (!outer) { // each call may come from another thread
+    context->stack_top = (uintptr_t)__builtin_frame_address(0);
+    context->stack_room = 0;
   }
-  context->recovery = &recovery;
-  TileStatus status = work(data);
+  volatile bool is_reported = true;
+  switch (setjmp(recovery)) {
+  case 0: {
+    context->recovery = &recovery;
+    TileStatus status = work(data);
+    context->recovery = outer;
+    return status;
+  }
+  case LEFT_WITHOUT_MEMORY:
+    is_reported = false;
+    break;
+  default:
+    break;
+  }
   context->recovery = outer;
-  return status;
+  context->most_bytes = most_bytes;
+  tile_arena_destroy_since(context, first_arena);
+  return is_reported ? TILE_ERROR_MEMORY : tile_fail(context, TILE_ERROR_MEMORY, NO_LOCATION, "out of memory");
 }
 
 void tile_out_of_memory(TileContext *context) {
-  longjmp(*context->recovery, 1);
+  longjmp(*context->recovery, LEFT_WITHOUT_MEMORY);
 }

@@ -27,7 +27,14 @@ struct TileContext {
   jmp_buf *recovery;
   Arena *arenas; // newest first
   uint64_t arenas_made;
+  // For Limits.h.
+  size_t held_bytes, most_bytes; // in all arenas
+  uintptr_t stack_top;           // at the outermost tile_protect
+  size_t stack_room;             // below that; 0 until it is needed
 };
+
+// What a jump to `recovery` passes.
+enum { LEFT_WITHOUT_MEMORY = 1, LEFT_AFTER_REPORT };
 
 // Every entry into the library that allocates goes through here.
 TILE_CHECKED TileStatus tile_protect(TileContext *context, TileStatus (*work)(void *data), void *data);

@@ -1,5 +1,7 @@
 #include "Support/File.h"
 
+#include "Support/Limits.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -25,27 +27,42 @@ void tile_close_descriptor(void *descriptor) {
   *number = -1;
 }
 
-int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents) {
+static void free_buffer(void *buffer) {
+  free(*(char **)buffer);
+}
+
+// The buffer is not the arena's own, so that it can grow in place.
+int tile_read_descriptor(Arena *arena, int descriptor, size_t limit, Bytes *contents) {
   struct stat status;
-  bool sized = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-  // One spare byte lets the last read see the end, and then terminates the text.
-  size_t capacity = sized ? (size_t)status.st_size + 1 : FIRST_READ;
-  char *data = tile_allocate(arena, capacity, 1);
+  size_t expected = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+  if (expected > limit)
+    return EFBIG;
+  if (!expected && limit > LARGEST_STREAM)
+    limit = LARGEST_STREAM;
+  char **buffer = NEW(arena, char *);
+  tile_arena_defer(arena, free_buffer, (void *)buffer);
   size_t size = 0;
-  for (;;) {
+  for (size_t capacity = 0; size <= limit;) {
     if (size == capacity) {
-      capacity *= 2;
-      data = memcpy(tile_allocate(arena, capacity, 1), data, size);
+      // One spare byte lets the last read see the end, and then terminates the text.
+      capacity = size < expected ? expected : 2 * size + FIRST_READ;
+      capacity = (capacity < limit ? capacity : limit) + 1;
+      char *grown = realloc(*buffer, capacity);
+      if (!grown)
+        tile_out_of_memory(tile_arena_context(arena));
+      *buffer = grown;
     }
-    ssize_t count = read(descriptor, data + size, capacity - size);
-    if (count == 0)
-      break;
+    ssize_t count = read(descriptor, *buffer + size, capacity - size);
+    if (count == 0) {
+      (*buffer)[size] = '\0';
+      *contents = (Bytes){*buffer, size};
+      return 0;
+    }
     if (count < 0 && errno != EINTR)
       return errno;
     size += count > 0 ? (size_t)count : 0;
   }
-  *contents = (Bytes){data, size};
-  return 0;
+  return EFBIG;
 }
 
 int tile_write_descriptor(int descriptor, Bytes contents) {
@@ -58,14 +75,25 @@ int tile_write_descriptor(int descriptor, Bytes contents) {
   return 0;
 }
 
-TileStatus tile_read_file(Arena *arena, const char *path, Bytes *contents) {
+static TileStatus read_path(Arena *arena, const char *path, size_t limit, Bytes *contents) {
   int *descriptor = NEW(arena, int);
   *descriptor = -1;
   tile_arena_defer(arena, tile_close_descriptor, descriptor);
   *descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-  int error = *descriptor < 0 ? errno : tile_read_descriptor(arena, *descriptor, contents);
+  int error = *descriptor < 0 ? errno : tile_read_descriptor(arena, *descriptor, limit, contents);
   tile_close_descriptor(descriptor);
+  if (error == EFBIG)
+    return tile_error(tile_arena_context(arena), NO_LOCATION, "'%s' is longer than the limit of %d MiB", path,
+                      (limit == LARGEST_SOURCE ? LARGEST_SOURCE : LARGEST_STREAM) / MEBIBYTE);
   return error ? tile_fail_file(arena, "read", path, error) : TILE_OK;
+}
+
+TileStatus tile_read_file(Arena *arena, const char *path, Bytes *contents) {
+  return read_path(arena, path, LARGEST_SOURCE, contents);
+}
+
+TileStatus tile_read_large_file(Arena *arena, const char *path, Bytes *contents) {
+  return read_path(arena, path, ANY_SIZE, contents);
 }
 
 static int write_and_close(int descriptor, Bytes contents) {

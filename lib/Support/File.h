@@ -3,8 +3,12 @@
 
 #include "Support/Diagnostic.h"
 
-// "-" is standard input. The bytes are terminated and live in `arena`.
+#define ANY_SIZE (SIZE_MAX / 4)
+
+// "-" is standard input. The bytes are terminated and go with `arena`. The first takes up to LARGEST_SOURCE of them.
+// The second, for arrays and binaries, takes a regular file of any size, and LARGEST_STREAM from anything else.
 TILE_CHECKED TileStatus tile_read_file(Arena *arena, const char *path, Bytes *contents);
+TILE_CHECKED TileStatus tile_read_large_file(Arena *arena, const char *path, Bytes *contents);
 
 // Writes all of `contents` or nothing: a regular file is staged beside its place and renamed.
 TILE_CHECKED TileStatus tile_write_file(Arena *arena, const char *path, Bytes contents);
@@ -16,7 +20,7 @@ TILE_CHECKED TileStatus tile_check_writable(Arena *arena, const char *path);
 TileStatus tile_fail_file(Arena *arena, const char *verb, const char *path, int error);
 
 // These report nothing, and return 0 or an errno value.
-int tile_read_descriptor(Arena *arena, int descriptor, Bytes *contents);
+int tile_read_descriptor(Arena *arena, int descriptor, size_t limit, Bytes *contents);
 int tile_write_descriptor(int descriptor, Bytes contents);
 int tile_remove_tree(const char *path); // follows no link, and stays on one file system
 

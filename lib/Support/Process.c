@@ -49,7 +49,7 @@ TileStatus tile_run_process(Arena *arena, const char *const *command, ProcessRes
   tile_arena_defer(arena, finish, child);
   int error = spawn(child, command);
   if (!error)
-    error = tile_read_descriptor(arena, child->pipe[0], &result->output);
+    error = tile_read_descriptor(arena, child->pipe[0], ANY_SIZE, &result->output);
   finish(child);
   if (error)
     return tile_fail_file(arena, "run", command[0], error);

@@ -131,6 +131,7 @@ static void demand(Assigner *assigner, const Value *value, const Layout *layout)
 }
 
 static void demand_operands(Assigner *assigner, const Op *op, const Layout *working) {
+  tile_check_chain(op);
   for (size_t i = 0; i < op->operands.count; i++)
     if (tile_needs_layout(tile_operand(op, i)))
       demand(assigner, tile_operand(op, i), tile_operand_layout(&assigner->rules, op, i, working));
@@ -262,6 +263,7 @@ static Value *in_layout(Assigner *assigner, Value *value, const Layout *layout) 
 }
 
 static void fit_operands(Assigner *assigner, Op *op, const Layout *working) {
+  tile_check_chain(op);
   for (size_t i = 0; i < op->operands.count; i++) {
     if (!tile_needs_layout(tile_operand(op, i)))
       continue;
@@ -338,8 +340,6 @@ static TileStatus check_combiner(const Op *op) {
 TileStatus tile_pass_assign_layouts(Pass *pass) {
   Assigner assigner = {pass,
                        {pass->module, tile_find_facts(pass->arena, pass->entry), (int)tile_planned(pass, ATTR_WARPS)}};
-  if (!assigner.rules.warps)
-    return tile_op_error(pass->entry, "assign-layouts needs the plan that plan-block makes");
   Ops ops = {0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
     if (op->kind == OP_REDUCE || op->kind == OP_SCAN)

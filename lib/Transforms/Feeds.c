@@ -14,6 +14,7 @@ static bool reaches_product(Arena *arena, Map *seen, const Value *value) {
   tile_map_put(arena, seen, value, value);
   FOR_EACH_USE (use, value) {
     const Op *user = use->user;
+    tile_check_chain(user);
     if (user->kind == OP_STORE_SHARED && tile_defined_by(tile_operand(user, 1), OP_BUFFER))
       return true;
     if ((user->kind == OP_MMA || user->kind == OP_WGMMA) && tile_use_index(use) == PRODUCT_LEFT)

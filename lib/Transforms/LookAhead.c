@@ -9,6 +9,7 @@ static bool is_predictable(Arena *arena, const Op *loop, const Value *value, Map
   const Op *op = value->op;
   if (!op)
     return value->index == 0;
+  tile_check_chain(op);
   tile_map_put(arena, checked, value, value);
   if (op->kind == OP_LOAD) {
     Value *token = tile_access_of(op).token;
@@ -61,6 +62,7 @@ static Value *predict(Trip *trip, Value *value) {
   if (value->type->kind == TYPE_TOKEN) {
     tile_map_put(trip->arena, &trip->values, value, tile_build_token(trip->builder));
   } else {
+    tile_check_chain(value->op);
     for (size_t i = 0; i < value->op->operands.count; i++)
       predict(trip, tile_operand(value->op, i));
     tile_build_clone(trip->builder, value->op, trip->arena, &trip->values);

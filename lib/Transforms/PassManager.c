@@ -3,6 +3,7 @@
 #include "IR/Verifier.h"
 #include "Support/System.h"
 #include "Transforms/Pass.h"
+#include "Transforms/Stages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +11,11 @@
 typedef struct {
   PassInfo info;
   TileStatus (*run)(Pass *pass);
+  Stages after, before;
 } Registered;
 
 static const Registered passes[] = {
-#define TILE_PASS(function, name, summary) {{name, summary}, tile_pass_##function},
+#define TILE_PASS(function, name, after, before, summary) {{name, summary}, tile_pass_##function, after, before},
 #include "Transforms/Passes.def"
 };
 
@@ -49,6 +51,8 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
   FOR_EACH_OP (entry, &module->body) {
     if (!entry->regions.count)
       continue;
+    if (settings->verify_each)
+      TILE_TRY(tile_check_stage(entry, registered->info.name, registered->after, registered->before));
     Pass pass = {module, entry, tile_arena_create(module->context), settings->target, settings, options};
     TileStatus status = registered->run(&pass);
     tile_arena_destroy(pass.arena);

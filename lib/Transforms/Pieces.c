@@ -145,6 +145,7 @@ static bool is_large(const Cutter *cutter, const Value *value) {
 
 // NULL where the defining op does not allow it, or where the whole is at hand and costs less.
 static Value *sink(Cutter *cutter, const Value *value, const Type *type, const Piece *piece) {
+  tile_check_chain(value->op);
   const Op *op = value->op;
   uint64_t bits = 0;
   if (tile_constant_bits(value, &bits))

@@ -121,6 +121,8 @@ TileStatus tile_pass_plan_block(Pass *pass) {
   int halvings = (int)larger(0, pass->settings->retreat - RETREAT_ONE_STAGE);
   int64_t tile_limit = (survey.largest_product ? REGISTER_FILE : REGISTER_FILE / 2) >> larger(0, halvings - 2);
   tile_limit = tile_pass_option(pass, "tile-limit", tile_limit);
+  if (tile_limit < WARP_SIZE || tile_limit > 1 << MAX_TILE_BITS || !is_power_of_two((uint64_t)tile_limit))
+    return tile_op_error(pass->entry, "plan-block expects a tile-limit that is a power of two from 32 to 16777216");
   int64_t warps = choose_warps(pass, &survey, tile_limit);
   int64_t occupancy = choose_occupancy(pass, &survey, warps);
   int64_t shared = shared_per_block(pass->target, larger(occupancy, 1));

@@ -20,6 +20,7 @@ static Value *wide_unsigned(Builder *builder, Value *value) {
 static Tensor tensor_of(Builder *builder, const Value *view) {
   const Op *op = view->op;
   if (op->kind != OP_MAKE_TENSOR_VIEW) {
+    tile_check_chain(op);
     Tensor tensor = tensor_of(builder, tile_operand(op, 0));
     if (op->kind == OP_ASSUME) {
       tensor.base = tile_build_value(builder, OP_ASSUME, tensor.base->type, VALUES(tensor.base));

@@ -53,6 +53,7 @@ static void flatten(Raiser *raiser, Value *value, OpKind joiner, Values *parts) 
   value = tile_unbroadcast(value);
   const Op *op = tile_defined_by(value, joiner);
   if (op && parts->count < MOST_PARTS && (joiner == OP_ANDI || cannot_wrap(raiser, op))) {
+    tile_check_chain(op);
     flatten(raiser, tile_operand(op, 0), joiner, parts);
     flatten(raiser, tile_operand(op, 1), joiner, parts);
   } else {
@@ -71,6 +72,7 @@ static bool match_line(Raiser *raiser, Value *value, Range *range) {
   const Op *op = value->op;
   if (!op || op->kind == OP_IOTA)
     return op && tile_facts(raiser->facts, value).low >= 0;
+  tile_check_chain(op);
   if (op->kind == OP_RESHAPE || op->kind == OP_ASSUME || (op->kind == OP_EXTI && tile_op_integer(op, ATTR_SIGNED)))
     return match_line(raiser, tile_operand(op, 0), range);
   if (op->kind != OP_ADDI)

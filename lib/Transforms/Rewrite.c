@@ -63,6 +63,7 @@ void tile_remove_dead_code(Arena *arena, Op *entry) {
 static void mark_users(Arena *arena, const Block *block, const Value *value, Map *users) {
   FOR_EACH_USE (use, value) {
     const Op *user = use->user;
+    tile_check_chain(user);
     if (user->kind == OP_VIEW || user->kind == OP_STAGE || user->kind == OP_WGMMA)
       mark_users(arena, block, tile_result(user, 0), users);
     if (user->kind != OP_VIEW && user->kind != OP_STAGE)

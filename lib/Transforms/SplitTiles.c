@@ -443,8 +443,6 @@ static void split_op(Splitter *splitter, Op *op) {
 
 TileStatus tile_pass_split_tiles(Pass *pass) {
   Splitter splitter = {pass, tile_planned(pass, ATTR_TILE_LIMIT)};
-  if (!splitter.limit)
-    return tile_op_error(pass->entry, "split-tiles needs the plan that plan-block makes");
   split_regions(&splitter, pass->entry);
   tile_remove_dead_code(pass->arena, pass->entry);
   return TILE_OK;

@@ -52,8 +52,8 @@ entry @k(%x: tile<f32>) {
 // -----
 
 entry @k(%x: tile<f32>) {
-  // expected-error @below {{bytecode cannot hold 'tile.convert_layout'}}
-  %r = tile.convert_layout %x : tile<f32>
+  // expected-error @below {{bytecode cannot hold 'tile.reinterpret'}}
+  %r = tile.reinterpret %x : tile<f32>
 }
 
 // -----

@@ -51,7 +51,7 @@ const char *tile_input_name(const char *path) {
   return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
-TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output) {
+static TileStatus compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output) {
   Bytes contents;
   Module *module = NULL;
   TileArgument values;
@@ -75,4 +75,12 @@ TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, E
   TILE_TRY(tile_obtain_code(tool->arena, &(CodeRequest){compiler, module, &values}, &code));
   *output = tile_code_member(&code, emit == EMIT_CUBIN ? MEMBER_CUBIN : MEMBER_PTX);
   return TILE_OK;
+}
+
+// Reading and compiling share one budget.
+TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output) {
+  size_t outer = tile_begin_budget(tool->context);
+  TileStatus status = compile_file(tool, path, setup, emit, output);
+  tile_end_budget(tool->context, outer);
+  return status;
 }

@@ -103,7 +103,9 @@ static TileStatus process_file(Job *job) {
   if (expectations)
     TILE_TRY(tile_expectations_begin(expectations, tool, file_name, contents));
   bool splits = job->split_input && !tile_is_bytecode(contents);
+  size_t outer = tile_begin_budget(tool->context);
   TileStatus status = splits ? process_parts(job, file_name, contents) : process(job, file_name, contents);
+  tile_end_budget(tool->context, outer);
   TILE_TRY(expectations ? tile_expectations_end(expectations) : status);
   return tile_tool_write(tool, job->output, (Bytes){job->out.data, job->out.size});
 }

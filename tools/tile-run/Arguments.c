@@ -102,7 +102,7 @@ static TileStatus read_array(Tool *tool, const Parameter *parameter, const char 
                              NpyArray *array) {
   Arena *scratch = tile_arena_create(tool->context);
   Bytes contents;
-  TileStatus status = tile_read_file(scratch, path, &contents);
+  TileStatus status = tile_read_large_file(scratch, path, &contents);
   if (status == TILE_OK)
     status = tile_npy_parse(tool->arena, path, contents, array);
   tile_arena_destroy(scratch);
