@@ -3,11 +3,19 @@ add_library(ToolsCommon OBJECT ${common})
 target_include_directories(ToolsCommon PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ToolsCommon PUBLIC TileCodegen m)
 
+# Clients may clear LD_LIBRARY_PATH, and the tree may be moved, so a program finds the library relative to itself.
+function(install_tool program folder)
+  file(RELATIVE_PATH to_library /${folder} /${CMAKE_INSTALL_LIBDIR})
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH $ORIGIN/${to_library})
+  install(TARGETS ${program} DESTINATION ${folder} COMPONENT Runtime)
+endfunction()
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tile-*)
 foreach(program IN LISTS programs)
   file(GLOB sources CONFIGURE_DEPENDS ${program}/*.c)
   add_executable(${program} ${sources})
   target_link_libraries(${program} PRIVATE ToolsCommon)
+  install_tool(${program} bin)
 endforeach()
 
 # tile-as under the name that clients look for, in a folder of its own so that it is on PATH only by choice.
@@ -15,16 +23,6 @@ get_target_property(sources tile-as SOURCES)
 add_executable(tileiras ${sources})
 target_link_libraries(tileiras PRIVATE ToolsCommon)
 set_target_properties(tileiras PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tile)
+install_tool(tileiras libexec/tile)
 add_dependencies(tile-as tileiras)
-
-add_executable(cache-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/CacheBench.c ${common})
-target_include_directories(cache-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(cache-bench PRIVATE TileCodegen m)
-
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/utils/fuzz/*.c)
-add_executable(tile-fuzz ${sources})
-target_include_directories(tile-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/utils)
-target_link_libraries(tile-fuzz PRIVATE ToolsCommon)
-
-add_executable(jit-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/JitBench.c)
-target_link_libraries(jit-bench PRIVATE ToolsCommon)
+add_dependencies(tile-exec tileiras)

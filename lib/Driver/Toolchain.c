@@ -30,17 +30,6 @@ static bool is_file(const char *path, int permission) {
   return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, permission) == 0;
 }
 
-static Paths split_list(Arena *arena, const char *list) {
-  Paths paths = {0};
-  while (list && *list) {
-    size_t size = strcspn(list, ":");
-    if (size)
-      VECTOR_PUSH(arena, &paths, tile_duplicate_string(arena, list, size));
-    list += size + (list[size] != '\0');
-  }
-  return paths;
-}
-
 // The folder `levels` above the real place of `path`, or NULL.
 static const char *ancestor(Arena *arena, const char *path, int levels) {
   char resolved[PATH_MAX];
@@ -95,10 +84,9 @@ static void try_variable(Search *search, const char *name, void (*attempt)(Searc
 }
 
 static void try_path(Search *search) {
-  Paths folders = split_list(search->arena, tile_environment("PATH"));
   note_tried(search, search->file == ptxas_file ? "PATH" : "the toolkit of each ptxas on PATH");
-  for (size_t i = 0; i < folders.count; i++) {
-    const char *ptxas = tile_format(search->arena, "%s/ptxas", folders.items[i]);
+  for (const char *const *folder = tile_split_path(search->arena, tile_environment("PATH")); *folder; folder++) {
+    const char *ptxas = tile_format(search->arena, "%s/ptxas", *folder);
     if (search->file == ptxas_file)
       try_file(search, ptxas);
     else
@@ -110,23 +98,27 @@ static void try_pip(Search *search) {
   Arena *arena = search->arena;
   try_variable(search, "VIRTUAL_ENV", try_python);
   note_tried(search, "the packages of each python on PATH");
-  Paths folders = split_list(arena, tile_environment("PATH"));
-  for (size_t i = 0; i < folders.count; i++)
-    if (is_file(tile_format(arena, "%s/python3", folders.items[i]), X_OK) ||
-        is_file(tile_format(arena, "%s/python", folders.items[i]), X_OK))
-      try_python(search, ancestor(arena, folders.items[i], 1));
+  for (const char *const *folder = tile_split_path(arena, tile_environment("PATH")); *folder; folder++)
+    if (is_file(tile_format(arena, "%s/python3", *folder), X_OK) ||
+        is_file(tile_format(arena, "%s/python", *folder), X_OK))
+      try_python(search, ancestor(arena, *folder, 1));
+}
+
+// pip may have installed this library beside NVIDIA's packages, or utils/quickstart have put them in the checkout.
+static void try_own_environment(Search *search) {
   Dl_info library;
-  const char *project = dladdr(ptxas_file, &library) ? ancestor(arena, library.dli_fname, 3) : NULL;
-  if (project) {
-    note_tried(search, tile_format(arena, "%s/.venv", project));
-    try_python(search, tile_format(arena, "%s/.venv", project));
-  }
+  const char *prefix = dladdr(ptxas_file, &library) ? ancestor(search->arena, library.dli_fname, 2) : NULL;
+  if (!prefix)
+    return;
+  const char *beside = tile_format(search->arena, "%s/../.venv", prefix);
+  note_tried(search, tile_format(search->arena, "the packages in %s and %s", prefix, beside));
+  try_python(search, prefix);
+  try_python(search, ancestor(search->arena, beside, 0));
 }
 
 static void try_toolkits(Search *search, const char *list) {
-  Paths toolkits = split_list(search->arena, list);
-  for (size_t i = 0; i < toolkits.count; i++)
-    try_toolkit(search, toolkits.items[i]);
+  for (const char *const *folder = tile_split_path(search->arena, list); *folder; folder++)
+    try_toolkit(search, *folder);
 }
 
 static Search search_for(Arena *arena, const char *file) {
@@ -141,6 +133,7 @@ static Search search_for(Arena *arena, const char *file) {
   note_tried(&search, "/usr/local/cuda");
   try_toolkit(&search, "/usr/local/cuda");
   try_pip(&search);
+  try_own_environment(&search);
   return search;
 }
 

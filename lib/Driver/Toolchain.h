@@ -1,7 +1,7 @@
 // Finds NVIDIA's libdevice and ptxas at run time, and runs ptxas. A miss names every place that was tried.
 //
 // Both are looked for in toolkits, in this order: CUDA_HOME, CUDA_ROOT, that of each ptxas on PATH, /usr/local/cuda,
-// and pip's `nvidia/cu13` in VIRTUAL_ENV, beside each python on PATH, and in a `.venv` beside the build folder.
+// and pip's `nvidia/cu13` in VIRTUAL_ENV, beside each python on PATH, in our own prefix and in a `.venv` beside that.
 // TILE_TOOLKITS, a list of folders separated by colons, replaces all of those.
 #pragma once
 

@@ -1,11 +1,24 @@
 #include "Support/System.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 const char *tile_environment(const char *name) {
   const char *value = getenv(name);
   return value && *value ? value : NULL;
+}
+
+const char *const *tile_split_path(Arena *arena, const char *list) {
+  VECTOR(const char *) folders = {0};
+  while (list && *list) {
+    size_t size = strcspn(list, ":");
+    if (size)
+      VECTOR_PUSH(arena, &folders, tile_duplicate_string(arena, list, size));
+    list += size + (list[size] != '\0');
+  }
+  VECTOR_PUSH(arena, &folders, NULL);
+  return folders.items;
 }
 
 const char *tile_temporary_folder(void) {

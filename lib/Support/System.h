@@ -1,10 +1,13 @@
 // The process's surroundings: its environment and the clock.
 #pragma once
 
-#include <stdint.h>
+#include "Support/Arena.h"
 
 // NULL if the variable is unset or empty.
 const char *tile_environment(const char *name);
+
+// The folders of a list such as PATH, which may be NULL, and then NULL. Empty ones are left out.
+const char *const *tile_split_path(Arena *arena, const char *list);
 
 // TMPDIR, or else /tmp.
 const char *tile_temporary_folder(void);

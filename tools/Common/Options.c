@@ -104,12 +104,15 @@ static bool spells(const char *argument, const char *name) {
 TileStatus tile_parse_command_line(Tool *tool, const CommandLine *command_line, bool *answered) {
   bool options_ended = false;
   *answered = false;
-  *command_line->input = NULL;
   for (int i = 1; i < tool->argc; i++) {
     const char *argument = tool->argv[i];
-    if (options_ended && command_line->after_dashes) {
+    bool is_option = !options_ended && argument[0] == '-' && argument[1];
+    if (!is_option && command_line->command) {
+      VECTOR_PUSH(tool->arena, command_line->command, argument);
+      options_ended = true;
+    } else if (options_ended && command_line->after_dashes) {
       VECTOR_PUSH(tool->arena, command_line->after_dashes, argument);
-    } else if (options_ended || argument[0] != '-' || !argument[1]) {
+    } else if (!is_option) {
       TILE_TRY(take_input(tool, command_line, argument));
     } else if (strcmp(argument, "--") == 0) {
       options_ended = true;

@@ -25,8 +25,9 @@ typedef struct {
   const Option *options;
   size_t option_count;
   const char *epilogue;  // closes the help; may be NULL
-  const char **input;    // receives the one argument that is no option, if there is one
+  const char **input;    // receives the one argument that is no option, if there is one; starts as NULL
   Strings *after_dashes; // receives all that follows `--`; if NULL, that is the input
+  Strings *command;      // instead of those two, receives the first argument that is no option and all after it
 } CommandLine;
 
 // Sets `answered` if it has printed the help or the version, and the program has no more to do.

@@ -85,10 +85,20 @@ static TileStatus run_program(void *data) {
   return program->run(&program->tool);
 }
 
+static void do_nothing(int number) {
+  (void)number;
+}
+
+// The call that would raise the signal fails instead. Unlike SIG_IGN, a handler is not passed on to other programs.
+static void disarm(int number) {
+  if (signal(number, do_nothing) == SIG_IGN)
+    signal(number, SIG_IGN);
+}
+
 int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(Tool *tool)) {
   // A closed pipe or a limit on file size is then an error like any other.
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
+  disarm(SIGPIPE);
+  disarm(SIGXFSZ);
   setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
   Program program = {{name, argc, argv}, run};
   if (tile_context_create(handle_diagnostic, &program.tool, &program.tool.context) != TILE_OK) {

@@ -23,4 +23,4 @@ ask_llvm_config(LLVM_ARCHIVES --link-static --libfiles nvptx passes linker bitre
 
 add_library(StaticLLVM INTERFACE)
 target_include_directories(StaticLLVM SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
-target_link_libraries(StaticLLVM INTERFACE ${LLVM_ARCHIVES} z zstd stdc++)
+target_link_libraries(StaticLLVM INTERFACE ${LLVM_ARCHIVES} z stdc++)

@@ -1,0 +1,119 @@
+#include "tile-exec/Doctor.h"
+
+#include "Cache/DiskStore.h"
+#include "Driver/Version.h"
+#include "Runtime/CudaDriver.h"
+#include "Support/Api.h"
+#include "Support/Process.h"
+#include "Support/System.h"
+#include "tile-exec/Clients.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OLDEST_CUDA = 13 };
+
+PRINTF_LIKE(3) static void put_row(Text *report, const char *label, const char *format, ...) {
+  tile_text_printf(report, "%-12s ", label);
+  va_list arguments;
+  va_start(arguments, format);
+  tile_text_vprintf(report, format, arguments);
+  va_end(arguments);
+  tile_text_put(report, "\n");
+}
+
+static bool examine_gpu(Text *report) {
+  const char *reason = NULL;
+  const Cuda *cuda = tile_cuda_open(report->arena, &reason);
+  if (!cuda) {
+    put_row(report, "driver", "%s", reason);
+    put_row(report, "GPU", "none: kernels can run on the interpreter and the simulator");
+    return false;
+  }
+  char resolved[PATH_MAX]; // the file's real name ends in the driver's version
+  const char *driver = tile_cuda_library_path(cuda);
+  put_row(report, "driver", "%s", driver && realpath(driver, resolved) ? resolved : "loaded");
+  size_t count = 0;
+  const Target *targets = tile_targets(&count);
+  while (count && targets[count - 1].compute_capability != cuda->compute_capability)
+    count--;
+  put_row(report, "GPU", "%s, sm_%d%s", cuda->gpu_name, cuda->compute_capability,
+          count ? "" : ", which is none of the targets");
+  return true;
+}
+
+static bool examine_ptxas(Text *report) {
+  for (const char *const *path = tile_list_ptxas(report->arena, NULL); *path; path++) {
+    ProcessResult result;
+    bool has_run = tile_run_process(report->arena, (const char *[]){*path, "--version", NULL}, &result) == TILE_OK;
+    const char *release = has_run ? strstr(result.output.data, "release ") : NULL;
+    bool serves = release && strtol(release + strlen("release "), NULL, 10) >= OLDEST_CUDA;
+    release = release ? release : "of no known release";
+    put_row(report, "ptxas", "%s, %.*s%s", *path, (int)strcspn(release, ",\n"), release,
+            serves ? "" : ", which will not do");
+    if (serves)
+      return true;
+  }
+  put_row(report, "ptxas", "none of CUDA %d or later: run 'pip install nvidia-cuda-nvcc', or set CUDA_HOME",
+          OLDEST_CUDA);
+  return false;
+}
+
+static bool examine_libdevice(Text *report) {
+  const char *path = tile_search_libdevice(report->arena);
+  put_row(report, "libdevice", "%s", path ? path : "not found: run 'pip install nvidia-nvvm', or set CUDA_HOME");
+  return path != NULL;
+}
+
+static void destroy_store(void *store) {
+  tile_store_destroy(store);
+}
+
+static TileStatus describe_store(Arena *scratch, void *report) {
+  TileStore *store = NULL;
+  TileStoreOptions options = {sizeof options, .read_only = true};
+  TILE_TRY(tile_store_open(tile_arena_context(scratch), tile_environment("TILE_CACHE_DIR"), &options, &store));
+  tile_arena_defer(scratch, destroy_store, store);
+  if (!tile_is_disk_store(store)) {
+    put_row(report, "cache", "%s", tile_store_name(store));
+    return TILE_OK;
+  }
+  DiskListing listing;
+  int error = tile_disk_store_list(scratch, store, &listing);
+  if (error)
+    return tile_fail_file(scratch, "list", tile_store_name(store), error);
+  put_row(report, "cache", "%s, %zu entries, %" PRIu64 " bytes", tile_store_name(store), listing.count, listing.bytes);
+  return TILE_OK;
+}
+
+static void examine_cache(Tool *tool, Text *report) {
+  const char *choice = tile_environment("TILE_CACHE");
+  char error[QUIET_ERROR_SIZE];
+  if (choice && strcmp(choice, "off") == 0)
+    put_row(report, "cache", "off, by TILE_CACHE");
+  else if (tile_quietly(tool->context, describe_store, report, error) != TILE_OK)
+    put_row(report, "cache", "%s", error);
+}
+
+TileStatus tile_run_doctor(Tool *tool, const char *tileiras, const char *program) {
+  Text report = {tool->arena};
+  put_row(&report, "TileCodegen", "%s, build %s", tile_version(), tile_build_identity(tool->arena));
+  put_row(&report, "tileiras", "%s", tileiras);
+  bool has_driver = examine_gpu(&report);
+  bool has_ptxas = examine_ptxas(&report);
+  bool has_libdevice = examine_libdevice(&report);
+  examine_cache(tool, &report);
+  const char *rival = tile_find_rival_package(tool, program);
+  put_row(&report, "Python", "%s", rival ? rival : "NVIDIA's tileiras package is not in the way");
+  TILE_TRY(tile_tool_write(tool, NULL, (Bytes){report.data, report.size}));
+  const char *fault = NULL;
+  if (!has_ptxas && !has_driver)
+    fault = "no cubin can be made without ptxas or a GPU";
+  else if (!has_libdevice)
+    fault = "kernels that call mathematical functions cannot be compiled without libdevice";
+  else if (rival)
+    fault = "cuTile Python would use NVIDIA's compiler";
+  return fault ? tile_fail(tool->context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s", fault) : TILE_OK;
+}

@@ -1,0 +1,48 @@
+// Runs a command with every known front end pointed at our `tileiras`.
+#include "Common/Options.h"
+#include "tile-exec/Clients.h"
+#include "tile-exec/Doctor.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static TileStatus execute(Tool *tool, const char *tileiras, Strings command) {
+  const char *program = command.items[0];
+  const char *rival = tile_find_rival_package(tool, program);
+  if (rival)
+    tile_report(tool->context, TILE_SEVERITY_WARNING, NO_LOCATION, "%s", rival);
+  TILE_TRY(tile_point_clients_at(tool, tileiras, program));
+  VECTOR_PUSH(tool->arena, &command, NULL);
+  execvp(program, (char *const *)command.items);
+  return tile_fail_file(tool->arena, "run", program, errno);
+}
+
+static TileStatus run(Tool *tool) {
+  bool is_doctor = false;
+  Strings command = {0};
+  const Option options[] = {
+      {"doctor", NULL, "Report the driver, GPU, ptxas, libdevice and cache, and run nothing", .flag = &is_doctor},
+  };
+  CommandLine command_line = {
+      "[options] COMMAND [ARGUMENT]...",
+      "Runs a command so that cuTile Python, cutile-rs, cuTile.jl and Triton-to-tile-IR compile with TileCodegen.",
+      options,
+      COUNT_OF(options),
+      "example: tile-exec python train.py",
+      .command = &command};
+  bool answered = false;
+  TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
+  if (answered)
+    return TILE_OK;
+  if (!is_doctor && !command.count)
+    return tile_usage_error(tool, "no command; see 'tile-exec --help'");
+  const char *tileiras = NULL;
+  TILE_TRY(tile_find_own_tileiras(tool, &tileiras));
+  if (is_doctor)
+    return tile_run_doctor(tool, tileiras, command.count ? command.items[0] : NULL);
+  return execute(tool, tileiras, command);
+}
+
+int main(int argc, char **argv) {
+  return tile_tool_main("tile-exec", argc, argv, run);
+}

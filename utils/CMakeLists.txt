@@ -1,0 +1,25 @@
+# Programs for working on TileCodegen. None is installed.
+add_executable(cache-bench benchmark/CacheBench.c)
+target_link_libraries(cache-bench PRIVATE ToolsCommon)
+
+add_executable(jit-bench benchmark/JitBench.c)
+target_link_libraries(jit-bench PRIVATE ToolsCommon)
+
+file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
+add_executable(tile-fuzz ${sources})
+target_include_directories(tile-fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tile-fuzz PRIVATE ToolsCommon)
+
+add_library(FuzzerHarness OBJECT libfuzzer/Harness.c libfuzzer/Modules.c)
+target_link_libraries(FuzzerHarness PUBLIC TileCodegen)
+if(TILE_LIBFUZZER)
+  target_link_options(FuzzerHarness INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(FuzzerHarness PRIVATE libfuzzer/Replay.c)
+endif()
+foreach(reader IN ITEMS Text Bytecode Passes Cache Npy)
+  string(TOLOWER ${reader}-fuzzer name)
+  add_executable(${name} libfuzzer/${reader}Fuzzer.c)
+  target_link_libraries(${name} PRIVATE FuzzerHarness ToolsCommon)
+endforeach()
+target_include_directories(FuzzerHarness PRIVATE ${PROJECT_SOURCE_DIR}/tools)
