@@ -17,6 +17,7 @@ static const struct {
     [ATTR_WARPS] = {1, 1 << MOST_WARP_COLUMNS, true},
     [ATTR_PRODUCER_WARPS] = {1, 1 << MOST_WARP_COLUMNS, true},
     [ATTR_OCCUPANCY] = {0, 64},
+    [ATTR_CLUSTER] = {2, 2},
     [ATTR_TILE_LIMIT] = {32, LARGEST_SIZE, true},
     [ATTR_SHARED_LIMIT] = {1, LARGEST_SIZE},
     [ATTR_SCRATCH_LIMIT] = {128, LARGEST_SIZE, true},

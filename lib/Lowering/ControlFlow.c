@@ -217,7 +217,7 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   Registers registers = share_registers(l, op);
   l->threads += WARP_SIZE * (registers.producer ? WARPGROUP_WARPS : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
   l->registers = lower_registers_at_entry(l->entry, l->threads / WARP_SIZE);
-  emit_ptx(e, NULL, NO_REGS, "bar.sync 0;"); // the rings are ready
+  lower_await_rings(l);
   LLVMBasicBlockRef end = emit_new_block(e);
   LLVMBasicBlockRef producer =
       emit_if(e, emit_compare_with(e, LLVMIntULT, whole.warp_thread, (int64_t)whole.warps * WARP_SIZE));

@@ -82,11 +82,12 @@ static void lower_elementwise(Lowering *l, const Op *op) {
 }
 
 static void lower_grid_query(Lowering *l, const Op *op) {
-  for (size_t axis = 0; axis < op->results.count; axis++) {
-    const char *name =
-        tile_format(l->e->arena, "%s.%c", op->kind == OP_GET_TILE_BLOCK_ID ? "ctaid" : "nctaid", "xyz"[axis]);
-    lower_bind_scalar(l, tile_result(op, axis), emit_special_register(l->e, name));
-  }
+  for (size_t axis = 0; axis < op->results.count; axis++)
+    lower_bind_scalar(l, tile_result(op, axis), lower_grid_place(l, axis, op->kind == OP_GET_NUM_TILE_BLOCKS));
+}
+
+static void lower_rank_query(Lowering *l, const Op *op) {
+  lower_bind_scalar(l, tile_result(op, 0), lower_cluster_rank(l));
 }
 
 static void lower_multiprocessors(Lowering *l, const Op *op) {
@@ -129,6 +130,7 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_BUFFER] = lower_buffer,
     [OP_CAT] = lower_cat,
     [OP_CLAIM] = lower_claim,
+    [OP_CLUSTER_RANK] = lower_rank_query,
     [OP_COMMIT_COPIES] = lower_instruction,
     [OP_CONSTANT] = lower_constant,
     [OP_CONTINUE] = lower_jump,
@@ -270,6 +272,10 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   if (!LLVMGetFirstUse(l->role.warp_thread)) // LLVM never drops a shuffle
     LLVMInstructionEraseFromParent(l->role.warp_thread);
   set_launch_attribute(e, "nvvm.reqntid", l->threads);
+  if (tile_op_integer(entry, ATTR_CLUSTER)) {
+    set_launch_attribute(e, "nvvm.cluster_dim", tile_op_integer(entry, ATTR_CLUSTER));
+    LLVMAddTargetDependentFunctionAttr(e->function, "nvvm.blocksareclusters", "");
+  }
   if (tile_op_integer(entry, ATTR_OCCUPANCY))
     set_launch_attribute(e, "nvvm.minctasm", tile_op_integer(entry, ATTR_OCCUPANCY));
 }

@@ -65,6 +65,9 @@ Reg lower_thread_bits(Lowering *l, const Layout *layout, uint32_t mask);
 // The bits of the thread number along which a layout repeats itself.
 uint32_t lower_replica_bits(const Lowering *l, const Layout *layout);
 Reg lower_is_first_replica(Lowering *l, const Layout *layout); // NULL if every thread is
+// The block's index in the launch's grid, or the grid's size.
+Reg lower_grid_place(Lowering *l, size_t axis, bool is_size);
+Reg lower_cluster_rank(Lowering *l); // 0 on a target without clusters
 void lower_synchronise(Lowering *l);
 void lower_synchronise_warp(Lowering *l);
 Reg lower_shuffle(Lowering *l, const char *mode, Reg value, Reg lane);
@@ -120,6 +123,7 @@ void lower_close_frame(Lowering *l);
 
 // Rings.c and TensorMaps.c
 Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage);
+void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
 void lower_open_descriptors(Lowering *l, const Op *roles);

@@ -1,5 +1,8 @@
 // A ring is two mbarriers for each stage: one completes when the stage is full, the other when every consumer warp has
 // released it. Each role keeps its own cursor, a stage and the parity of its lap.
+//
+// A ring's operand, if it has one, says whether the two CTAs of the cluster fill each other's stages. Consumers then
+// release a stage in both.
 #include "Lowering/Lowering.h"
 
 enum { BARRIER_BYTES = 8 };
@@ -10,6 +13,13 @@ typedef struct {
 
 static int64_t stages_of(const Value *ring) {
   return tile_op_integer(ring->op, ATTR_STAGES);
+}
+
+// The CTAs that use the ring together: one or two.
+static Reg sharers_of(Lowering *l, const Value *ring) {
+  if (!ring->op->operands.count)
+    return emit_i32(l->e, 1);
+  return emit_with(l->e, LLVMAdd, emit_resize(l->e, lower_scalar(l, tile_operand(ring->op, 0)), l->e->i32, false), 1);
 }
 
 Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage) {
@@ -24,11 +34,21 @@ void lower_ring(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   const Value *ring = tile_result(op, 0);
   lower_bind_scalar(l, ring, lower_allocation(l, op));
+  Reg releases = emit_with(e, LLVMMul, sharers_of(l, ring), l->role.warps);
   Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, l->role.thread, stages_of(ring)),
-                          emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), emit_i32(e, l->role.warps));
+                          emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), releases);
   Reg barrier = lower_full_barrier(l, ring, l->role.thread);
   emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, l->role.thread, 2 * stages_of(ring)), barrier, count),
            "@$0 mbarrier.init.shared::cta.b64 [$1], $2;");
+}
+
+void lower_await_rings(Lowering *l) {
+  if (tile_op_integer(l->entry, ATTR_CLUSTER))
+    emit_ptx(
+        l->e, NULL, NO_REGS,
+        "fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;");
+  else
+    emit_ptx(l->e, NULL, NO_REGS, "bar.sync 0;");
 }
 
 void lower_open_rings(Lowering *l) {
@@ -94,30 +114,45 @@ void lower_publish(Lowering *l, const Op *op) {
 void lower_release(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Reg stage = lower_scalar(l, tile_operand(op, 1));
-  Reg arrives = emit_compare_with(e, LLVMIntEQ, emit_with(e, LLVMAnd, l->role.thread, WARP_SIZE - 1), 0);
+  const Value *ring = tile_operand(op, 0);
+  Reg lane = emit_with(e, LLVMAnd, l->role.thread, WARP_SIZE - 1);
+  Reg arrives = emit_compare(e, LLVMIntULT, lane, sharers_of(l, ring));
   if (tile_facts(&l->facts, tile_operand(op, 1)).low < 0)
     arrives = emit_both(e, arrives, emit_compare_with(e, LLVMIntSGE, stage, 0));
   lower_synchronise_warp(l);
-  emit_ptx(e, NULL, REGS(arrives, empty_barrier(l, tile_operand(op, 0), stage)),
-           "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+  Reg barrier = empty_barrier(l, ring, stage);
+  if (!ring->op->operands.count) {
+    emit_ptx(e, NULL, REGS(arrives, barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+    return;
+  }
+  Reg rank = emit_binary(e, LLVMXor, emit_with(e, LLVMAnd, lane, 1), lower_cluster_rank(l));
+  barrier = emit_pure_ptx(e, e->i32, REGS(barrier, rank), "mapa.shared::cluster.u32 $0, $1, $2;");
+  emit_ptx(e, NULL, REGS(arrives, barrier), "@$0 mbarrier.arrive.shared::cluster.b64 _, [$1];");
 }
 
-// Once the last stage of each ring has been released, every copy has landed and no descriptor is in use.
-void lower_drain_rings(Lowering *l) {
+static void await_last(Lowering *l, const Value *ring) {
   Emitter *e = l->e;
-  FOR_EACH_OP (op, tile_region(l->entry, 0)) {
-    if (op->kind != OP_RING)
-      continue;
-    const Cursor *cursor = tile_map_get(&l->cursors, tile_result(op, 0));
-    Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
-    Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
-    Reg is_first = emit_compare_with(e, LLVMIntEQ, next, 0);
-    Reg last = emit_with(e, LLVMSub, emit_select(e, is_first, emit_i32(e, stages_of(tile_result(op, 0))), next), 1);
-    LLVMBuildStore(e->builder, last, cursor->stage);
-    LLVMBuildStore(
-        e->builder,
-        emit_binary(e, LLVMXor, parity, emit_resize(e, LLVMBuildNot(e->builder, is_first, ""), e->i32, false)),
-        cursor->parity);
-    await_next(l, tile_result(op, 0), true);
-  }
+  const Cursor *cursor = tile_map_get(&l->cursors, ring);
+  Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+  Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
+  Reg is_first = emit_compare_with(e, LLVMIntEQ, next, 0);
+  Reg last = emit_with(e, LLVMSub, emit_select(e, is_first, emit_i32(e, stages_of(ring)), next), 1);
+  LLVMBuildStore(e->builder, last, cursor->stage);
+  Reg flip = emit_resize(e, LLVMBuildNot(e->builder, is_first, ""), e->i32, false);
+  LLVMBuildStore(e->builder, emit_binary(e, LLVMXor, parity, flip), cursor->parity);
+  await_next(l, ring, true);
+}
+
+static void await_all(Lowering *l, const Value *ring) {
+  CountedLoop loop = emit_counted_loop(l->e);
+  await_next(l, ring, true);
+  emit_end_counted_loop(l->e, &loop, 1, stages_of(ring));
+}
+
+// Once the last stage of each ring has been released, every copy has landed and no descriptor is in use. A CTA must
+// also outlive every arrival from the other one.
+void lower_drain_rings(Lowering *l) {
+  FOR_EACH_OP (op, tile_region(l->entry, 0))
+    if (op->kind == OP_RING)
+      (op->operands.count ? await_all : await_last)(l, tile_result(op, 0));
 }

@@ -14,9 +14,12 @@ typedef struct {
   const Axis *axes[MOST_TMA_AXES];
 } TensorAxes;
 
-static TensorAxes tensor_axes(const Access *access) {
+static TensorAxes tensor_axes(const Access *access, const Op *descriptor) {
   TensorAxes tensor = {0};
   tile_shared_box(access->type, access->data->layout, &tensor.box);
+  // Each CTA of a pair needs a box of its own to fetch.
+  if (tile_op_integer(descriptor, ATTR_MULTICAST) && tensor.box.box_bits == tensor.box.order.count)
+    tensor.box.box_bits--;
   uint32_t placed = 0;
   for (int rank = 0; rank <= tensor.box.box_rank; rank++) {
     for (int i = 0; i < access->axis_count; i++) {
@@ -85,7 +88,7 @@ static void set_field(Lowering *l, Reg draft, const char *field, int ordinal, Re
 static void fill_draft(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Access access = tile_access_of(op);
-  TensorAxes tensor = tensor_axes(&access);
+  TensorAxes tensor = tensor_axes(&access, op);
   Reg draft = lower_allocation(l, op);
   for (int offset = 0; offset < DESCRIPTOR_BYTES; offset += VECTOR_BYTES)
     emit_ptx(e, NULL, REGS(draft), "st.shared.v2.b64 [$0+%d], {0, 0};", offset);
@@ -151,12 +154,24 @@ static Regs first_coordinates(Lowering *l, const Access *access, const TensorAxe
   return coordinates;
 }
 
-static void copy_by_engine(Lowering *l, Access access, Reg barrier) {
+// Moves on to the half of the boxes that this CTA fetches for both, and returns that half's place in the stage.
+static Reg own_half(Lowering *l, const Access *access, const TensorAxes *tensor, Regs coordinates) {
   Emitter *e = l->e;
-  TensorAxes tensor = tensor_axes(&access);
+  Reg rank = lower_cluster_rank(l);
+  uint32_t index = tensor->box.order.columns[tensor->box.order.count - 1];
+  for (int i = 0; i < tensor->count; i++)
+    coordinates.items[i] = emit_add(
+        e, coordinates.items[i], emit_with(e, LLVMMul, rank, gather_bits(index, bits_along(access, tensor->axes[i]))));
+  return emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, rank, tile_shared_bytes(access->type) / 2));
+}
+
+static void copy_by_engine(Lowering *l, Access access, Reg barrier, bool multicasts) {
+  Emitter *e = l->e;
+  TensorAxes tensor = tensor_axes(&access, access.base->op);
   Regs first = first_coordinates(l, &access, &tensor);
   Regs inputs = {0};
-  VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.data));
+  Reg place = multicasts ? own_half(l, &access, &tensor, first) : lower_scalar(l, access.data);
+  VECTOR_PUSH(e->arena, &inputs, place);
   VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.base));
   VECTOR_PUSH(e->arena, &inputs, barrier);
   Text code = {e->arena};
@@ -166,12 +181,12 @@ static void copy_by_engine(Lowering *l, Access access, Reg barrier) {
                    "@elected mbarrier.arrive.expect_tx.shared::cta.b64 _, [$2], %lld;\n",
                    (long long)bytes);
   int64_t boxes = (int64_t)1 << (tensor.box.order.count - tensor.box.box_bits);
-  for (int64_t box = 0; box < boxes; box++) {
+  for (int64_t box = 0; box < boxes >> multicasts; box++) {
     tile_text_printf(&code,
-                     "@elected cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes [$0+%lld], "
-                     "[$1, %s], [$2];\n",
-                     tensor.count, (long long)(box * bytes / boxes),
-                     emit_operand_list(e, inputs.count, first.count, true));
+                     "@elected cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes%s "
+                     "[$0+%lld], [$1, %s], [$2]%s;\n",
+                     tensor.count, multicasts ? ".multicast::cluster" : "", (long long)(box * bytes / boxes),
+                     emit_operand_list(e, inputs.count, first.count, true), multicasts ? ", 3" : "");
     uint32_t index = tile_linear_apply(&tensor.box.order, (uint32_t)box << tensor.box.box_bits);
     for (int i = 0; i < tensor.count; i++)
       VECTOR_PUSH(e->arena, &inputs,
@@ -247,7 +262,7 @@ void lower_tensor_copy(Lowering *l, const Op *op) {
   Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
   Reg fits = fits_tensor_map(l, &access);
   Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
-  copy_by_engine(l, access, barrier);
+  copy_by_engine(l, access, barrier, tile_op_integer(op, ATTR_MULTICAST));
   if (fits) {
     emit_else(l->e, &choice, NO_REGS);
     copy_by_warp(l, &access, barrier);

@@ -39,6 +39,15 @@ Reg lower_is_first_replica(Lowering *l, const Layout *layout) {
   return replicas ? emit_compare_with(l->e, LLVMIntEQ, emit_with(l->e, LLVMAnd, l->role.thread, replicas), 0) : NULL;
 }
 
+Reg lower_grid_place(Lowering *l, size_t axis, bool is_size) {
+  const char *unit = tile_op_integer(l->entry, ATTR_CLUSTER) ? "cluster" : "cta";
+  return emit_special_register(l->e, tile_format(l->e->arena, "%s%sid.%c", is_size ? "n" : "", unit, "xyz"[axis]));
+}
+
+Reg lower_cluster_rank(Lowering *l) {
+  return l->target->has_clusters ? emit_special_register(l->e, "cluster.ctarank") : emit_i32(l->e, 0);
+}
+
 void lower_synchronise_warp(Lowering *l) {
   emit_ptx(l->e, NULL, NO_REGS, "bar.warp.sync 0xffffffff;");
 }

@@ -223,7 +223,7 @@ const Opcode tile_sim_access_opcodes[] = {
     {"red", decode_atomic, NULL, ATOMIC, .variant = false, execute_atomic},
     {"fence", decode_fence, "", .execute = execute_fence},
     {"membar", decode_fence, "", .execute = execute_fence},
-    {"fence.mbarrier_init", decode_fence, "", .execute = tile_sim_do_nothing},
+    {"fence.mbarrier_init", decode_fence, "", .execute = execute_fence},
     {"fence.proxy.async", decode_proxy_fence, "", .execute = execute_proxy_fence},
     {"fence.proxy.alias", decode_fence, "", .execute = execute_fence},
     // No address of the simulator's has an alias.

@@ -14,11 +14,15 @@ uint64_t tile_sim_address(const Warp *warp, const Operand *operand, Space space,
   return window_of(space) + (uint32_t)address;
 }
 
-static char *find_shared(const Machine *machine, uint64_t offset, uint32_t size) {
-  const Extents *variables = &machine->kernel->shared_variables;
+static char *find_shared(const Warp *warp, uint64_t address, uint32_t size) {
+  const Extents *variables = &warp->block->kernel->shared_variables;
+  const Cta *owner = tile_sim_owner(warp, address);
+  uint64_t offset = address & low_mask(CTA_SHIFT);
+  if (!variables->count || !owner || !owner->live_warps)
+    return NULL;
   for (const Extent *variable = variables->items; variable != variables->items + variables->count; variable++)
     if (offset >= variable->address && offset + size <= variable->address + variable->size)
-      return machine->shared + offset;
+      return owner->shared + offset;
   return NULL;
 }
 
@@ -29,7 +33,7 @@ static char *find(const Warp *warp, uint32_t lane, uint64_t address, uint32_t si
   uint64_t offset = address - window_of(space);
   switch (space) {
   case SPACE_SHARED:
-    return kernel->shared_variables.count ? find_shared(machine, offset, size) : NULL;
+    return find_shared(warp, address, size);
   case SPACE_LOCAL:
     return offset && offset + size <= kernel->local_size ? warp->local + lane * kernel->local_size + offset : NULL;
   case SPACE_CONSTANT:
@@ -54,8 +58,11 @@ char *tile_sim_locate(Warp *warp, uint32_t lane, uint64_t address, uint32_t size
   if (bytes && !(address & (alignment - 1)))
     return bytes;
   const char *place = describe(warp->block, address, size);
+  const Cta *owner = space_of(address) == SPACE_SHARED ? tile_sim_owner(warp, address) : NULL;
   if (bytes)
     tile_sim_fault(warp, lane, "misaligned access: %s, which is no multiple of %u", place, alignment);
+  else if (owner && !owner->live_warps)
+    tile_sim_fault(warp, lane, "access to the shared memory of CTA %u, which has exited", owner->rank);
   else
     tile_sim_fault(warp, lane, "out-of-bounds access: %s", place);
   return NULL;
@@ -66,7 +73,7 @@ bool tile_sim_read(const Accessor *accessor, uint64_t address, void *bytes, uint
   if (!place)
     return false;
   if (space_of(address) <= SPACE_SHARED)
-    tile_sim_record_read(accessor, address, size);
+    tile_sim_record_read(accessor, tile_sim_absolute(accessor->warp, address), size);
   memcpy(bytes, place, size);
   return true;
 }
@@ -81,7 +88,7 @@ bool tile_sim_write(const Accessor *accessor, uint64_t address, const void *byte
     return false;
   }
   if (space_of(address) <= SPACE_SHARED)
-    tile_sim_record_write(accessor, address, size, place, bytes);
+    tile_sim_record_write(accessor, tile_sim_absolute(accessor->warp, address), size, place, bytes);
   memcpy(place, bytes, size);
   return true;
 }

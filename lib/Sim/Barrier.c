@@ -1,12 +1,13 @@
-// The sixteen named barriers of a block, and its pool of registers. Both count whole warps.
+// The sixteen named barriers of a CTA, and its pool of registers. Both count whole warps.
 #include "Sim/Decoder.h"
 #include "Sim/Machine.h"
 
-static void release_if_full(Block *block, uint32_t number) {
-  NamedBarrier *barrier = &block->barriers[number];
-  if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : block->live_warps * WARP_SIZE))
+static void release_if_full(Cta *cta, uint32_t number) {
+  const Block *block = cta->warps->block;
+  NamedBarrier *barrier = &cta->barriers[number];
+  if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : cta->live_warps * WARP_SIZE))
     return;
-  for (Warp *warp = block->warps; warp < block->warps + block->machine->warp_count; warp++) {
+  for (Warp *warp = cta->warps; warp < cta->warps + block->machine->cta_warps; warp++) {
     Lanes woken = tile_sim_wake(warp, WAIT_BARRIER, number);
     if (woken)
       tile_sim_adopt(warp, woken, barrier->clock);
@@ -15,9 +16,9 @@ static void release_if_full(Block *block, uint32_t number) {
   tile_sim_clear_clock(block, barrier->clock);
 }
 
-void tile_sim_review_barriers(Block *block) {
+void tile_sim_review_barriers(Cta *cta) {
   for (uint32_t number = 0; number < NAMED_BARRIERS; number++)
-    release_if_full(block, number);
+    release_if_full(cta, number);
 }
 
 static void execute_barrier(Warp *warp, const Instruction *instruction, Lanes lanes) {
@@ -30,8 +31,8 @@ static void execute_barrier(Warp *warp, const Instruction *instruction, Lanes la
                    NAMED_BARRIERS, WARP_SIZE, number, expected);
     return;
   }
-  NamedBarrier *barrier = &block->barriers[number];
-  uint32_t all = block->machine->warp_count * WARP_SIZE;
+  NamedBarrier *barrier = &warp->cta->barriers[number];
+  uint32_t all = block->machine->cta_warps * WARP_SIZE;
   uint32_t theirs = barrier->expected ? barrier->expected : all;
   if (barrier->arrived && theirs != (expected ? expected : all))
     tile_sim_fault(warp, lane, "barrier %u is in use for %u threads, but this instruction counts %u", number, theirs,
@@ -43,24 +44,24 @@ static void execute_barrier(Warp *warp, const Instruction *instruction, Lanes la
   tile_sim_release(warp, lanes, barrier->clock);
   if (instruction->variant)
     tile_sim_wait(warp, lanes, WAIT_BARRIER, number);
-  release_if_full(block, number);
+  release_if_full(warp->cta, number);
 }
 
 // The pool is counted in registers of one lane.
 static void execute_set_registers(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  Block *block = warp->block;
+  Cta *cta = warp->cta;
   uint32_t wanted = (uint32_t)instruction->operands[0].value;
   bool grows = instruction->variant;
   if (grows ? wanted < warp->register_count : wanted > warp->register_count) {
     tile_sim_fault(warp, first_lane(lanes), "expected at %s the %u registers that the thread has, found %u",
                    grows ? "least" : "most", warp->register_count, wanted);
-  } else if (wanted > warp->register_count + block->free_registers) {
+  } else if (wanted > warp->register_count + cta->free_registers) {
     tile_sim_wait_and_retry(warp, lanes, WAIT_REGISTERS, 0);
   } else {
-    block->free_registers += warp->register_count - wanted;
+    cta->free_registers += warp->register_count - wanted;
     warp->register_count = wanted;
-    for (uint32_t i = 0; !grows && i < block->machine->warp_count; i++)
-      tile_sim_wake(&block->warps[i], WAIT_REGISTERS, 0);
+    for (uint32_t i = 0; !grows && i < warp->block->machine->cta_warps; i++)
+      tile_sim_wake(&cta->warps[i], WAIT_REGISTERS, 0);
   }
 }
 

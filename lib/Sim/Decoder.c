@@ -37,9 +37,10 @@ static const PtxType types[] = {
 };
 
 static const Opcode *const families[] = {
-    tile_sim_access_opcodes, tile_sim_barrier_opcodes, tile_sim_control_opcodes, tile_sim_copy_opcodes,
-    tile_sim_float_opcodes,  tile_sim_integer_opcodes, tile_sim_matrix_opcodes,  tile_sim_mbarrier_opcodes,
-    tile_sim_move_opcodes,   tile_sim_tensor_opcodes,  tile_sim_warp_opcodes,    tile_sim_wgmma_opcodes,
+    tile_sim_access_opcodes,   tile_sim_barrier_opcodes, tile_sim_cluster_opcodes, tile_sim_control_opcodes,
+    tile_sim_copy_opcodes,     tile_sim_float_opcodes,   tile_sim_integer_opcodes, tile_sim_matrix_opcodes,
+    tile_sim_mbarrier_opcodes, tile_sim_move_opcodes,    tile_sim_tensor_opcodes,  tile_sim_warp_opcodes,
+    tile_sim_wgmma_opcodes,
 };
 
 // The rows that share a name, such as integer and floating-point `add`. Their types tell them apart.

@@ -57,10 +57,13 @@ enum { ZERO_ROW, SINK_ROW, CARRY_ROW, FIXED_ROWS };
 typedef enum {
   ROW_CONSTANT,
   ROW_REGISTER,
-  ROW_THREAD_INDEX, // the value of these four is an axis
+  ROW_THREAD_INDEX, // the value of these six is an axis
   ROW_THREAD_COUNT,
   ROW_BLOCK_INDEX,
   ROW_BLOCK_COUNT,
+  ROW_CLUSTER_INDEX,
+  ROW_CLUSTER_COUNT,
+  ROW_CLUSTER_RANK,
   ROW_LANE,
   ROW_LANE_MASK, // the value's bits select the lanes below, at and above
   ROW_WARP,
@@ -176,6 +179,8 @@ struct SimKernel {
   VECTOR(RowInfo) rows;
   uint32_t start;
   uint32_t threads[3];
+  uint32_t cluster_size; // of .reqnctapercluster, or 0
+  bool grid_counts_clusters;
   uint32_t most_registers, fewest_blocks; // .maxnreg and .minnctapersm, or 0
   uint32_t most_wanted_registers;         // by a setmaxnreg.inc, or 0
   Extents parameters;                     // in `constants`

@@ -29,22 +29,28 @@ static uint64_t initial_value(const Warp *warp, const RowInfo *row, uint32_t lan
   case ROW_REGISTER:
     return block->machine->poison;
   case ROW_THREAD_INDEX:
-    return thread_coordinate(block->kernel, warp->index * WARP_SIZE + lane, row->value);
+    return thread_coordinate(block->kernel, place_in_cta(warp) * WARP_SIZE + lane, row->value);
   case ROW_THREAD_COUNT:
     return block->kernel->threads[row->value];
   case ROW_BLOCK_INDEX:
-    return block->index[row->value];
+    return row->value ? block->index[row->value] : block->index[0] * block->machine->cta_count + warp->cta->rank;
   case ROW_BLOCK_COUNT:
+    return block->machine->launch->grid[row->value] * (row->value ? 1 : block->machine->cta_count);
+  case ROW_CLUSTER_INDEX:
+    return block->index[row->value];
+  case ROW_CLUSTER_COUNT:
     return block->machine->launch->grid[row->value];
+  case ROW_CLUSTER_RANK:
+    return warp->cta->rank;
   case ROW_LANE:
     return lane;
   case ROW_LANE_MASK:
     return (row->value & 1 ? low_mask((int)lane) : 0) | (row->value & 2 ? low_mask((int)lane) + 1 : 0) |
            (row->value & 4 ? ~low_mask((int)lane + 1) : 0);
   case ROW_WARP:
-    return warp->index;
+    return place_in_cta(warp);
   case ROW_SM_INDEX:
-    return block->sm;
+    return (block->sm + warp->cta->rank) % block->machine->sm_count;
   case ROW_SM_COUNT:
     return block->machine->sm_count;
   default:
@@ -68,7 +74,7 @@ static void fill_rows(Warp *warp) {
 // As many as ptxas gives each thread of a kernel that uses setmaxnreg: its share, but no more than any will ask for.
 static uint32_t registers_at_entry(const Machine *machine) {
   const SimKernel *kernel = machine->kernel;
-  int64_t share = REGISTERS_OF_SM / (machine->warp_count * WARP_SIZE * larger(kernel->fewest_blocks, 1));
+  int64_t share = REGISTERS_OF_SM / (machine->cta_warps * WARP_SIZE * larger(kernel->fewest_blocks, 1));
   if (kernel->most_registers)
     share = round_up(kernel->most_registers, REGISTER_GRANULE);
   int64_t limit = kernel->most_wanted_registers ? kernel->most_wanted_registers : MOST_REGISTERS;
@@ -80,10 +86,11 @@ static void start_warp(Block *block, uint32_t index) {
   const SimKernel *kernel = block->kernel;
   Warp *warp = &block->warps[index];
   warp->block = block;
+  warp->cta = &block->ctas[index / machine->cta_warps];
   warp->index = index;
   warp->rows = machine->rows + index * kernel->rows.count;
   warp->local = machine->local + index * WARP_SIZE * kernel->local_size;
-  warp->live = (Lanes)low_mask((int)smaller(machine->thread_count - index * WARP_SIZE, WARP_SIZE));
+  warp->live = (Lanes)low_mask((int)smaller(machine->cta_threads - place_in_cta(warp) * WARP_SIZE, WARP_SIZE));
   warp->strands[warp->strand_count++] = (Strand){warp->live, kernel->start};
   warp->register_count = registers_at_entry(machine);
   fill_rows(warp);
@@ -97,9 +104,13 @@ static TileStatus run_block(Machine *machine, uint32_t x, uint32_t y, uint32_t z
   *block = (Block){machine, machine->kernel, arena, .index = {x, y, z}, .live_warps = machine->warp_count};
   block->sm = tile_sim_random(machine, machine->sm_count);
   block->warps = NEW_ARRAY(arena, Warp, machine->warp_count);
+  block->ctas = NEW_ARRAY(arena, Cta, machine->cta_count);
+  for (uint32_t rank = 0; rank < machine->cta_count; rank++)
+    block->ctas[rank] = (Cta){rank, block->warps + rank * machine->cta_warps, machine->cta_warps,
+                              machine->shared + rank * machine->kernel->shared_size};
   for (uint32_t index = 0; index < machine->warp_count; index++)
     start_warp(block, index);
-  fill_with_poison(machine, machine->shared, machine->kernel->shared_size);
+  fill_with_poison(machine, machine->shared, machine->cta_count * machine->kernel->shared_size);
   tile_sim_start_clocks(block);
   tile_sim_run_block(block);
   machine->clock += block->now;
@@ -130,7 +141,7 @@ static TileStatus run_grid(Machine *machine) {
   const SimLaunch *launch = machine->launch;
   TILE_TRY(bind_arguments(machine));
   machine->rows = tile_allocate(machine->arena, machine->warp_count * kernel->rows.count, sizeof *machine->rows);
-  machine->shared = tile_allocate(machine->arena, kernel->shared_size, 1);
+  machine->shared = tile_allocate(machine->arena, kernel->shared_size, machine->cta_count);
   machine->local = tile_allocate(machine->arena, machine->warp_count * WARP_SIZE, kernel->local_size);
   if (launch->stats) {
     machine->stats = NEW(machine->arena, Stats);
@@ -148,14 +159,18 @@ static TileStatus run_grid(Machine *machine) {
 TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch) {
   static const Timing timings[] = {TIMING_LATE, TIMING_EARLY, TIMING_RANDOM, TIMING_LATE, TIMING_EARLY};
   uint32_t thread_count = kernel->threads[0] * kernel->threads[1] * kernel->threads[2];
+  uint32_t cta_warps = (thread_count + WARP_SIZE - 1) / WARP_SIZE;
+  uint32_t cta_count = (uint32_t)larger(kernel->cluster_size, 1);
   Machine machine = {kernel,
                      launch,
                      tile_arena_create(kernel->context),
                      .random = launch->seed,
                      .poison = choose_poison(launch->seed),
                      .timing = timings[launch->seed % COUNT_OF(timings)],
-                     .thread_count = thread_count,
-                     .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE,
+                     .cta_count = cta_count,
+                     .cta_threads = thread_count,
+                     .cta_warps = cta_warps,
+                     .warp_count = cta_count * cta_warps,
                      .sm_count = 2 + launch->seed % 2};
   TileStatus status = run_grid(&machine);
   tile_arena_destroy(machine.arena);

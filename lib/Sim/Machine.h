@@ -1,4 +1,4 @@
-// The state of a running block. Blocks run one after another.
+// The state of a running block: one CTA, or a cluster of them. Blocks run one after another.
 //
 // A warp runs one instruction at a time for all lanes that are at it. Lanes that part ways form strands, each with its
 // own place in the code and its own reason to wait; strands that meet become one again.
@@ -10,7 +10,7 @@
   for (Lanes lane##_left = (lanes), lane = 0; lane##_left && (lane = __builtin_ctz(lane##_left), true);                \
        lane##_left &= lane##_left - 1)
 
-enum { NAMED_BARRIERS = 16, REMEMBERED_GROUPS = 64 };
+enum { NAMED_BARRIERS = 16, REMEMBERED_GROUPS = 64, CTA_SHIFT = 24 };
 
 typedef enum {
   WAIT_NONE,
@@ -19,6 +19,7 @@ typedef enum {
   WAIT_MBARRIER,  // the object is its address
   WAIT_WARPGROUP, // the object is its number
   WAIT_REGISTERS,
+  WAIT_CLUSTER,
 } Wait;
 
 typedef struct {
@@ -56,9 +57,24 @@ typedef struct {
   Time issued;
 } BulkCopy;
 
+typedef struct {
+  uint32_t arrived, expected; // threads; 0 expects all that are left
+  Stamp *clock;
+} NamedBarrier;
+
+typedef struct {
+  uint32_t rank;
+  Warp *warps;
+  uint32_t live_warps;
+  char *shared;
+  NamedBarrier barriers[NAMED_BARRIERS];
+  uint32_t free_registers;
+} Cta;
+
 struct Warp {
   Block *block;
-  uint32_t index;
+  Cta *cta;
+  uint32_t index; // among all of the block's
   uint64_t (*rows)[WARP_SIZE];
   char *local; // one lane's after another
   Lanes live;
@@ -73,12 +89,13 @@ struct Warp {
   BulkCopy last_stores[WARP_SIZE];
   Products products;
   uint32_t register_count;
+  uint32_t cluster_arrivals;
 };
 
 typedef struct {
-  uint32_t arrived, expected; // threads; 0 expects all that are left
-  Stamp *clock;
-} NamedBarrier;
+  uint32_t phase;
+  Stamp *clock; // NULL until a warp arrives
+} ClusterBarrier;
 
 typedef struct {
   uint32_t address, phase;
@@ -119,7 +136,9 @@ typedef struct {
   Arena *arena;
   uint64_t random, poison;
   Timing timing;
-  uint32_t thread_count, warp_count, sm_count;
+  uint32_t cta_count, cta_threads, cta_warps;
+  uint32_t warp_count; // of all of a block's CTAs
+  uint32_t sm_count;
   uint64_t (*rows)[WARP_SIZE];
   char *shared, *local, *constants;
   uint64_t clock; // instructions of earlier blocks
@@ -132,17 +151,21 @@ struct Block {
   Arena *arena;
   TileStatus status;
   uint32_t index[3], sm;
+  Cta *ctas;
   Warp *warps;
   uint32_t live_warps;
   Time now;       // counts instructions
   uint32_t polls; // since memory last changed
-  NamedBarrier barriers[NAMED_BARRIERS];
+  ClusterBarrier cluster_barrier;
   VECTOR(Mbarrier *) mbarriers;
   VECTOR(Signal) signals;
   Map unfenced_maps; // the instruction that wrote the tensor map at each address
-  uint32_t free_registers;
   Races races;
 };
+
+static inline uint32_t place_in_cta(const Warp *warp) {
+  return (uint32_t)(warp - warp->cta->warps);
+}
 
 static inline uint64_t *row_of(const Warp *warp, const Instruction *instruction, int operand) {
   return warp->rows[instruction->rows[operand]];
@@ -216,7 +239,17 @@ void tile_sim_print_stats(const Machine *machine, Text *text);
 // Barrier.c
 
 // Lets barriers go that waited only for warps which have exited.
-void tile_sim_review_barriers(Block *block);
+void tile_sim_review_barriers(Cta *cta);
+
+// Cluster.c. These take and give generic addresses.
+
+// The same place in the shared memory of the CTA of that rank.
+uint64_t tile_sim_shared_of(const Block *block, uint32_t rank, uint64_t address);
+// The one address by which all of the block's CTAs know that place.
+uint64_t tile_sim_absolute(const Warp *warp, uint64_t address);
+// The CTA whose shared memory that is, or NULL.
+Cta *tile_sim_owner(const Warp *warp, uint64_t address);
+void tile_sim_review_cluster_barrier(Block *block);
 
 // Mbarrier.c
 

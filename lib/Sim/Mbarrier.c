@@ -18,7 +18,8 @@ Mbarrier *tile_sim_find_mbarrier(Warp *warp, uint32_t lane, uint64_t address) {
   if (!tile_sim_read(&accessor, address, &tag, sizeof tag, sizeof tag))
     return NULL;
   uint64_t index = tag - TAG;
-  if (index < block->mbarriers.count && window_of(SPACE_SHARED) + block->mbarriers.items[index]->address == address)
+  if (index < block->mbarriers.count &&
+      window_of(SPACE_SHARED) + block->mbarriers.items[index]->address == tile_sim_absolute(warp, address))
     return block->mbarriers.items[index];
   tile_sim_fault(warp, lane, "no initialised mbarrier is at shared address %u", (uint32_t)address);
   return NULL;
@@ -108,7 +109,7 @@ static void initialise(Warp *warp, uint32_t lane, uint64_t address, uint32_t cou
     tile_sim_fault(warp, lane, "expected shared memory and a count from 1 to %d, found %u", MOST_COUNT, count);
     return;
   }
-  int64_t index = place_mbarrier(warp, lane, (uint32_t)address);
+  int64_t index = place_mbarrier(warp, lane, (uint32_t)tile_sim_absolute(warp, address));
   if (index < 0)
     return;
   // Arrivals of copies that have been waited for in another way must not reach the new barrier.

@@ -453,6 +453,18 @@ static TileStatus parse_thread_counts(PtxLexer *lexer, uint32_t counts[3]) {
   return TILE_OK;
 }
 
+static TileStatus parse_cluster_size(PtxLexer *lexer, uint32_t *size) {
+  enum { LARGEST_CLUSTER = 4 };
+  Location location = lexer->token.location;
+  uint32_t counts[3] = {1, 1, 1};
+  TILE_TRY(parse_thread_counts(lexer, counts));
+  *size = counts[0];
+  if (*size > LARGEST_CLUSTER || counts[1] * counts[2] > 1)
+    return tile_fail(lexer->context, TILE_ERROR_UNSUPPORTED, location,
+                     "the simulator supports only clusters of up to %d CTAs along x", LARGEST_CLUSTER);
+  return TILE_OK;
+}
+
 static TileStatus parse_entry_attribute(Parser *parser) {
   PtxLexer *lexer = &parser->lexer;
   SimKernel *kernel = parser->kernel;
@@ -460,6 +472,14 @@ static TileStatus parse_entry_attribute(Parser *parser) {
     return parse_thread_counts(lexer, kernel->threads);
   if (tile_ptx_accept(lexer, ".maxntid"))
     return parse_thread_counts(lexer, (uint32_t[]){1, 1, 1});
+  if (tile_ptx_accept(lexer, ".reqnctapercluster"))
+    return parse_cluster_size(lexer, &kernel->cluster_size);
+  if (tile_ptx_accept(lexer, ".blocksareclusters")) {
+    kernel->grid_counts_clusters = true;
+    return TILE_OK;
+  }
+  if (tile_ptx_accept(lexer, ".explicitcluster"))
+    return TILE_OK;
   if (tile_ptx_accept(lexer, ".maxnreg"))
     return tile_ptx_count(lexer, 256, &kernel->most_registers);
   if (tile_ptx_accept(lexer, ".minnctapersm"))
@@ -482,6 +502,9 @@ static TileStatus parse_entry(Parser *parser) {
   TILE_TRY(parse_parameters(parser, SPACE_CONSTANT, &kernel->parameters));
   while (lexer->token.kind == PTX_DIRECTIVE)
     TILE_TRY(parse_entry_attribute(parser));
+  if (kernel->cluster_size && !kernel->grid_counts_clusters)
+    return tile_fail(lexer->context, TILE_ERROR_UNSUPPORTED, name.location,
+                     "the simulator supports clusters only with .blocksareclusters");
   TILE_TRY(parse_body(parser));
   close_function(parser);
   if (kernel->shared_size > FIRST_SHARED_ADDRESS + MOST_SHARED_BYTES)

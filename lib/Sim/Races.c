@@ -68,7 +68,8 @@ static bool is_visible(const Access *access, const Record *write) {
 
 static const char *describe_address(const Access *access) {
   if (space_of(access->address) == SPACE_SHARED)
-    return tile_format(access->block->arena, "shared memory at address %u", (uint32_t)access->address);
+    return tile_format(access->block->arena, "shared memory at address %u",
+                       (uint32_t)access->address % (1U << CTA_SHIFT));
   const MemoryBuffer *buffer = &access->block->kernel->memory->buffers.items[(access->address >> MEMORY_SLOT_BITS) - 1];
   return tile_format(access->block->arena, "global memory at offset %" PRIu64 " of a buffer of %" PRIu64 " bytes",
                      access->address - buffer->address, buffer->size);

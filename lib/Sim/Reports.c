@@ -8,6 +8,12 @@ static void note_source(Block *block, const Instruction *instruction) {
     tile_report(block->kernel->context, TILE_SEVERITY_NOTE, instruction->source, "compiled from here");
 }
 
+static const char *describe_thread(const Warp *warp, uint32_t lane) {
+  const char *thread = tile_format(warp->block->arena, "thread %u", place_in_cta(warp) * WARP_SIZE + lane);
+  return warp->block->machine->cta_count > 1 ? tile_format(warp->block->arena, "%s of CTA %u", thread, warp->cta->rank)
+                                             : thread;
+}
+
 bool tile_sim_fault(Warp *warp, uint32_t lane, const char *format, ...) {
   Block *block = warp->block;
   if (block->status != TILE_OK)
@@ -17,9 +23,9 @@ bool tile_sim_fault(Warp *warp, uint32_t lane, const char *format, ...) {
   va_start(arguments, format);
   tile_text_vprintf(&message, format, arguments);
   va_end(arguments);
-  block->status = tile_fail(block->kernel->context, TILE_ERROR_DEVICE, warp->instruction->location,
-                            "%s (thread %u of block %u,%u,%u)", message.data, warp->index * WARP_SIZE + lane,
-                            block->index[0], block->index[1], block->index[2]);
+  block->status =
+      tile_fail(block->kernel->context, TILE_ERROR_DEVICE, warp->instruction->location, "%s (%s of block %u,%u,%u)",
+                message.data, describe_thread(warp, lane), block->index[0], block->index[1], block->index[2]);
   note_source(block, warp->instruction);
   return true;
 }
@@ -46,15 +52,17 @@ static const char *describe_mbarrier(const Block *block, uint32_t address) {
   return tile_format(block->arena,
                      "the mbarrier at shared address %u, whose phase %u lacks %" PRId64 " of %" PRId64
                      " arrivals and %" PRId64 " bytes",
-                     address, mbarrier->phase, mbarrier->pending, mbarrier->expected, mbarrier->bytes);
+                     address % (1U << CTA_SHIFT), mbarrier->phase, mbarrier->pending, mbarrier->expected,
+                     mbarrier->bytes);
 }
 
-static const char *describe_wait(const Block *block, const Strand *strand) {
+static const char *describe_wait(const Warp *warp, const Strand *strand) {
+  const Block *block = warp->block;
   switch (strand->wait) {
   case WAIT_BARRIER: {
-    const NamedBarrier *barrier = &block->barriers[strand->object];
+    const NamedBarrier *barrier = &warp->cta->barriers[strand->object];
     return tile_format(block->arena, "barrier %u, which %u of %u threads have reached", strand->object,
-                       barrier->arrived, barrier->expected ? barrier->expected : block->live_warps * WARP_SIZE);
+                       barrier->arrived, barrier->expected ? barrier->expected : warp->cta->live_warps * WARP_SIZE);
   }
   case WAIT_MBARRIER:
     return describe_mbarrier(block, strand->object);
@@ -62,7 +70,9 @@ static const char *describe_wait(const Block *block, const Strand *strand) {
     return "the other warps of the warpgroup";
   case WAIT_REGISTERS:
     return tile_format(block->arena, "more registers than the %u left in the block's pool",
-                       block->free_registers * WARP_SIZE);
+                       warp->cta->free_registers * WARP_SIZE);
+  case WAIT_CLUSTER:
+    return "the cluster's barrier";
   default:
     return "the other lanes of the warp";
   }
@@ -77,10 +87,10 @@ void tile_sim_report_deadlock(Block *block) {
         continue;
       tile_map_put(block->arena, &reported, strand->waits_at, strand);
       uint32_t lane = first_lane(strand->lanes);
-      const char *wait = describe_wait(block, strand);
+      const char *wait = describe_wait(warp, strand);
       warp->instruction = strand->waits_at;
       if (!tile_sim_fault(warp, lane, "deadlock: waits for %s", wait))
-        tile_sim_note(block, strand->waits_at, "thread %u waits for %s", warp->index * WARP_SIZE + lane, wait);
+        tile_sim_note(block, strand->waits_at, "%s waits for %s", describe_thread(warp, lane), wait);
     }
   }
 }

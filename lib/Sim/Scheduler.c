@@ -65,7 +65,9 @@ void tile_sim_exit(Warp *warp, Lanes lanes) {
   tile_sim_wake(warp, WAIT_LANES, 0);
   if (!warp->live) {
     warp->block->live_warps--;
-    tile_sim_review_barriers(warp->block);
+    warp->cta->live_warps--;
+    tile_sim_review_barriers(warp->cta);
+    tile_sim_review_cluster_barrier(warp->block);
   }
 }
 

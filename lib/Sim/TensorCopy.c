@@ -225,22 +225,43 @@ static uint32_t move_box(const Copy *copy, MoveChunk *move) {
   return size;
 }
 
-static void execute_load(Warp *warp, const Instruction *instruction, Lanes lanes) {
+// Loads the box into one CTA, and returns its size, or 0 after a fault.
+static uint32_t load_into(Warp *warp, const Instruction *instruction, uint32_t lane, uint32_t rank) {
   Block *block = warp->block;
+  uint64_t barrier = tile_sim_address(warp, &instruction->operands[2], SPACE_SHARED, lane);
+  Mbarrier *mbarrier = tile_sim_find_mbarrier(warp, lane, tile_sim_shared_of(block, rank, barrier));
+  if (!mbarrier)
+    return 0;
+  Accessor accessor = {warp, lane, warp->knowledge.clock_of[lane], mbarrier->copies, 1, ACCESS_ASYNC_PROXY};
+  Copy copy = {.shared = accessor, .global = accessor};
+  if (!prepare(&copy, &instruction->operands[1], &instruction->operands[0]))
+    return 0;
+  copy.shared_address = (uint32_t)tile_sim_shared_of(block, rank, copy.shared_address);
+  uint32_t size = move_box(&copy, load_chunk);
+  mbarrier->last_load = (BulkCopy){warp, lane, instruction, block->now};
+  tile_sim_send_signal(block, (Signal){mbarrier, warp, lane, instruction, block->now, mbarrier->copies, size});
+  return size;
+}
+
+// The CTAs that receive a load, as bits; none after a fault.
+static uint32_t receivers_of(Warp *warp, const Instruction *instruction, uint32_t lane) {
+  const Cta *owner = tile_sim_owner(warp, tile_sim_address(warp, &instruction->operands[0], SPACE_SHARED, lane));
+  uint32_t ranks = instruction->variant ? (uint16_t)row_of(warp, instruction, 3)[lane] : owner ? 1U << owner->rank : 0;
+  if (ranks && !(ranks >> warp->block->machine->cta_count))
+    return ranks;
+  tile_sim_fault(warp, lane, "expected a copy to some of the cluster's %u CTAs, found the mask 0x%x",
+                 warp->block->machine->cta_count, ranks);
+  return 0;
+}
+
+static void execute_load(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  Stats *stats = warp->block->machine->stats;
   FOR_EACH_LANE (lane, lanes) {
-    Mbarrier *mbarrier =
-        tile_sim_find_mbarrier(warp, lane, tile_sim_address(warp, &instruction->operands[2], SPACE_SHARED, lane));
-    if (!mbarrier)
-      return;
-    Accessor accessor = {warp, lane, warp->knowledge.clock_of[lane], mbarrier->copies, 1, ACCESS_ASYNC_PROXY};
-    Copy copy = {.shared = accessor, .global = accessor};
-    if (!prepare(&copy, &instruction->operands[1], &instruction->operands[0]))
-      return;
-    uint32_t size = move_box(&copy, load_chunk);
-    if (block->machine->stats)
-      block->machine->stats->tensor_bytes[0] += size;
-    mbarrier->last_load = (BulkCopy){warp, lane, instruction, block->now};
-    tile_sim_send_signal(block, (Signal){mbarrier, warp, lane, instruction, block->now, mbarrier->copies, size});
+    uint32_t size = 0;
+    FOR_EACH_LANE (rank, receivers_of(warp, instruction, lane))
+      size = load_into(warp, instruction, lane, rank);
+    if (stats)
+      stats->tensor_bytes[0] += size;
   }
 }
 
@@ -266,11 +287,13 @@ static bool decode_copy(Decoder *decoder, Instruction *instruction) {
   uint32_t rank = (uint32_t)(tile_sim_take_one(decoder, "1d 2d 3d 4d 5d") + 1);
   bool loads = tile_sim_take(decoder, "mbarrier::complete_tx::bytes");
   instruction->execute = loads ? execute_load : execute_store;
+  instruction->variant = loads && tile_sim_take(decoder, "multicast::cluster");
+  const char *operands = instruction->variant ? "atav" : loads ? "ata" : "ta";
   tile_sim_take(decoder, "tile");
   tile_sim_take_cache_hints(decoder);
   return (loads || tile_sim_take(decoder, "bulk_group")) && tile_sim_take(decoder, "global") &&
-         tile_sim_take(decoder, "shared::cta shared::cluster") &&
-         tile_sim_match_operands(decoder, loads ? "ata" : "ta") && instruction->operands[loads].count == rank;
+         tile_sim_take(decoder, "shared::cta shared::cluster") && tile_sim_match_operands(decoder, operands) &&
+         instruction->operands[loads].count == rank;
 }
 
 static bool decode_prefetch(Decoder *decoder, Instruction *instruction) {

@@ -21,7 +21,7 @@ static bool has_a_in_registers(const Instruction *product) {
 }
 
 static Warp *first_of_group(Warp *warp) {
-  return warp - warp->index % GROUP_WARPS;
+  return warp - place_in_cta(warp) % GROUP_WARPS;
 }
 
 static RegisterUse *uses_of(Warp *warp) {
@@ -165,9 +165,9 @@ static void execute_product(Warp *warp, const Instruction *instruction, Lanes la
   Warp *first = first_of_group(warp);
   if (!tile_sim_require_whole_warp(warp, lanes))
     return;
-  if (first->index + GROUP_WARPS > warp->block->machine->warp_count) {
+  if (place_in_cta(first) + GROUP_WARPS > warp->block->machine->cta_warps) {
     tile_sim_fault(warp, 0, "expected a warpgroup of 128 threads, found %u",
-                   warp->block->machine->thread_count - first->index * WARP_SIZE);
+                   warp->block->machine->cta_threads - place_in_cta(first) * WARP_SIZE);
     return;
   }
   warp->products.awaited = instruction;

@@ -17,6 +17,7 @@ typedef struct {
   bool has_bf16_arithmetic; // atomic addition too
   bool has_tf32_rounding;   // to nearest even, in one instruction
   bool has_grid_dependencies;
+  bool has_clusters;
 } Target;
 
 const Target *tile_default_target(void);

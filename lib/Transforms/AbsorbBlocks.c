@@ -189,7 +189,14 @@ TileStatus tile_pass_absorb_blocks(Pass *pass) {
 
   Walk walk = plan_walk(pass, tile_builder_before(first), stride);
   Value *coordinates[3];
-  coordinates_of(&walk, uneven ? walk_in_pairs(&walk) : walk_singly(&walk, walk.total), uneven, coordinates);
+  Value *block = uneven ? walk_in_pairs(&walk) : walk_singly(&walk, walk.total);
+  // Without a plan, the result is still standard Tile IR.
+  if (tile_planned(pass, ATTR_WARPS)) {
+    tile_op_set_integer(block->block->parent, ATTR_ABSORBED, ABSORBED_BLOCKS);
+    if (uneven)
+      tile_op_set_integer(tile_op_parent(block->block->parent), ATTR_ABSORBED, ABSORBED_PAIRS);
+  }
+  coordinates_of(&walk, block, uneven, coordinates);
   tile_move_ops(&walk.builder, first);
 
   for (size_t i = 0; i < queries.count; i++)

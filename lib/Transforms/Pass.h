@@ -19,6 +19,9 @@ typedef struct {
 // How the plan gives way, step by step, when shared memory runs out. Past the last, the budgets halve each time.
 enum { RETREAT_FEWER_STAGES = 1, RETREAT_ONE_STAGE, RETREAT_SMALLER_PIECES };
 
+// What one trip of a loop that absorb-blocks has made runs.
+enum { ABSORBED_BLOCKS = 1, ABSORBED_PAIRS };
+
 int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);
 
 // An attribute that plan-block has set on the entry.

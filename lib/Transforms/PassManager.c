@@ -22,8 +22,8 @@ static const Registered passes[] = {
 // Passes that only add speed return at once at -O0.
 static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,plan-block,"
                                        "split-tiles,licm,absorb-blocks,licm,"
-                                       "select-products,canonicalize,cse,dce,assign-roles,pipeline,prefetch-loads,"
-                                       "overlap-products,canonicalize,licm,cse,dce,"
+                                       "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
+                                       "prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
                                        "assign-layouts,dce,allocate-shared,insert-barriers";
 
 const PassInfo *tile_pass_info(size_t index) {

@@ -59,6 +59,7 @@ def run(command, seed):
     draw = random.Random(seed)
     case = draw.choice([product, product, attention, streaming])(draw)
     hints = {"occupancy": draw.choice([None, None, 1, 2, 4, 32]), "num_worker_warps": draw.choice([None, None, 4, 8])}
+    hints["num_ctas"] = draw.choice([None, None, 1, 2, 4])
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "kernel.tileirbc"
         path.write_bytes(bytecode_of(getattr(kernels, case.kernel).replace_hints(**hints), case, path.stem))

@@ -33,10 +33,11 @@ class Config:
     tile: tuple[int, ...]
     occupancy: int | None = None
     num_worker_warps: int | None = None
+    num_ctas: int | None = None
 
     @property
     def hints(self) -> dict[str, int]:
-        return {name: value for name in ("occupancy", "num_worker_warps") if (value := getattr(self, name))}
+        return {name: value for name in ("occupancy", "num_worker_warps", "num_ctas") if (value := getattr(self, name))}
 
     @property
     def name(self) -> str:
@@ -107,7 +108,7 @@ def product_configs(m: int, dtype: str) -> list[Config]:
     if m <= 64:
         return [Config((64, 64, 128)), Config((64, 64, 256)), Config((64, 32, 256)), Config((64, 128, 128))]
     return [Config((128, 256, depth)), Config((256, 128, depth)), Config((128, 128, depth)),
-            Config((128, 128, depth), occupancy=2)]
+            Config((128, 128, depth), occupancy=2), Config((128, 256, depth), num_ctas=2)]
 
 
 def matmul(shape: tuple[int, int, int], goal: Goal, dtype: str = BF16, column_major: bool = False) -> Workload:

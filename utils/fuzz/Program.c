@@ -42,7 +42,9 @@ int fuzz_counters(const Generator *g, Counter counters[MOST_COUNTERS]) {
 void fuzz_add_hints(Generator *g, Op *op) {
   Attr *hint = NEW(g->module->arena, Attr);
   bool is_first = chance(g, 50);
-  if (op->kind == OP_ENTRY && is_first)
+  if (op->kind == OP_ENTRY && chance(g, 30))
+    *hint = (Attr){ATTR_KIND_INTEGER, 2, .name = "num_cta_in_cga"};
+  else if (op->kind == OP_ENTRY && is_first)
     *hint = (Attr){ATTR_KIND_INTEGER, 1 + pick(g, 8), .name = "occupancy"};
   else if (op->kind == OP_ENTRY)
     *hint = (Attr){ATTR_KIND_INTEGER, 1 << pick(g, 6), .name = "num_worker_warps_per_cta"};
