@@ -59,7 +59,8 @@ def the_wheels_install():
         run("python", "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", "--ignore-installed", *wheels)
     for wheel in [] if has_pip else wheels:
         unpack(wheel)
-    return f"{'by pip' if has_pip else 'unpacked, without pip'}: {run(PREFIX / 'bin/tile-llc', '--version').split()[-1]}"
+    build = run(PREFIX / "bin/tile-llc", "--version").split()[-1]
+    return f"{'by pip' if has_pip else 'unpacked, without pip'}, build {build}"
 
 
 def the_doctor_reports_the_gpu():
