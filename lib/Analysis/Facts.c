@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { ALL_ZEROS = 64 };
+// A round takes a fact one trip further, so values that feed each other in a long line could take as many.
+enum { ALL_ZEROS = 64, MOST_ROUNDS = 128 };
 
 __extension__ typedef __int128 Wide;
 
@@ -12,6 +13,7 @@ typedef struct {
   Arena *arena;
   FactTable table;
   bool changed;
+  int rounds;
 } Solver;
 
 static int zeros_of(uint64_t value) {
@@ -385,6 +387,7 @@ static void merge(Solver *solver, const Value *target, Facts incoming, bool wide
     Facts full = nothing_known(target->type);
     merged.low = merged.low < old->low ? full.low : merged.low;
     merged.high = merged.high > old->high ? full.high : merged.high;
+    merged = solver->rounds > MOST_ROUNDS ? full : merged;
   }
   solver->changed |= old && widen && memcmp(old, &merged, sizeof merged) != 0;
   record(solver, target, merged);
@@ -409,6 +412,7 @@ FactTable tile_find_facts(Arena *arena, const Op *entry) {
   Solver solver = {arena, {NEW_ARRAY(arena, Facts *, count), count}, true};
   while (solver.changed) {
     solver.changed = false;
+    solver.rounds++;
     FOR_EACH_NESTED_OP (op, entry)
       visit(&solver, op);
   }

@@ -32,6 +32,18 @@ void tile_parser_fail(Parser *parser, Location location, const char *format, ...
   tile_parser_stop(parser);
 }
 
+// Of the UTF-8 sequence here, or 0 if there is none of more than one byte.
+static uint32_t code_point_at(const char *at) {
+  int size = __builtin_clz(~((uint32_t)(unsigned char)*at << 24));
+  uint32_t point = size >= 2 && size <= 4 ? *at & 0x7f >> size : 0;
+  for (int i = 1; i < size && size <= 4; i++) {
+    if ((at[i] & 0xc0) != 0x80)
+      return 0;
+    point = point << 6 | (at[i] & 0x3f);
+  }
+  return point;
+}
+
 void tile_parser_expected(Parser *parser, const char *what) {
   const char *at = parser->position.at;
   Location here = tile_parser_here(parser);
@@ -41,6 +53,9 @@ void tile_parser_expected(Parser *parser, const char *what) {
       size++;
   if (at == text_end(parser))
     tile_parser_fail(parser, here, "expected %s, found the end of the file", what);
+  else if (code_point_at(at)) // such as a no-break space or a curly quote, which the source line would not give away
+    tile_parser_fail(parser, here, "expected %s, found U+%04X; only comments and strings may go beyond ASCII", what,
+                     code_point_at(at));
   else if (*at < ' ' || *at > '~')
     tile_parser_fail(parser, here, "expected %s, found the byte 0x%02X", what, (unsigned char)*at);
   else

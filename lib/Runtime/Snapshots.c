@@ -6,7 +6,7 @@
 TileStatus tile_snapshots_take(Arena *arena, const TileFunction *function, const TileBinding *binding,
                                Snapshots *snapshots) {
   TileContext *context = tile_arena_context(arena);
-  *snapshots = (Snapshots){arena, function->device};
+  Snapshots taken = {arena, function->device}; // a failure must leave nothing half made for tile_snapshots_restore
   size_t largest = 0;
   for (size_t i = 0; i < function->declarations.count; i++) {
     Snapshot snapshot = {function->declarations.items[i].name, binding->tensors[i]};
@@ -17,10 +17,11 @@ TileStatus tile_snapshots_take(Arena *arena, const TileFunction *function, const
     snapshot.start = (void *)snapshot.tensor->address;
     snapshot.before = NEW_ARRAY(arena, char, snapshot.size);
     TILE_TRY(tile_device_read(context, function->device, snapshot.before, snapshot.start, snapshot.size));
-    VECTOR_PUSH(arena, &snapshots->tensors, snapshot);
+    VECTOR_PUSH(arena, &taken.tensors, snapshot);
     largest = snapshot.size > largest ? snapshot.size : largest;
   }
-  snapshots->buffer = NEW_ARRAY(arena, char, largest);
+  taken.buffer = NEW_ARRAY(arena, char, largest);
+  *snapshots = taken;
   return TILE_OK;
 }
 

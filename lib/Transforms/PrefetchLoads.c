@@ -30,7 +30,7 @@ static Value *load_first_trip(Pass *pass, const FactTable *facts, Op *loop, cons
   return tile_result(branch, 0);
 }
 
-static void prefetch_loop(Pass *pass, Op *loop) {
+static void prefetch_loop(Pass *pass, const FactTable *facts, Op *loop) {
   Block *body = tile_region(loop, 0);
   int64_t threads = tile_planned(pass, ATTR_WARPS) * WARP_SIZE;
   int64_t early = 0;
@@ -49,13 +49,12 @@ static void prefetch_loop(Pass *pass, Op *loop) {
   if (!loads.count || early > threads * MOST_BYTES_PER_THREAD ||
       held * tile_planned(pass, ATTR_OCCUPANCY) > REGISTER_FILE_BYTES)
     return;
-  FactTable facts = tile_find_facts(pass->arena, pass->entry);
   Builder top = tile_builder_before(body->first);
   Trip next =
-      tile_trip_ahead(pass->arena, &top, &facts, loop, tile_argument(body, 0), tile_build_integer(&top, TYPE_I32, 1));
+      tile_trip_ahead(pass->arena, &top, facts, loop, tile_argument(body, 0), tile_build_integer(&top, TYPE_I32, 1));
   Values carried = {0};
   for (size_t i = 0; i < loads.count; i++) {
-    VECTOR_PUSH(pass->arena, &carried, tile_add_carried(loop, load_first_trip(pass, &facts, loop, loads.items[i])));
+    VECTOR_PUSH(pass->arena, &carried, tile_add_carried(loop, load_first_trip(pass, facts, loop, loads.items[i])));
     Access access = tile_access_in_trip(&next, loads.items[i]);
     tile_op_add_operand(body->last, tile_result(tile_build_access(&top, OP_LOAD, &access, loads.items[i]), 0));
   }
@@ -70,8 +69,10 @@ TileStatus tile_pass_prefetch_loads(Pass *pass) {
   if (pass->settings->opt_level < 2 || tile_contains_kind(pass->entry, OP_WARP_ROLES))
     return TILE_OK;
   Ops loops = tile_collect(pass->arena, pass->entry, OP_FOR);
+  // Only those of induction variables are read, which no rewrite here changes.
+  FactTable facts = loops.count ? tile_find_facts(pass->arena, pass->entry) : (FactTable){0};
   for (size_t i = 0; i < loops.count; i++)
     if (is_streaming(loops.items[i]))
-      prefetch_loop(pass, loops.items[i]);
+      prefetch_loop(pass, &facts, loops.items[i]);
   return TILE_OK;
 }

@@ -1,38 +1,9 @@
 // Fails each allocation of a session with the JIT in turn. LLVM cannot survive that, so the device is the interpreter.
 #include "JitFixture.h"
 
+#include "FailingAllocator.h"
+
 #include <stdalign.h>
-#include <stdbool.h>
-
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-
-// Sanitizers bring their own allocator.
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-static const bool can_fail = false;
-static long countdown, live;
-#else
-static const bool can_fail = true;
-static long countdown, live;
-
-void *real_malloc(size_t size) __asm__("__libc_malloc");
-void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
-void real_free(void *memory) __asm__("__libc_free");
-
-void *malloc(size_t size) {
-  return --countdown == 0 ? NULL : (live++, real_malloc(size));
-}
-
-void *calloc(size_t nmemb, size_t size) {
-  return --countdown == 0 ? NULL : (live++, real_calloc(nmemb, size));
-}
-
-void free(void *ptr) {
-  live -= ptr != NULL;
-  real_free(ptr);
-}
-#endif
 
 static TileStatus tune_and_call(float *data) {
   TileContext *own = NULL;
@@ -54,8 +25,6 @@ static TileStatus tune_and_call(float *data) {
 }
 
 static void running_out_of_memory_is_a_status_and_leaks_nothing(UNUSED_STATE) {
-  if (!can_fail)
-    skip();
   for (long failing = 1, left = 0; left <= 0; failing++) {
     alignas(16) float data[4] = {[3] = 5};
     long before = live;
