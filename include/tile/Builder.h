@@ -40,6 +40,11 @@ TileOp *tile_builder_op(TileBuilder *builder, const char *mnemonic, TileValue *c
 /// "%x: tile<ptr<$T>>, %n: tile<i32>", or is NULL.
 TileBlock *tile_builder_begin_region(TileBuilder *builder, TileOp *op, const char *arguments);
 
+/// Appends one line of host code, as the text form writes it but without braces. A line such as
+/// "host.func @main(%x: tensor<f32[N]>)", "host.for I in (0 to N)", "host.if N > 1" or, after that one's end, "else"
+/// opens a region. Host code knows its values by name.
+void tile_builder_host(TileBuilder *builder, const char *line);
+
 /// Closes the open region. If it has no terminator, it gets one without operands.
 void tile_builder_end_region(TileBuilder *builder);
 

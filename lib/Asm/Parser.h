@@ -113,6 +113,9 @@ void tile_require_enumerators(Parser *parser, const Op *op);
 // ParserParameters.c
 void tile_parse_declarations(Parser *parser, Declarations *declarations);
 
+// ParserHost.c
+void tile_parse_host_function(Parser *parser);
+
 // ParserOps.c
 void tile_parse_op_syntax(Parser *parser, Op *op);
 

@@ -157,6 +157,9 @@ static Op *parse_mnemonic(Parser *parser, const Block *block) {
   const OpInfo *info = tile_map_get_bytes(&parser->op_kinds, name.data, name.size);
   if (!word.size)
     tile_parser_expected(parser, block->parent ? "an op or '}'" : "an op");
+  else if (!info && strncmp(word.data, "host.", strlen("host.")) == 0)
+    tile_parser_fail(parser, location, "'%.*s' is out of place: 'host.func' goes in a module, and the rest inside it",
+                     (int)word.size, word.data);
   else if (!info)
     tile_parser_fail(parser, location, "unknown op '%.*s'", (int)word.size, word.data);
   if (!info)
@@ -170,6 +173,10 @@ static Op *parse_mnemonic(Parser *parser, const Block *block) {
 }
 
 void tile_parse_op(Parser *parser, Block *block) {
+  if (!block->parent && tile_peek(parser, "host.func")) {
+    tile_parse_host_function(parser);
+    return;
+  }
   WrittenNames names = parse_result_names(parser);
   bool is_generic = tile_peek(parser, "\"");
   Op *op = parse_mnemonic(parser, block);

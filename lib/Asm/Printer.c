@@ -4,6 +4,7 @@
 // are numbered in the order of the text.
 #include "Asm/Printer.h"
 
+#include "Asm/PrinterHost.h"
 #include "Asm/Template.h"
 
 #include <inttypes.h>
@@ -340,6 +341,8 @@ static void print_module(const Module *module, bool with_locations, Text *out) {
   }
   put(&printer, " {\n");
   print_body(&printer, &module->body);
+  for (size_t i = 0; i < module->host_functions.count; i++)
+    tile_print_host_function(&printer, module->host_functions.items[i]);
   put(&printer, "}\n");
   tile_arena_destroy(scratch);
 }

@@ -191,10 +191,12 @@ TileStatus tile_specialize_with(Module *module, const TileArgument *values) {
   Block placeholder = module->body;
   module->body = (Block){0};
   TileStatus status = tile_protect(module->context, substitute_and_parse, &(Specialization){module, values});
-  if (status == TILE_OK)
+  if (status == TILE_OK) {
     module->parameterized = NULL;
-  else
+  } else {
     module->body = placeholder;
+    module->host_functions = (HostFunctions){0};
+  }
   return status;
 }
 

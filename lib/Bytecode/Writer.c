@@ -1,6 +1,8 @@
 // Writes the sections of a bytecode file, and its ops as Format.h describes them.
 #include "Bytecode/Writer.h"
 
+#include "IR/Host.h"
+
 #include "Bytecode/Bytecode.h"
 
 #include <string.h>
@@ -214,6 +216,9 @@ static void write_file(Text *file, int version, const Text *sections) {
 
 TileStatus tile_write_bytecode(const Module *module, int minor_version, Text *out) {
   TILE_TRY(tile_check_bytecode_version(module, BYTECODE_MAJOR, minor_version));
+  if (module->host_functions.count)
+    return tile_error(module->context, module->host_functions.items[0]->location,
+                      "bytecode cannot hold a host function; the pass 'strip-extensions' removes it");
   Arena *scratch = tile_arena_create(module->context);
   Writer writer = {scratch, minor_version, .numbers = NEW_ARRAY(scratch, size_t, module->value_count)};
   Text sections[SECTION_COUNT];

@@ -2,7 +2,7 @@
 // verifier.
 #include "Driver/ModuleBuilder.h"
 
-#include "Asm/Parser.h"
+#include "Asm/ParserHost.h"
 #include "IR/Verifier.h"
 #include "Support/Api.h"
 
@@ -11,6 +11,7 @@ struct TileBuilder {
   Module *module;
   TileArgument values;
   Block *block;
+  HostBlock *host_block; // the innermost that is open, or NULL
   int depth;
   size_t op_count;
   Location location;
@@ -117,6 +118,8 @@ static TileStatus append_op(Arena *scratch, void *data) {
     kind++;
   if (kind == OP_TESTING_FUNC || kind == OP_MODULE)
     return builder_error(builder, "unknown op '%s'", step->name);
+  if (builder->host_block)
+    return builder_error(builder, "'%s' cannot be inside a host function", step->name);
   if (!builder->depth && !(tile_op_info(kind)->traits & TRAIT_SYMBOL))
     return builder_error(builder, "'%s' must be inside an entry", step->name);
   if (++builder->op_count > MAX_OPS || builder->module->value_count > MAX_VALUES)
@@ -147,7 +150,7 @@ TileOp *tile_builder_op(TileBuilder *builder, const char *mnemonic, TileValue *c
 static TileStatus begin_region(Arena *scratch, void *data) {
   Step *step = data;
   TileBuilder *builder = step->builder;
-  if (!step->op || step->op != builder->block->last)
+  if (!step->op || step->op != builder->block->last || builder->host_block)
     return builder_error(builder, "only the op that was added last can get a region");
   if (builder->depth >= MAX_NESTING)
     return builder_error(builder, "nesting is deeper than the limit of %d", MAX_NESTING);
@@ -170,13 +173,37 @@ TileBlock *tile_builder_begin_region(TileBuilder *builder, TileOp *op, const cha
   return step.region;
 }
 
+static TileStatus append_host_line(Arena *scratch, void *data) {
+  const Step *step = data;
+  TileBuilder *builder = step->builder;
+  if (builder->depth && !builder->host_block)
+    return builder_error(builder, "host code cannot be inside '%s'", tile_op_name(builder->block->parent));
+  if (builder->depth >= MAX_NESTING)
+    return builder_error(builder, "nesting is deeper than the limit of %d", MAX_NESTING);
+  Parser parser;
+  TILE_TRY(open_text(scratch, builder, step->name, &parser));
+  parser.op_count = builder->op_count++;
+  HostBlock *opened = tile_parse_host_line(&(HostParser){&parser, builder->host_block, &builder->location});
+  builder->host_block = opened ? opened : builder->host_block;
+  builder->depth += opened != NULL;
+  return tile_close_fragment(&parser);
+}
+
+void tile_builder_host(TileBuilder *builder, const char *line) {
+  take_step(append_host_line, &(Step){builder, line ? line : ""});
+}
+
 static TileStatus end_region(Arena *scratch, void *data) {
   (void)scratch;
   TileBuilder *builder = ((const Step *)data)->builder;
   if (!builder->depth)
     return builder_error(builder, "there is no open region to end");
-  tile_add_implicit_terminator(builder->block);
   builder->depth--;
+  if (builder->host_block) {
+    builder->host_block = builder->host_block->outer;
+    return TILE_OK;
+  }
+  tile_add_implicit_terminator(builder->block);
   builder->block = builder->block->parent->parent;
   return TILE_OK;
 }
@@ -202,6 +229,8 @@ TileValue *tile_builder_argument(TileBuilder *builder, const TileBlock *region, 
 static TileStatus verify(Arena *scratch, void *data) {
   (void)scratch;
   const TileBuilder *builder = ((const Step *)data)->builder;
+  if (builder->host_block)
+    return builder_error(builder, "a region of @%s is still open", builder->host_block->function->name);
   if (builder->depth)
     return builder_error(builder, "a region of '%s' is still open", tile_op_name(builder->block->parent));
   return tile_verify_module(builder->module);

@@ -175,28 +175,13 @@ const char *const *tile_list_ptxas(Arena *arena, const char *given) {
 }
 
 typedef struct {
-  char *folder;
   const char *ptx, *cubin;
 } Workspace;
 
-static void remove_workspace(void *data) {
-  const Workspace *workspace = data;
-  if (workspace->ptx)
-    unlink(workspace->ptx);
-  if (workspace->cubin)
-    unlink(workspace->cubin);
-  rmdir(workspace->folder);
-}
-
 static TileStatus make_workspace(Arena *arena, Workspace *workspace) {
-  const char *parent = tile_temporary_folder();
-  const char *pattern = tile_format(arena, "%s/tile-XXXXXX", parent);
-  workspace->folder = tile_duplicate_string(arena, pattern, strlen(pattern));
-  if (!mkdtemp(workspace->folder))
-    return tile_fail_file(arena, "make a temporary folder in", parent, errno);
-  tile_arena_defer(arena, remove_workspace, workspace);
-  workspace->ptx = tile_format(arena, "%s/kernel.ptx", workspace->folder);
-  workspace->cubin = tile_format(arena, "%s/kernel.cubin", workspace->folder);
+  const char *folder = NULL;
+  TILE_TRY(tile_make_temporary_folder(arena, &folder));
+  *workspace = (Workspace){tile_format(arena, "%s/kernel.ptx", folder), tile_format(arena, "%s/kernel.cubin", folder)};
   return TILE_OK;
 }
 

@@ -24,6 +24,8 @@ Module *tile_module_clone(const Module *module) {
   Map mapping = {0};
   FOR_EACH_OP (op, &module->body)
     tile_op_place(tile_op_clone(copy, op, scratch, &mapping), &copy->body, NULL);
+  for (size_t i = 0; i < module->host_functions.count; i++)
+    VECTOR_PUSH(copy->arena, &copy->host_functions, module->host_functions.items[i]);
   tile_arena_destroy(scratch);
   return copy;
 }

@@ -15,6 +15,8 @@
 typedef struct TileOp Op;
 typedef struct TileBlock Block;
 typedef struct TileValue Value;
+typedef struct HostFunction HostFunction; // see Host.h
+typedef VECTOR(const HostFunction *) HostFunctions;
 
 // Where a tile's elements are: see Layout/Layout.h. Layouts are interned in their module.
 typedef struct {
@@ -86,6 +88,7 @@ struct TileModule {
   const char *producer; // or NULL
   Location location;
   Block body;
+  HostFunctions host_functions;
   uint32_t value_count;
   Map types, layouts;
   struct Template *parameterized; // until compile-time parameters are substituted: see Asm/Template.h
@@ -102,7 +105,7 @@ struct TileModule {
 #define FOR_EACH_NESTED_OP(op, root) for (Op *op = tile_op_walk(root, root); op; op = tile_op_walk(op, root))
 
 Module *tile_module_new(TileContext *context, const char *name);
-// The copy borrows types and attributes from `module`, and so must go first.
+// The copy borrows types, attributes and host functions from `module`, and so must go first.
 Module *tile_module_clone(const Module *module);
 Op *tile_module_find_symbol(const Module *module, const char *name);
 const Layout *tile_layout_intern(Module *module, const Layout *layout);

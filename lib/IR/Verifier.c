@@ -1,6 +1,7 @@
 // One walk over a module: dominance, terminators, each op's signature from Ops.def, and then the op's own rule.
 #include "IR/Verifier.h"
 
+#include "IR/Host.h"
 #include "IR/VerifierOps.h"
 
 #include <string.h>
@@ -307,6 +308,8 @@ TileStatus tile_verify_module(const Module *module) {
   TileStatus status = collect_symbols(&verifier);
   if (status == TILE_OK)
     status = verify_block(&verifier, &module->body);
+  if (status == TILE_OK)
+    status = tile_verify_host_functions(scratch, module);
   tile_arena_destroy(scratch);
   return status;
 }

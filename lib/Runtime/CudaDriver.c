@@ -182,6 +182,10 @@ static void destroy_link(void *data) {
     link->cuda->link_destroy(link->state);
 }
 
+unsigned tile_cuda_jit_target(const Target *target) {
+  return (unsigned)target->compute_capability + (tile_target_is_exclusive(target) ? JIT_TARGET_ACCELERATED : 0);
+}
+
 TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx, const Target *target, bool line_info,
                           Assembled *assembled) {
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
@@ -197,8 +201,7 @@ TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx, const Targe
     set_option(link, JIT_LINE_INFO, true);
   // Unless it is told of sm_90a, the linker applies plain sm_90's limit on shared memory.
   if (target)
-    set_option(link, JIT_TARGET,
-               (uintptr_t)target->compute_capability + (tile_target_is_exclusive(target) ? JIT_TARGET_ACCELERATED : 0));
+    set_option(link, JIT_TARGET, tile_cuda_jit_target(target));
   void *cubin = NULL;
   size_t size = 0;
   CudaResult result = cuda->link_create(link->option_count, link->keys, link->values, &link->state);

@@ -69,6 +69,9 @@ Cuda *tile_cuda_open(Arena *arena, const char **reason);
 // Unless `result` is success, reports "cannot ACTION" with the driver's reason and the likely cause.
 TILE_CHECKED TileStatus tile_cuda_check(const Cuda *cuda, CudaResult result, const char *action);
 
+// The target's CUjit_target.
+unsigned tile_cuda_jit_target(const Target *target);
+
 // Makes a cubin of terminated PTX with cuLink, for `target`, or for the GPU at hand if that is NULL.
 TILE_CHECKED TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx, const Target *target, bool line_info,
                                        Assembled *assembled);

@@ -4,28 +4,21 @@
 #include "Cache/MemoryCache.h"
 #include "Driver/Input.h"
 #include "IR/Builder.h"
+#include "IR/Measure.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 // ---- Parameters ----
 
 bool tile_is_measure(const char *name, size_t *base_size, Slot *slot) {
-  const char *dot = strrchr(name, '.');
-  bool is_shape = dot && strncmp(dot, ".shape", strlen(".shape")) == 0;
-  if (!is_shape && !(dot && strncmp(dot, ".stride", strlen(".stride")) == 0))
+  Measure measure;
+  if (!tile_parse_measure(name, &measure))
     return false;
-  const char *digits = dot + strlen(is_shape ? ".shape" : ".stride");
-  char *end = NULL;
-  long dim = strtol(digits, &end, 10);
-  if (!isdigit((unsigned char)*digits) || *end || dim >= MAX_RANK)
-    return false;
-  *base_size = (size_t)(dot - name);
-  slot->source = is_shape ? SOURCE_SHAPE : SOURCE_STRIDE;
-  slot->dim = (int)dim;
+  *base_size = measure.base_size;
+  slot->source = measure.is_stride ? SOURCE_STRIDE : SOURCE_SHAPE;
+  slot->dim = measure.dim;
   return true;
 }
 

@@ -1,6 +1,7 @@
 #include "Support/File.h"
 
 #include "Support/Limits.h"
+#include "Support/System.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -172,4 +173,19 @@ static int remove_visited(const char *path, const struct stat *status, int type,
 int tile_remove_tree(const char *path) {
   enum { MOST_OPEN_FOLDERS = 8 };
   return nftw(path, remove_visited, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ? 0 : errno;
+}
+
+static void remove_folder(void *path) {
+  if (*(char *)path)
+    tile_remove_tree(path);
+}
+
+TileStatus tile_make_temporary_folder(Arena *arena, const char **path) {
+  char *made = (char *)tile_format(arena, "%s/tile-XXXXXX", tile_temporary_folder());
+  char *kept = NEW_ARRAY(arena, char, strlen(made) + 1);
+  tile_arena_defer(arena, remove_folder, kept);
+  if (!mkdtemp(made))
+    return tile_fail_file(arena, "make a temporary folder in", tile_temporary_folder(), errno);
+  *path = memcpy(kept, made, strlen(made) + 1);
+  return TILE_OK;
 }

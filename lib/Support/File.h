@@ -16,6 +16,9 @@ TILE_CHECKED TileStatus tile_write_file(Arena *arena, const char *path, Bytes co
 // Fails as tile_write_file would for a bad path, so that a program can find out before it does any work.
 TILE_CHECKED TileStatus tile_check_writable(Arena *arena, const char *path);
 
+// Makes a private folder, which is removed with all that it holds when the arena goes.
+TILE_CHECKED TileStatus tile_make_temporary_folder(Arena *arena, const char **path);
+
 // Reports "cannot VERB 'PATH'" with the text of an errno value.
 TileStatus tile_fail_file(Arena *arena, const char *verb, const char *path, int error);
 

@@ -1,4 +1,4 @@
-// What a pass is given. It runs on one entry at a time.
+// What a pass is given. It runs on one entry at a time, unless Passes.def says that it is for the module.
 #pragma once
 
 #include "IR/Builder.h"

@@ -12,10 +12,12 @@ typedef struct {
   PassInfo info;
   TileStatus (*run)(Pass *pass);
   Stages after, before;
+  bool is_for_module;
 } Registered;
 
 static const Registered passes[] = {
-#define TILE_PASS(function, name, after, before, summary) {{name, summary}, tile_pass_##function, after, before},
+#define TILE_PASS(function, name, after, before, summary, ...)                                                         \
+  {{name, summary}, tile_pass_##function, after, before, __VA_ARGS__},
 #include "Transforms/Passes.def"
 };
 
@@ -46,17 +48,23 @@ void tile_remark(const Op *op, TileSeverity severity, const char *name, const ch
   va_end(arguments);
 }
 
+static TileStatus run_once(const Registered *registered, Pass pass) {
+  pass.arena = tile_arena_create(pass.module->context);
+  TileStatus status = registered->run(&pass);
+  tile_arena_destroy(pass.arena);
+  return status;
+}
+
 static TileStatus run_pass(Module *module, const Registered *registered, Bytes options, const PassSettings *settings) {
   double start = tile_monotonic_seconds();
+  if (registered->is_for_module)
+    TILE_TRY(run_once(registered, (Pass){module, NULL, NULL, settings->target, settings, options}));
   FOR_EACH_OP (entry, &module->body) {
-    if (!entry->regions.count)
+    if (!entry->regions.count || registered->is_for_module)
       continue;
     if (settings->verify_each)
       TILE_TRY(tile_check_stage(entry, registered->info.name, registered->after, registered->before));
-    Pass pass = {module, entry, tile_arena_create(module->context), settings->target, settings, options};
-    TileStatus status = registered->run(&pass);
-    tile_arena_destroy(pass.arena);
-    TILE_TRY(status);
+    TILE_TRY(run_once(registered, (Pass){module, entry, NULL, settings->target, settings, options}));
   }
   if (settings->after_pass)
     settings->after_pass(registered->info.name, module, tile_monotonic_seconds() - start, settings->data);

@@ -2,6 +2,7 @@
 
 #include "Asm/Template.h"
 #include "Driver/Input.h"
+#include "Host/Program.h"
 #include "Support/System.h"
 
 #include <stdlib.h>
@@ -51,6 +52,14 @@ const char *tile_input_name(const char *path) {
   return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
+static TileStatus compile_host_source(Tool *tool, Module *module, const CompileSetup *setup, Bytes *source) {
+  Plan plan;
+  TileArtifact code;
+  TILE_TRY(tile_plan_program(tool->arena, module, setup->host_entry, &plan));
+  TILE_TRY(tile_obtain_program(tool->arena, &plan, (CodeRequest){&setup->compiler}, &code));
+  return tile_artifact_part(tool->context, &code, TILE_PART_HOST_SOURCE, &source->data, &source->size);
+}
+
 static TileStatus compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output) {
   Bytes contents;
   Module *module = NULL;
@@ -68,9 +77,11 @@ static TileStatus compile_file(Tool *tool, const char *path, CompileSetup setup,
     *output = compiled.llvm;
     return TILE_OK;
   }
-  compiler->wants_cubin = emit == EMIT_CUBIN;
+  compiler->wants_cubin = emit == EMIT_CUBIN || (emit == EMIT_HOST_C && !setup.embeds_ptx);
   if (compiler->cache)
     tile_identify_compiler(tool->arena, compiler);
+  if (emit == EMIT_HOST_C)
+    return compile_host_source(tool, module, &setup, output);
   TileArtifact code;
   TILE_TRY(tile_obtain_code(tool->arena, &(CodeRequest){compiler, module, &values}, &code));
   *output = tile_code_member(&code, emit == EMIT_CUBIN ? MEMBER_CUBIN : MEMBER_PTX);

@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
   Compiler compiler;
   TileArguments definitions;
+  const char *host_entry; // for EMIT_HOST_C: the one function to export, or NULL
+  bool embeds_ptx;        // there, instead of a cubin
 } CompileSetup;
 
 // The target stays NULL unless the flags name one.
@@ -40,7 +42,7 @@ TILE_CHECKED TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler
 // What diagnostics call the input at `path`.
 const char *tile_input_name(const char *path);
 
-typedef enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN } Emit;
+typedef enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN, EMIT_HOST_C } Emit;
 
 // Compiles the one module in the file, for the default target if the setup has none.
 TILE_CHECKED TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output);

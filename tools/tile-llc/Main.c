@@ -3,18 +3,33 @@
 #include <string.h>
 #include <unistd.h>
 
+static TileStatus choose_host_options(Tool *tool, Emit emit, const char *entry, const char *embed,
+                                      CompileSetup *setup) {
+  if ((entry || embed) && emit != EMIT_HOST_C)
+    return tile_usage_error(tool, "option '--%s' needs --emit=host-c", entry ? "entry" : "embed");
+  int is_ptx = false;
+  TILE_TRY(tile_parse_choice(tool, "--embed", embed ? embed : "cubin", "cubin|ptx", &is_ptx));
+  setup->host_entry = entry;
+  setup->embeds_ptx = is_ptx;
+  return TILE_OK;
+}
+
 static TileStatus run(Tool *tool) {
   CompileFlags flags = {0};
   const char *input = NULL;
   const char *output = "-";
   const char *emit = "ptx";
+  const char *entry = NULL;
+  const char *embed = NULL;
   bool verify_each = false;
   const Option options[] = {
       {"mcpu", "TARGET", "Compile for this GPU (default: sm_90)", .value = &flags.target},
       OPTION_LEVEL(flags),
       OPTION_DEFINE(flags),
       {"o", "FILE", "Write here (default: standard output)", .value = &output},
-      {"emit", "ptx|llvm|cubin", "What to write (default: ptx)", .value = &emit},
+      {"emit", "ptx|llvm|cubin|host-c", "What to write (default: ptx)", .value = &emit},
+      {"entry", "NAME", "For host-c: the one host function to export (default: all public ones)", .value = &entry},
+      {"embed", "cubin|ptx", "For host-c: the form of the kernels in it (default: cubin)", .value = &embed},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
       OPTION_LINE_INFO(flags),
       {"verify-each", NULL, "Run the verifier after every pass", .flag = &verify_each},
@@ -34,7 +49,8 @@ static TileStatus run(Tool *tool) {
   CompileSetup compile;
   int form = EMIT_PTX;
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &compile));
-  TILE_TRY(tile_parse_choice(tool, "--emit", emit, "ptx|llvm|cubin", &form));
+  TILE_TRY(tile_parse_choice(tool, "--emit", emit, "ptx|llvm|cubin|host-c", &form));
+  TILE_TRY(choose_host_options(tool, (Emit)form, entry, embed, &compile));
   TILE_TRY(tile_require_input(tool, input));
   if (form == EMIT_CUBIN && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
     return tile_usage_error(tool, "a cubin is not for a terminal; name a file with -o");

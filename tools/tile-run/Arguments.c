@@ -116,8 +116,8 @@ static TileStatus read_array(Tool *tool, const Parameter *parameter, const char 
                     tile_npy_type_name(tool->arena, array));
 }
 
-static TileStatus parse_argument(Tool *tool, const Parameter *parameter, const char *who, const char *word,
-                                 Argument *argument) {
+TileStatus tile_parse_argument(Tool *tool, const Parameter *parameter, const char *who, const char *word,
+                               Argument *argument) {
   const Type *type = parameter->type;
   if (type->kind == TYPE_POINTER && parse_float(word, FLOAT_F64, &argument->bits) != NUMBER_MALFORMED)
     return tile_usage_error(tool, "%s takes a .npy file, but got the number %s", who, word);
@@ -148,7 +148,7 @@ TileStatus tile_parse_arguments(Tool *tool, const Signature *signature, Strings 
   }
   *arguments = NEW_ARRAY(tool->arena, Argument, count);
   for (size_t i = 0; i < count; i++)
-    TILE_TRY(parse_argument(tool, &signature->parameters.items[i], tile_describe_parameter(tool, signature, i),
-                            words.items[i], &(*arguments)[i]));
+    TILE_TRY(tile_parse_argument(tool, &signature->parameters.items[i], tile_describe_parameter(tool, signature, i),
+                                 words.items[i], &(*arguments)[i]));
   return TILE_OK;
 }

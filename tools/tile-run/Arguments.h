@@ -14,6 +14,10 @@ typedef struct {
 TILE_CHECKED TileStatus tile_parse_arguments(Tool *tool, const Signature *signature, Strings words,
                                              Argument **arguments);
 
+// Messages call the parameter `who`.
+TILE_CHECKED TileStatus tile_parse_argument(Tool *tool, const Parameter *parameter, const char *who, const char *word,
+                                            Argument *argument);
+
 // "parameter 2 (%n: i32)"
 const char *tile_describe_parameter(Tool *tool, const Signature *signature, size_t index);
 

@@ -1,5 +1,6 @@
 #include "Asm/Template.h"
 #include "Driver/Input.h"
+#include "tile-run/Host.h"
 #include "tile-run/Tuning.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ typedef struct {
   Strings words;
   VECTOR(Save) saves;
   Grid grid;
-  bool bench, tunes, wants_stats, wants_cache_stats;
+  bool has_grid, bench, tunes, wants_stats, wants_cache_stats;
   CompileSetup compile;
   DeviceOptions device_options;
   // Made on the way.
@@ -30,6 +31,7 @@ typedef struct {
   Image image;
   Signature signature;
   Argument *arguments;
+  HostRun host; // if the entry is a host function
   Device *device;
   DeviceKernel *kernel;
   Launch launch;
@@ -64,7 +66,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   Tool *tool = run->tool;
   CompileFlags flags = {0};
   const char *device = "auto";
-  const char *grid = "1";
+  const char *grid = NULL;
   const char *seed = NULL;
   Strings saves = {0};
   const Option options[] = {
@@ -72,7 +74,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"mcpu", "TARGET", "Compile for this GPU (default: the one at hand, or sm_90)", .value = &flags.target},
       OPTION_LEVEL(flags),
       OPTION_DEFINE(flags),
-      {"entry", "NAME", "The kernel, if the file has several", .value = &run->entry},
+      {"entry", "NAME", "The kernel or host function, if the file has several", .value = &run->entry},
       {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1); N/NAME divides by a parameter", .value = &grid},
       {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
       {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
@@ -84,13 +86,15 @@ static TileStatus parse_options(Run *run, bool *answered) {
       OPTION_LINE_INFO(flags),
       OPTION_LIBDEVICE(flags),
   };
-  CommandLine command_line = {"FILE [options] -- ARG...",
-                              "Runs one kernel of Tile IR or PTX. Each ARG is a .npy file for a pointer, or a number.",
-                              options,
-                              COUNT_OF(options),
-                              tile_describe_targets(tool),
-                              &run->input,
-                              &run->words};
+  CommandLine command_line = {
+      "FILE [options] -- ARG...",
+      "Runs one kernel of Tile IR or PTX, or a host function. Each ARG is a .npy file for a pointer or a\n"
+      "tensor, or a number. A host function's optional tensor or output may be 'none', or be left off the end.",
+      options,
+      COUNT_OF(options),
+      tile_describe_targets(tool),
+      &run->input,
+      &run->words};
   TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
   if (*answered)
     return TILE_OK;
@@ -99,7 +103,8 @@ static TileStatus parse_options(Run *run, bool *answered) {
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
   run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.compiler.options.target};
   TILE_TRY(parse_simulator_options(run, seed));
-  TILE_TRY(tile_parse_grid(tool, grid, &run->grid));
+  run->has_grid = grid;
+  TILE_TRY(tile_parse_grid(tool, grid ? grid : "1", &run->grid));
   for (size_t i = 0; i < saves.count; i++)
     TILE_TRY(parse_save(run, saves.items[i]));
   return tile_require_input(tool, run->input);
@@ -127,12 +132,22 @@ static TileStatus choose_entry(Run *run, Signatures signatures) {
   return tile_usage_error(run->tool, "'%s' has no entry named '%s'; it has %s", file, run->entry, names.data);
 }
 
+static TileStatus read_host_arguments(Run *run) {
+  if (run->has_grid || run->tunes)
+    return tile_usage_error(run->tool, "option '--%s' is for a kernel, and '%s' is a host function",
+                            run->has_grid ? "grid" : "tune", run->signature.name);
+  TILE_TRY(tile_parse_host_arguments(run->tool, &run->signature, run->words, &run->host));
+  run->arguments = run->host.arguments;
+  return TILE_OK;
+}
+
 static TileStatus read_input(Run *run) {
   Arena *arena = run->tool->arena;
   const char *name = run->image.file_name = tile_input_name(run->input);
   Bytes contents = run->source;
   TileArguments definitions = run->compile.definitions;
   Signatures signatures = {0};
+  Signatures host_signatures = {0};
   Modules modules = {0};
   if (tile_is_ptx(contents)) {
     if (run->device_options.kind == DEVICE_INTERP)
@@ -147,9 +162,13 @@ static TileStatus read_input(Run *run) {
   for (size_t i = 0; i < modules.count; i++) {
     TILE_TRY(tile_specialize(arena, modules.items[i], definitions.items, definitions.count, &run->values));
     tile_module_signatures(arena, modules.items[i], &signatures);
+    tile_host_signatures(arena, modules.items[i], &host_signatures);
+    tile_host_signatures(arena, modules.items[i], &signatures);
   }
-  TILE_TRY(choose_entry(run, signatures));
+  TILE_TRY(choose_entry(run, host_signatures.count && !run->entry ? host_signatures : signatures));
   run->image.module = run->signature.module;
+  if (run->image.module && tile_find_host_function(run->image.module, run->signature.name))
+    return read_host_arguments(run);
   TILE_TRY(tile_resolve_grid(run->tool, &run->grid, &run->values, run->launch.grid));
   return tile_parse_arguments(run->tool, &run->signature, run->words, &run->arguments);
 }
@@ -260,7 +279,8 @@ static TileStatus bench(Run *run) {
   run->is_muted = true;
   double total = 0;
   while (count < FEWEST_TIMINGS || (count < MOST_TIMINGS && total < bench_seconds)) {
-    TILE_TRY(run->device->methods->time(run->device, run->kernel, &run->launch, &times[count]));
+    TILE_TRY(run->host.function ? tile_run_host(&run->host, &times[count])
+                                : run->device->methods->time(run->device, run->kernel, &run->launch, &times[count]));
     total += times[count++];
   }
   qsort(times, count, sizeof *times, compare_times);
@@ -270,17 +290,26 @@ static TileStatus bench(Run *run) {
   return tile_tool_write(run->tool, NULL, (Bytes){line, strlen(line)});
 }
 
+static TileStatus launch_kernel(Run *run) {
+  Device *device = run->device;
+  TILE_TRY(send_arguments(run));
+  TILE_TRY(device->methods->launch(device, run->kernel, &run->launch));
+  return device->methods->synchronize(device, run->launch.stream);
+}
+
 // What is saved is the result of the first launch, and is written only once all has gone well.
 static TileStatus launch_and_save(Run *run) {
   Device *device = run->device;
-  TILE_TRY(device->methods->launch(device, run->kernel, &run->launch));
-  TILE_TRY(device->methods->synchronize(device, run->launch.stream));
+  TILE_TRY(run->host.function ? tile_run_host(&run->host, &(double){0}) : launch_kernel(run));
   TILE_TRY(run->print_status);
   if (run->wants_stats)
     TILE_TRY(tile_tool_write(run->tool, NULL, (Bytes){run->stats.data, run->stats.size}));
   for (size_t i = 0; i < run->saves.count; i++) {
     const Argument *argument = &run->arguments[run->saves.items[i].parameter];
-    TILE_TRY(device->methods->copy_out(device, argument->bits, argument->array->data, argument->array->size));
+    NpyArray *array = argument->array;
+    TILE_TRY(run->host.function ? tile_device_read(run->tool->context, run->host.device, array->data,
+                                                   (void *)(uintptr_t)argument->bits, array->size)
+                                : device->methods->copy_out(device, argument->bits, array->data, array->size));
   }
   if (run->bench)
     TILE_TRY(bench(run));
@@ -305,10 +334,9 @@ static TileStatus run_tool(Tool *tool) {
   TILE_TRY(tile_attach_cache(tool, CACHE_BY_DEFAULT, &run.compile.compiler));
   if (run.tunes)
     TILE_TRY(tune(&run));
-  TILE_TRY(load_kernel(&run));
+  TILE_TRY(run.host.function ? tile_load_host(&run.host, run.device, &run.compile.compiler) : load_kernel(&run));
   if (run.wants_cache_stats)
     report_cache(&run);
-  TILE_TRY(send_arguments(&run));
   return launch_and_save(&run);
 }
 

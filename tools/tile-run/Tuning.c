@@ -1,6 +1,7 @@
 #include "tile-run/Tuning.h"
 
 #include "Runtime/Kernel.h"
+#include "tile-run/Tensors.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -19,18 +20,6 @@ static void show_progress(void *data, const TileTuningProgress *progress) {
   fflush(stderr);
 }
 
-static TileStatus copy_array(Tool *tool, TileDevice *device, const NpyArray *array, const Type *pointee,
-                             DLTensor *tensor) {
-  int64_t *shape = NEW_ARRAY(tool->arena, int64_t, array->rank);
-  for (int dim = 0; dim < array->rank; dim++)
-    shape[dim] = (int64_t)array->shape[dim];
-  DLDevice place = {tile_device_kind(device) == TILE_DEVICE_CUDA ? kDLCUDA : kDLCPU, tile_device_ordinal(device)};
-  *tensor = (DLTensor){NULL, place, array->rank, tile_dlpack_type(pointee->kind), shape};
-  tensor->dtype.lanes = tensor->dtype.bits == 4 ? 2 : 1;
-  TILE_TRY(tile_device_allocate(tool->context, device, array->size, &tensor->data));
-  return tile_device_write(tool->context, device, tensor->data, array->data, array->size);
-}
-
 static TileStatus add_arguments(const Tuning *tuning, TileDevice *device, TileArguments *call) {
   Arena *arena = tuning->tool->arena;
   for (size_t i = 0; i < tuning->signature->parameters.count; i++) {
@@ -42,7 +31,7 @@ static TileStatus add_arguments(const Tuning *tuning, TileDevice *device, TileAr
     TileArgument value = tile_integer(NULL, (int64_t)argument->bits);
     if (argument->array) {
       DLTensor *tensor = NEW(arena, DLTensor);
-      TILE_TRY(copy_array(tuning->tool, device, argument->array, parameter->type->element, tensor));
+      TILE_TRY(tile_copy_array(tuning->tool, device, argument->array, parameter->type->element, tensor));
       value = tile_tensor(NULL, tensor);
     } else if (tile_type_is_float(parameter->type)) {
       value = tile_float(NULL, tile_float_decode(tile_float_format(parameter->type), argument->bits));
@@ -52,24 +41,14 @@ static TileStatus add_arguments(const Tuning *tuning, TileDevice *device, TileAr
   return TILE_OK;
 }
 
-static void destroy_device(void *device) {
-  tile_device_destroy(device);
-}
-
 static void destroy_function(void *function) {
   tile_function_destroy(function);
 }
 
 static TileStatus tune(Arena *scratch, const Tuning *tuning, CompileSetup *setup) {
   Tool *tool = tuning->tool;
-  const DeviceOptions *chosen = &tuning->device->options;
-  TileDeviceKind kind = chosen->kind == DEVICE_CUDA  ? TILE_DEVICE_CUDA
-                        : chosen->kind == DEVICE_SIM ? TILE_DEVICE_SIMULATOR
-                                                     : TILE_DEVICE_INTERPRETER;
   TileDevice *device = NULL;
-  TILE_TRY(tile_device_create(tool->context, kind,
-                              &(TileDeviceOptions){sizeof(TileDeviceOptions), chosen->target->name}, &device));
-  tile_arena_defer(scratch, destroy_device, device);
+  TILE_TRY(tile_open_public_device(scratch, tuning->device, &device));
   const CompileOptions *given = &setup->compiler.options;
   TileCompileOptions compile = {sizeof compile, .cache = setup->compiler.cache, .libdevice = given->libdevice,
                                 .optimization = (TileOptimization)(TILE_OPTIMIZE_0 + given->opt_level),

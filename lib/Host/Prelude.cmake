@@ -1,0 +1,10 @@
+# Exported C begins with the files of Prelude/. This makes a list of bytes of each, for Host/Source.c to include.
+foreach(part IN ITEMS Interface Checks Driver)
+  set(source ${CMAKE_CURRENT_LIST_DIR}/Prelude/${part}.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/Host/${part}.bytes CONTENT "${bytes}\n")
+endforeach()
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/Source.c PROPERTIES
+                            INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
