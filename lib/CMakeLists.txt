@@ -24,4 +24,4 @@ if(TILE_WITH_REDIS AND HIREDIS_LIBRARY AND HIREDIS_INCLUDE_DIR)
   set_source_files_properties(Cache/RedisStore.c PROPERTIES COMPILE_DEFINITIONS TILE_HAVE_HIREDIS)
 endif()
 
-include(Host/Prelude.cmake OPTIONAL)
+include(Host/Prelude.cmake)

@@ -3,26 +3,36 @@ import re
 import sys
 from pathlib import Path
 
-# A folder of lib/ may include itself and the layers before its own.
-LAYERS = [["Support"], ["IR", "Target", "Cache", "Sim", "Trace"], ["Asm", "Bytecode", "Analysis", "Layout", "Interp"],
-          ["Transforms"], ["Lowering"], ["Driver"], ["Runtime"], ["Host"]]
-DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
+# What each folder of lib/ may include beside itself.
+ALLOWED: dict[str, set[str]] = {"Support": set()}
+ALLOWED |= {folder: {"Support"} for folder in ("IR", "Target", "Cache", "Sim", "Trace")}
+ALLOWED |= {folder: {"Support", "IR"} for folder in ("Asm", "Bytecode", "Analysis", "Layout", "Interp")}
+for layer in "Transforms", "Lowering", "Driver", "Runtime", "Host":
+    ALLOWED[layer] = set(ALLOWED)
+# A public header counts as part of the lowest folder that implements it.
+OWNERS = {"tile/Codegen.h": "Support", "tile/Cache.h": "Cache", "tile/Trace.h": "Trace", "tile/Builder.h": "Driver",
+          "tile/Jit.h": "Runtime", "tile/Program.h": "Host"}
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
 
 def fault(place: Path, quote: str, header: str) -> str | None:
     folder = place.parts[1] if place.parts[0] == "lib" else None
-    target = header.partition("/")[0]
-    if target in ("llvm", "llvm-c"):
+    first = header.partition("/")[0]
+    if first in ("llvm", "llvm-c"):
         allowed = folder == "Lowering" or (folder, header) == ("Support", "llvm-c/blake3.h")
         return None if allowed else "only Lowering may include LLVM"
-    if place.parts[0] in ("include", "examples"):
-        return None if quote == "<" and target not in DEPTH or target == "tile" else "this may use only the public API"
-    if folder is None or target in (folder, "tile") or (quote == "<" and target not in DEPTH):
+    if quote == "<" and first not in ALLOWED and first != "tile":
         return None
-    if folder not in DEPTH or target not in DEPTH:
+    if place.parts[0] in ("include", "examples"):
+        return None if first == "tile" else "this may use only the public API"
+    if folder is None:
+        return None
+    target = OWNERS.get(header, first)
+    if folder not in ALLOWED or target not in ALLOWED or ".." in header:
         return "expected a path from lib/, between folders that the layers name"
-    return None if DEPTH[target] < DEPTH[folder] else f"{folder} may not depend on {target}"
+    if (folder, header) == ("Sim", "Support/LinearMap.h"):
+        return "Sim may use none of the compiler's layout code, or it would share its mistakes"
+    return None if target == folder or target in ALLOWED[folder] else f"{folder} may not depend on {target}"
 
 
 def main(root: Path) -> int:

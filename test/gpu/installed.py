@@ -17,8 +17,7 @@ import venv
 import zipfile
 from pathlib import Path
 
-INPUTS = Path(__file__).resolve().with_name("Inputs")
-MATMUL = Path(__file__).resolve().parents[2] / "examples/matmul.mlir"
+ROOT = Path(__file__).resolve().parents[2]
 work = tempfile.TemporaryDirectory()
 WORK = Path(work.name).resolve()
 PREFIX = WORK / "environment"
@@ -70,14 +69,15 @@ def the_doctor_reports_the_gpu():
 
 
 def a_cutile_kernel_runs_through_our_compiler():
-    output = run("tile-exec", "python", INPUTS / "cutile_matmul.py", TILE_DUMP_DIR=str(WORK / "stages"))
+    output = run("tile-exec", "python", ROOT / "examples/matmul.py", TILE_DUMP_DIR=str(WORK / "stages"))
     made = [path for path in (WORK / "stages").rglob("*.ptx") if re.search(r"\.entry \w*matmul", path.read_text())]
     assert made, f"our compiler left no PTX of the kernel:\n{output}"
+    assert "The product is exact." in output, output
     return output.strip()
 
 
 def the_library_compiles_before_and_after_triton():
-    return run("python", INPUTS / "beside_triton.py", MATMUL).strip()
+    return run("python", ROOT / "test/gpu/Inputs/beside_triton.py", ROOT / "examples/matmul.mlir").strip()
 
 
 def main():
