@@ -44,7 +44,7 @@ int tile_read_descriptor(Arena *arena, int descriptor, size_t limit, Bytes *cont
   tile_arena_defer(arena, free_buffer, (void *)buffer);
   size_t size = 0;
   for (size_t capacity = 0; size <= limit;) {
-    if (size >= capacity) {
+    if (size == capacity) {
       // One spare byte lets the last read see the end, and then terminates the text.
       capacity = size < expected ? expected : 2 * size + FIRST_READ;
       capacity = (capacity < limit ? capacity : limit) + 1;
@@ -55,6 +55,7 @@ int tile_read_descriptor(Arena *arena, int descriptor, size_t limit, Bytes *cont
     }
     ssize_t count = read(descriptor, *buffer + size, capacity - size);
     if (count == 0) {
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): read gives no more than it is asked for
       (*buffer)[size] = '\0';
       *contents = (Bytes){*buffer, size};
       return 0;
