@@ -5,38 +5,16 @@ usage: embed.py BUILD_DIR [--mock LIBRARY]
 
 With --mock it is a rehearsal: the tools get that driver, and the eager calls get NumPy and the simulator.
 """
-import argparse
 import ctypes as c
-import os
 import re
-import subprocess
 import sys
-import tempfile
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from harness import CUDA, INTEGER, ROOT, SIMULATOR, TENSOR, WORK, Argument, Session, attempt, finish, options, run, work
 
-ROOT = Path(__file__).resolve().parents[2]
 MATMUL = ROOT / "examples/embed/matmul.mlir"
-parser = argparse.ArgumentParser()
-parser.add_argument("build", type=lambda path: Path(path).resolve())
-parser.add_argument("--mock")
-options = parser.parse_args()
-work = tempfile.TemporaryDirectory()
-WORK = Path(work.name)
-
-
-def run(program, *arguments, **variables):
-    environment = os.environ | {"TILE_CACHE": "on"} | variables
-    environment["LD_LIBRARY_PATH"] = f"{options.build}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
-    if options.mock:
-        environment = {"TILE_LIBCUDA": options.mock, "MOCK_QUIET": "1"} | environment
-    done = subprocess.run([options.build / "bin" / program, *map(str, arguments)], env=environment, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120, check=False)
-    assert done.returncode == 0, f"{program} exited with {done.returncode}:\n{done.stdout}"
-    return done.stdout
 
 
 # ---- The cache, across processes ----
@@ -98,14 +76,6 @@ def an_eager_call_costs_a_bare_launch_and_a_disk_hit_a_millisecond():
 
 # ---- The library, through ctypes and DLPack ----
 
-class Argument(c.Structure):
-    _fields_ = [("name", c.c_char_p), ("kind", c.c_int), ("count", c.c_size_t), ("value", c.c_int64)]
-
-
-class Diagnostic(c.Structure):
-    _fields_ = [("severity", c.c_int), ("message", c.c_char_p)]
-
-
 ChooseGrid = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.POINTER(c.c_uint64))
 
 
@@ -118,28 +88,19 @@ class FunctionOptions(c.Structure):
     _fields_ = [("size", c.c_size_t), ("entry", c.c_char_p), ("compile", c.c_void_p), ("flags", c.c_uint64)]
 
 
-INTEGER, TENSOR, SIMULATOR, CUDA, TUNE = 1, 7, 2, 3, 2
+TUNE = 2
 capsule_pointer = c.PYFUNCTYPE(c.c_void_p, c.py_object, c.c_char_p)(("PyCapsule_GetPointer", c.pythonapi))
 
 
-class Matmul:
+class Matmul(Session):
     def __init__(self, flags):
-        self.library = c.CDLL(str(next((options.build / "lib").glob("libTileCodegen.so*"))))
+        super().__init__(SIMULATOR if options.mock else CUDA)
         self.library.tile_argument_find.restype = c.POINTER(Argument)
-        self.errors = []
-        self.handler = c.CFUNCTYPE(None, c.POINTER(Diagnostic), c.c_void_p)(
-            lambda diagnostic, _: self.errors.append(diagnostic[0].message) if diagnostic[0].severity == 0 else None)
-        self.context, self.device, self.function = c.c_void_p(), c.c_void_p(), c.c_void_p()
-        self.check(self.library.tile_context_create(self.handler, None, c.byref(self.context)))
-        self.check(self.library.tile_device_create(self.context, SIMULATOR if options.mock else CUDA, None,
-                                                   c.byref(self.device)))
+        self.function = c.c_void_p()
         source = MATMUL.read_bytes()
         self.check(self.library.tile_function_from_source(
             self.context, self.device, b"matmul.mlir", source, c.c_size_t(len(source)),
             c.byref(FunctionOptions(c.sizeof(FunctionOptions), None, None, flags)), c.byref(self.function)))
-
-    def check(self, status):
-        assert status == 0, f"status {status}: {self.errors}"
 
     def __call__(self, a, b, out, stream, **values):
         def choose_grid(_, chosen, grid):
@@ -158,8 +119,7 @@ class Matmul:
 
     def close(self):
         self.library.tile_function_destroy(self.function)
-        self.library.tile_device_destroy(self.device)
-        self.library.tile_context_destroy(self.context)
+        super().close()
 
 
 def to_dlpack(tensor):
@@ -204,16 +164,6 @@ def an_eager_call_tunes_on_the_callers_tensors():
     assert counters == [1, 1, 1], f"expected one binding, kernel and tuning, found {counters}"
 
 
-def attempt(check):
-    try:
-        passed, detail = True, check()
-    except Exception:  # noqa: BLE001 (any failure is this check's alone)
-        passed, detail = False, traceback.format_exc()
-    print(f"{'ok' if passed else 'FAILED'}: {check.__name__.replace('_', ' ')}{f': {detail}' if detail else ''}\n",
-          end="", flush=True)
-    return passed
-
-
 with work:
     with ThreadPoolExecutor(4) as pool:
         others = pool.map(attempt, [a_fresh_process_hits_what_a_cold_one_stored,
@@ -227,5 +177,4 @@ with work:
     results += map(attempt, [an_eager_call_costs_a_bare_launch_and_a_disk_hit_a_millisecond,
                              eager_calls_take_tensors_on_the_callers_stream,
                              an_eager_call_tunes_on_the_callers_tensors])
-print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
-sys.exit(not all(results))
+finish(results)

@@ -5,10 +5,9 @@
 #include "Support/Api.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 // A batch is short enough never to wait for room in the driver's queue.
-enum { BATCH = 200, ROUNDS = 101, SIDE = 64, TENSORS = 3, PARAMETERS = 4 * TENSORS };
+enum { BATCH = 200, SIDE = 64, TENSORS = 3, PARAMETERS = 4 * TENSORS };
 
 typedef struct {
   Tool *tool;
@@ -19,16 +18,6 @@ typedef struct {
   DLTensor tensors[TENSORS];
   TileArgument arguments[TENSORS + 1];
 } Bench;
-
-static int by_time(const void *a, const void *b) {
-  double difference = *(const double *)a - *(const double *)b;
-  return (difference > 0) - (difference < 0);
-}
-
-static double median(double *times) {
-  qsort(times, ROUNDS, sizeof *times, by_time);
-  return times[ROUNDS / 2];
-}
 
 static TileStatus time_batch(Bench *bench, bool is_bare, double *time) {
   TileContext *context = bench->tool->context;
