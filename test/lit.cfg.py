@@ -25,6 +25,8 @@ config.substitutions += [("%python", sys.executable), ("%build", config.build_di
 packaged_tools = f"{sysconfig.get_path('purelib')}/nvidia/cu13/bin"
 config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools) or "ptxas"))
 
+if shutil.which("clang-22"):
+    config.available_features.add("clang")
 if config.sanitizers:
     config.available_features.add("sanitizers")
 for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):

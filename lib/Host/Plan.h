@@ -1,7 +1,7 @@
 // A launch plan: host functions, with every name looked up and every implicit step written down.
 //
-// Run.c executes a plan and Source.c prints one as C. Both only call Prelude/Checks.h for each step, in the same order,
-// so they accept the same calls and give the same errors.
+// Run.c executes a plan and Source.c prints one as C. Both only call Prelude/Checks.h for each step, so they accept
+// the same calls, and refuse the others in the same words.
 #pragma once
 
 #include "Host/Prelude/Interface.h"

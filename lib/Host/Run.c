@@ -308,8 +308,8 @@ static void take_arguments(Run *run, Cell *cells, const TileArgument *arguments,
 }
 
 static TileStatus launch_on_host(Run *run, Cell *cells) {
-  void *workspace = NULL;
-  if (posix_memalign(&workspace, TEMPORARY_ALIGNMENT, (size_t)run->call.most_in_use) != 0)
+  void *workspace = aligned_alloc(TEMPORARY_ALIGNMENT, (size_t)run->call.most_in_use);
+  if (!workspace)
     return tile_fail(run->context, TILE_ERROR_MEMORY, run->program->entry->source->location,
                      "cannot allocate %" PRId64 " bytes for the temporaries", run->call.most_in_use);
   // A kernel that reads what none has written then gives NaNs, and not answers that happen to be right.

@@ -15,7 +15,7 @@ static const unsigned char driver_text[] = {
 #include "Host/Driver.bytes"
 };
 
-// Names in the file have a prefix, and variables a suffix.
+// Variables end in an underscore, and names in the file have a prefix and do not.
 static void name_everything(SourceWriter *writer) {
   const Plan *plan = writer->plan;
   Map taken = {0};
@@ -33,7 +33,7 @@ static void name_everything(SourceWriter *writer) {
                  tile_c_name(writer, &taken, "host_", plan->functions.items[i]->source->name, ""));
   for (size_t i = 0; i < plan->functions.count; i++) {
     HostVariables variables = plan->functions.items[i]->source->variables;
-    Map taken_here = tile_map_copy(writer->arena, &taken);
+    Map taken_here = {0};
     for (size_t j = 0; j < variables.count; j++) {
       const char *name = variables.items[j]->name;
       tile_map_put(writer->arena, &writer->names, variables.items[j],

@@ -20,6 +20,8 @@ const char *tile_c_name(SourceWriter *writer, Map *taken, const char *prefix, co
     tile_text_put(&stem, "v");
   for (; *name; name++)
     tile_text_append(&stem, tile_is_word_start(*name) || tile_is_digit(*name) ? name : "_", 1);
+  if (!*suffix && stem.data[stem.size - 1] == '_')
+    tile_text_put(&stem, "0");
   const char *identifier = tile_format(writer->arena, "%s%s", stem.data, suffix);
   for (int copy = 2; tile_map_get_bytes(taken, identifier, strlen(identifier)); copy++)
     identifier = tile_format(writer->arena, "%s_%d%s", stem.data, copy, suffix);

@@ -5,7 +5,7 @@ target_link_libraries(SimulatedCuda PRIVATE TileCodegen)
 add_executable(program-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/ProgramBench.c)
 target_link_libraries(program-bench PRIVATE ToolsCommon)
 
-foreach(name IN ITEMS ProgramTest ProgramCodeTest ProgramThreadsTest)
+foreach(name IN ITEMS ProgramTest ProgramCodeTest ProgramMemoryTest ProgramThreadsTest)
   target_compile_definitions(${name} PRIVATE MOCK_CUDA="$<TARGET_FILE:SimulatedCuda>")
   add_dependencies(${name} SimulatedCuda)
 endforeach()
