@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { LANE_BITS = 5 };
-
 // The first slot inside the optional group that opens at `group`, such as "%1".
 static inline const char *tile_syntax_anchor(const char *group) {
   return strpbrk(group, "%^~$&");

@@ -42,7 +42,6 @@ void tile_write_function_type(Writer *writer, Text *out, Values parameters);
 void tile_write_dense(Writer *writer, Text *out, const Attr *dense);
 
 // WriterAttributes.c
-void tile_write_tagged(Writer *writer, Text *out, const Attr *attr);
 void tile_write_hints(Writer *writer, Text *out, const Attr *hints);
 void tile_write_attribute(Writer *writer, Text *out, const Op *op, const AttrSlot *slot);
 

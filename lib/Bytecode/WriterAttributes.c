@@ -26,17 +26,19 @@ static void write_optional_pair(Text *out, const Attr *attr) {
     tile_write_signed(out, attr->second.value);
 }
 
+static void write_tagged(Writer *writer, Text *out, const Attr *attr);
+
 static void write_items(Writer *writer, Text *out, const Attr *container) {
   tile_write_varint(out, container->count);
   for (size_t i = 0; i < container->count; i++) {
     const Attr *item = &container->items[i];
     if (container->kind == ATTR_KIND_DICTIONARY)
       tile_write_string(writer, out, item->name, strlen(item->name));
-    tile_write_tagged(writer, out, item);
+    write_tagged(writer, out, item);
   }
 }
 
-void tile_write_tagged(Writer *writer, Text *out, const Attr *attr) {
+static void write_tagged(Writer *writer, Text *out, const Attr *attr) {
   switch (attr->kind) {
   case ATTR_KIND_INTEGER: {
     TypeKind kind = attr->integer == sign_extend((uint64_t)attr->integer, 32) ? TYPE_I32 : TYPE_I64;
@@ -103,7 +105,7 @@ void tile_write_attribute(Writer *writer, Text *out, const Op *op, const AttrSlo
     tile_write_dense(writer, out, attr);
     break;
   case FORM_PREDICATE:
-    tile_write_tagged(writer, out, attr);
+    write_tagged(writer, out, attr);
     break;
   case FORM_HINTS:
     tile_write_hints(writer, out, attr);

@@ -1,6 +1,5 @@
 #include "Cache/Store.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,16 +25,20 @@ TileStatus tile_store_create(TileContext *context, const char *name, const TileS
   return TILE_OK;
 }
 
-static TileStatus open_default_store(TileContext *context, const TileStoreOptions *options, TileStore **store) {
+// A path that is cut short here is still too long for the store, which says so.
+bool tile_default_cache_folder(char folder[PATH_MAX]) {
   const char *caches = secure_getenv("XDG_CACHE_HOME");
   bool has_caches = caches && caches[0] == '/';
   const char *base = has_caches ? caches : secure_getenv("HOME");
-  if (!base || !*base)
+  (void)snprintf(folder, PATH_MAX, "%s%s/tilecodegen", base ? base : "", has_caches ? "" : "/.cache");
+  return base && *base;
+}
+
+static TileStatus open_default_store(TileContext *context, const TileStoreOptions *options, TileStore **store) {
+  char root[PATH_MAX];
+  if (!tile_default_cache_folder(root))
     return tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION,
                      "the cache has no default folder, since neither XDG_CACHE_HOME nor HOME is set");
-  // A path that is cut short here is still too long for the store, which says so.
-  char root[PATH_MAX];
-  (void)snprintf(root, sizeof root, "%s%s/tilecodegen", base, has_caches ? "" : "/.cache");
   return tile_open_disk_store(context, root, options, store);
 }
 
@@ -64,4 +67,15 @@ void tile_store_destroy(TileStore *store) {
   if (store && store->callbacks.destroy)
     store->callbacks.destroy(store->user_data);
   free(store);
+}
+
+static void destroy_store(void *store) {
+  tile_store_destroy(store);
+}
+
+TileStatus tile_store_open_in(Arena *arena, const char *location, TileStoreOptions options, TileStore **store) {
+  options.struct_size = sizeof options;
+  TILE_TRY(tile_store_open(tile_arena_context(arena), location, &options, store));
+  tile_arena_defer(arena, destroy_store, *store);
+  return TILE_OK;
 }

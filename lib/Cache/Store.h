@@ -5,6 +5,7 @@
 #include "Support/System.h"
 #include "tile/Cache.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 struct TileStore {
@@ -13,6 +14,13 @@ struct TileStore {
   atomic_int reported_error; // so that a store that stays down is reported once
   char name[];
 };
+
+// False if the environment names no home.
+bool tile_default_cache_folder(char folder[PATH_MAX]);
+
+// As tile_store_open, for a store that goes with the arena.
+TILE_CHECKED TileStatus tile_store_open_in(Arena *arena, const char *location, TileStoreOptions options,
+                                           TileStore **store);
 
 TILE_CHECKED TileStatus tile_open_disk_store(TileContext *context, const char *root, const TileStoreOptions *options,
                                              TileStore **store);

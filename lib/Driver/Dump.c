@@ -28,8 +28,7 @@ static const char *label_of(Arena *arena, const Module *module) {
 static TileStatus make_folder(Arena *arena, const char *parent, const Module *module, const char **folder) {
   char *path = (char *)tile_format(arena, "%s/%s-XXXXXX", parent, label_of(arena, module));
   if ((mkdir(parent, 0777) != 0 && errno != EEXIST) || !mkdtemp(path))
-    return tile_fail(module->context, TILE_ERROR_IO, NO_LOCATION, "cannot make a folder in '%s': %s", parent,
-                     strerror(errno));
+    return tile_fail_file(arena, "make a folder in", parent, errno);
   *folder = path;
   return TILE_OK;
 }

@@ -14,6 +14,22 @@ TILE_CHECKED TileStatus tile_find_libdevice(Arena *arena, const char *given, con
 const char *tile_search_libdevice(Arena *arena);
 const char *const *tile_list_ptxas(Arena *arena, const char *given);
 
+typedef VECTOR(const char *) Paths;
+
+typedef struct {
+  Arena *arena;
+  const char *file; // within a toolkit
+  Paths found;
+  Text tried;
+} ToolSearch;
+
+// For a caller that tries each in turn, and may add to what the message of a miss names.
+ToolSearch tile_search_ptxas(Arena *arena, const char *given);
+void tile_note_tried(ToolSearch *search, const char *place);
+const char *tile_describe_missing_ptxas(const ToolSearch *search);
+
+// ---- Ptxas.c ----
+
 typedef struct {
   const Target *target;
   bool line_info;

@@ -18,10 +18,12 @@ typedef struct TileValue Value;
 typedef struct HostFunction HostFunction; // see Host.h
 typedef VECTOR(const HostFunction *) HostFunctions;
 
+enum { LANE_BITS = 5 };
+
 // Where a tile's elements are: see Layout/Layout.h. Layouts are interned in their module.
 typedef struct {
   LinearMap local;   // from a register's number, or from an offset in shared memory
-  LinearMap threads; // from five lane bits and then the warp's; empty for shared memory
+  LinearMap threads; // from the lane's bits and then the warp's; empty for shared memory
 } Layout;
 
 typedef struct Use {

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { LANE_COLUMNS = 5, MOST_WARP_COLUMNS = 5, LARGEST_SIZE = 1 << 24 };
+enum { MOST_WARP_BITS = 5, LARGEST_SIZE = 1 << 24 };
 
 // ---- Any op ----
 
@@ -14,8 +14,8 @@ static const struct {
   int64_t least, most;
   bool is_power_of_two;
 } planned_ranges[ATTR_KEY_COUNT] = {
-    [ATTR_WARPS] = {1, 1 << MOST_WARP_COLUMNS, true},
-    [ATTR_PRODUCER_WARPS] = {1, 1 << MOST_WARP_COLUMNS, true},
+    [ATTR_WARPS] = {1, 1 << MOST_WARP_BITS, true},
+    [ATTR_PRODUCER_WARPS] = {1, 1 << MOST_WARP_BITS, true},
     [ATTR_OCCUPANCY] = {0, 64},
     [ATTR_CLUSTER] = {2, 2},
     [ATTR_TILE_LIMIT] = {32, LARGEST_SIZE, true},
@@ -53,8 +53,8 @@ static bool is_distribution(const Layout *layout, int bits) {
       taken |= column;
     }
   }
-  return taken == low_mask(bits) && layout->threads.count >= LANE_COLUMNS &&
-         layout->threads.count <= LANE_COLUMNS + MOST_WARP_COLUMNS;
+  return taken == low_mask(bits) && layout->threads.count >= LANE_BITS &&
+         layout->threads.count <= LANE_BITS + MOST_WARP_BITS;
 }
 
 static bool is_bijection(const Layout *layout, int bits) {

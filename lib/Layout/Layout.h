@@ -15,7 +15,7 @@
 
 #include "IR/IndexBits.h"
 
-enum { LANE_BITS = 5, WARP_SIZE = 32, WARPGROUP_WARPS = 4 };
+enum { WARP_SIZE = 1 << LANE_BITS, WARPGROUP_WARPS = 4 };
 
 // NULL for a tile of one element, which has no layout.
 const Layout *tile_layout_distribute(Module *module, const LinearMap *threads, int index_bits);

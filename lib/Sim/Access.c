@@ -226,8 +226,6 @@ const Opcode tile_sim_access_opcodes[] = {
     {"fence.mbarrier_init", decode_fence, "", .execute = execute_fence},
     {"fence.proxy.async", decode_proxy_fence, "", .execute = execute_proxy_fence},
     {"fence.proxy.alias", decode_fence, "", .execute = execute_fence},
-    // No address of the simulator's has an alias.
-    {"fence.proxy.alias", tile_sim_decode_plain, "", .execute = tile_sim_do_nothing},
     {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
     {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
     {0},

@@ -1,6 +1,7 @@
 #include "Common/Compiling.h"
 
 #include "Asm/Template.h"
+#include "Cache/Store.h"
 #include "Driver/Input.h"
 #include "Host/Program.h"
 #include "Support/System.h"
@@ -32,11 +33,9 @@ static void close_cache(void *cache) {
 
 TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler) {
   const char *folder = tile_environment("TILE_CACHE_DIR");
-  const char *choice = tile_environment("TILE_CACHE");
-  const char *caches = tile_environment("XDG_CACHE_HOME");
-  bool has_default = habit == CACHE_BY_DEFAULT && (tile_environment("HOME") || (caches && *caches == '/'));
+  bool has_default = habit == CACHE_BY_DEFAULT && tile_default_cache_folder((char[PATH_MAX]){0});
   bool is_watched = tool->show_remarks || compiler->options.dump_dir || compiler->options.verify_each;
-  bool has_store = (folder || has_default) && !is_watched && !(choice && strcmp(choice, "off") == 0);
+  bool has_store = (folder || has_default) && !is_watched && !tile_tool_cache_is_off();
   if (!has_store && habit == CACHE_IF_NAMED)
     return TILE_OK;
   TILE_TRY(tile_cache_create(tool->context, 0, &compiler->cache));
@@ -46,10 +45,6 @@ TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler) {
     TILE_TRY(tile_store_open(tool->context, folder, NULL, &store));
   tile_cache_set_store(compiler->cache, store);
   return TILE_OK;
-}
-
-const char *tile_input_name(const char *path) {
-  return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
 static TileStatus compile_host_source(Tool *tool, Module *module, const CompileSetup *setup, Bytes *source) {

@@ -39,9 +39,6 @@ typedef enum { CACHE_IF_NAMED, CACHE_BY_DEFAULT } CacheHabit;
 // watch the compile, since a hit would show nothing.
 TILE_CHECKED TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler);
 
-// What diagnostics call the input at `path`.
-const char *tile_input_name(const char *path);
-
 typedef enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN, EMIT_HOST_C } Emit;
 
 // Compiles the one module in the file, for the default target if the setup has none.

@@ -1,5 +1,6 @@
 #include "Common/Options.h"
 
+#include "Bytecode/Bytecode.h"
 #include "Driver/Version.h"
 
 #include <ctype.h>
@@ -53,7 +54,7 @@ static TileStatus print_help(Tool *tool, const CommandLine *command_line) {
 static TileStatus print_version(Tool *tool) {
   Text text = {tool->arena};
   tile_text_printf(&text, "TileCodegen %s, an open back end for CUDA Tile IR\n", tile_version());
-  tile_text_printf(&text, "Tile IR release 13.%d, V13.%d.0\n", NEWEST_TILE_IR, NEWEST_TILE_IR);
+  tile_text_printf(&text, "Tile IR release 13.%d, V13.%d.0\n", BYTECODE_NEWEST_MINOR, BYTECODE_NEWEST_MINOR);
   tile_text_printf(&text, "Build %s\n", tile_build_identity(tool->arena));
   return tile_tool_write(tool, NULL, (Bytes){text.data, text.size});
 }

@@ -10,10 +10,13 @@
 
 enum { EXIT_USAGE = 2, WIDEST_EXCERPT = 200 };
 
-static const char *const severity_names[] = {
-    [TILE_SEVERITY_ERROR] = "error",   [TILE_SEVERITY_WARNING] = "warning", [TILE_SEVERITY_NOTE] = "note",
-    [TILE_SEVERITY_MISSED] = "remark", [TILE_SEVERITY_PASSED] = "remark",
-};
+const char *tile_severity_name(TileSeverity severity) {
+  static const char *const names[] = {
+      [TILE_SEVERITY_ERROR] = "error",   [TILE_SEVERITY_WARNING] = "warning", [TILE_SEVERITY_NOTE] = "note",
+      [TILE_SEVERITY_MISSED] = "remark", [TILE_SEVERITY_PASSED] = "remark",
+  };
+  return names[severity];
+}
 
 // Input must not steer the terminal.
 static void put_printable(const char *text, size_t size) {
@@ -44,7 +47,7 @@ static void print_excerpt(const TileDiagnostic *diagnostic) {
 }
 
 void tile_tool_print_message(const TileDiagnostic *diagnostic) {
-  fprintf(stderr, "%s: ", severity_names[diagnostic->severity]);
+  fprintf(stderr, "%s: ", tile_severity_name(diagnostic->severity));
   put_printable(diagnostic->message, strlen(diagnostic->message));
   if (diagnostic->name)
     fprintf(stderr, " [%s]", diagnostic->name);
@@ -112,6 +115,10 @@ int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(To
   return program.tool.misused ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+const char *tile_input_name(const char *path) {
+  return strcmp(path, "-") == 0 ? "<stdin>" : path;
+}
+
 TileStatus tile_tool_write(Tool *tool, const char *path, Bytes contents) {
   if (path && strcmp(path, "-") != 0)
     return tile_write_file(tool->arena, path, contents);
@@ -123,4 +130,9 @@ TileStatus tile_tool_write(Tool *tool, const char *path, Bytes contents) {
 
 const char *tile_tool_dump_dir(void) {
   return tile_environment("TILE_DUMP_DIR");
+}
+
+bool tile_tool_cache_is_off(void) {
+  const char *choice = tile_environment("TILE_CACHE");
+  return choice && strcmp(choice, "off") == 0;
 }

@@ -25,6 +25,11 @@ void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnost
 // Writes just the "error: text" of that.
 void tile_tool_print_message(const TileDiagnostic *diagnostic);
 
+const char *tile_severity_name(TileSeverity severity);
+
+// What diagnostics call the input at `path`.
+const char *tile_input_name(const char *path);
+
 // Reports bad usage, and evaluates to a failure that exits with 2.
 #define tile_usage_error(tool, ...) ((tool)->misused = true, tile_error((tool)->context, NO_LOCATION, __VA_ARGS__))
 
@@ -33,3 +38,6 @@ TILE_CHECKED TileStatus tile_tool_write(Tool *tool, const char *path, Bytes cont
 
 // The folder that TILE_DUMP_DIR names, or NULL.
 const char *tile_tool_dump_dir(void);
+
+// Whether TILE_CACHE says so.
+bool tile_tool_cache_is_off(void);

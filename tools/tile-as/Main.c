@@ -1,6 +1,6 @@
 // The command line of NVIDIA's tileiras, so that its clients can use us unchanged.
+#include "Bytecode/Bytecode.h"
 #include "Common/Compiling.h"
-#include "Driver/Version.h"
 #include "tile-as/Report.h"
 
 #include <string.h>
@@ -80,7 +80,7 @@ static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileSet
 
 static TileStatus list_versions(Tool *tool) {
   Text text = {tool->arena};
-  for (int minor = OLDEST_TILE_IR; minor <= NEWEST_TILE_IR; minor++)
+  for (int minor = BYTECODE_OLDEST_MINOR; minor <= BYTECODE_NEWEST_MINOR; minor++)
     tile_text_printf(&text, "13.%d\n", minor);
   return tile_tool_write(tool, NULL, (Bytes){text.data, text.size});
 }

@@ -193,14 +193,8 @@ static TileStatus clear(Inspection *inspection) {
   return shrink_to(inspection, 0);
 }
 
-static void destroy_store(void *store) {
-  tile_store_destroy(store);
-}
-
 static TileStatus open_store(Tool *tool, const char *folder, bool read_only, TileStore **store) {
-  TileStoreOptions options = {sizeof options, .read_only = read_only};
-  TILE_TRY(tile_store_open(tool->context, folder, &options, store));
-  tile_arena_defer(tool->arena, destroy_store, *store);
+  TILE_TRY(tile_store_open_in(tool->arena, folder, (TileStoreOptions){.read_only = read_only}, store));
   if (!tile_is_disk_store(*store))
     return tile_usage_error(tool, "expected a folder, found the server %s", tile_store_name(*store));
   return TILE_OK;

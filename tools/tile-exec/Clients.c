@@ -1,6 +1,7 @@
 #include "tile-exec/Clients.h"
 
 #include "Cache/Key.h"
+#include "Cache/Store.h"
 #include "Support/Process.h"
 #include "Support/System.h"
 
@@ -65,19 +66,17 @@ static Bytes julia_project(Arena *arena, const char *tileiras) {
 // The file names a program to run, so it is kept in the user's own folders. Each installation has its own.
 static TileStatus point_julia_at(Tool *tool, const char *tileiras) {
   Arena *arena = tool->arena;
-  const char *caches = tile_environment("XDG_CACHE_HOME");
-  if ((!caches || *caches != '/') && !tile_environment("HOME"))
+  char root[PATH_MAX];
+  if (!tile_default_cache_folder(root))
     return tile_error(tool->context, NO_LOCATION, "cuTile.jl's preference needs a file, but HOME is not set");
-  caches = caches && *caches == '/' ? caches : tile_format(arena, "%s/.cache", tile_environment("HOME"));
-  const char *folder = tile_format(arena, "%s/tilecodegen", caches);
-  (void)mkdir(caches, 0700); // a failure shows when the file is written
-  (void)mkdir(folder, 0700);
+  (void)mkdir(folder_of(arena, root), 0700); // a failure shows when the file is written
+  (void)mkdir(root, 0700);
   KeyBuilder key;
   tile_key_begin(&key, "julia");
   tile_key_add_string(&key, tileiras);
   TileCacheKey name = tile_key_finish(&key);
   KeyText digits = tile_key_text(&name);
-  folder = tile_format(arena, "%s/julia-%.16s", folder, digits.digits);
+  const char *folder = tile_format(arena, "%s/julia-%.16s", root, digits.digits);
   (void)mkdir(folder, 0700);
   TILE_TRY(tile_write_file(arena, tile_format(arena, "%s/Project.toml", folder), julia_project(arena, tileiras)));
   // It goes last, so that it is never the active project. An empty entry stands for Julia's default.

@@ -1,6 +1,8 @@
 #include "tile-exec/Doctor.h"
 
 #include "Cache/DiskStore.h"
+#include "Cache/Store.h"
+#include "Driver/Toolchain.h"
 #include "Driver/Version.h"
 #include "Runtime/CudaDriver.h"
 #include "Support/Api.h"
@@ -67,15 +69,10 @@ static bool examine_libdevice(Text *report) {
   return path != NULL;
 }
 
-static void destroy_store(void *store) {
-  tile_store_destroy(store);
-}
-
 static TileStatus describe_store(Arena *scratch, void *report) {
   TileStore *store = NULL;
-  TileStoreOptions options = {sizeof options, .read_only = true};
-  TILE_TRY(tile_store_open(tile_arena_context(scratch), tile_environment("TILE_CACHE_DIR"), &options, &store));
-  tile_arena_defer(scratch, destroy_store, store);
+  TILE_TRY(
+      tile_store_open_in(scratch, tile_environment("TILE_CACHE_DIR"), (TileStoreOptions){.read_only = true}, &store));
   if (!tile_is_disk_store(store)) {
     put_row(report, "cache", "%s", tile_store_name(store));
     return TILE_OK;
@@ -89,9 +86,8 @@ static TileStatus describe_store(Arena *scratch, void *report) {
 }
 
 static void examine_cache(Tool *tool, Text *report) {
-  const char *choice = tile_environment("TILE_CACHE");
   char error[QUIET_ERROR_SIZE];
-  if (choice && strcmp(choice, "off") == 0)
+  if (tile_tool_cache_is_off())
     put_row(report, "cache", "off, by TILE_CACHE");
   else if (tile_quietly(tool->context, describe_store, report, error) != TILE_OK)
     put_row(report, "cache", "%s", error);

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kinds[] = {
-    [TILE_SEVERITY_ERROR] = "error",   [TILE_SEVERITY_WARNING] = "warning", [TILE_SEVERITY_NOTE] = "note",
-    [TILE_SEVERITY_MISSED] = "remark", [TILE_SEVERITY_PASSED] = "remark",
-};
-
 Bytes tile_take_line(Bytes *text) {
   const char *newline = memchr(text->data, '\n', text->size);
   Bytes line = {text->data, newline ? (size_t)(newline + 1 - text->data) : text->size};
@@ -25,8 +20,8 @@ static const char *find_marker(Arena *arena, Bytes line, const char **kind) {
     return NULL;
   at += strlen(marker);
   at = tile_duplicate_string(arena, at, (size_t)(end - at));
-  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-    *kind = kinds[i];
+  for (TileSeverity severity = TILE_SEVERITY_ERROR; severity <= TILE_SEVERITY_MISSED; severity++) {
+    *kind = tile_severity_name(severity);
     if (strncmp(at, *kind, strlen(*kind)) == 0)
       return at + strlen(*kind) + strspn(at + strlen(*kind), " \t");
   }
@@ -73,7 +68,8 @@ static void match_diagnostic(const TileDiagnostic *diagnostic, void *data) {
   for (size_t i = 0; i < expectations->list.count; i++) {
     Expectation *expected = &expectations->list.items[i];
     if (!expected->met && expected->line == diagnostic->line &&
-        strcmp(expected->kind, kinds[diagnostic->severity]) == 0 && strstr(diagnostic->message, expected->text)) {
+        strcmp(expected->kind, tile_severity_name(diagnostic->severity)) == 0 &&
+        strstr(diagnostic->message, expected->text)) {
       expected->met = true;
       return;
     }

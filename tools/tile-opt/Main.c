@@ -98,7 +98,7 @@ static TileStatus process_file(Job *job) {
   Tool *tool = job->tool;
   Bytes contents;
   TILE_TRY(tile_read_file(tool->arena, job->input, &contents));
-  const char *file_name = strcmp(job->input, "-") == 0 ? "<stdin>" : job->input;
+  const char *file_name = tile_input_name(job->input);
   Expectations *expectations = job->verify_diagnostics ? NEW(tool->arena, Expectations) : NULL;
   if (expectations)
     TILE_TRY(tile_expectations_begin(expectations, tool, file_name, contents));

@@ -48,9 +48,7 @@ static inline void destroy_store(void *store) {
 
 static inline TileStore *open_store(const char *location, TileStoreOptions options) {
   TileStore *store = NULL;
-  options.struct_size = sizeof options;
-  assert_int_equal(tile_store_open(user.context, location, &options, &store), TILE_OK);
-  tile_arena_defer(user.arena, destroy_store, store);
+  assert_int_equal(tile_store_open_in(user.arena, location, options, &store), TILE_OK);
   return store;
 }
 

@@ -17,7 +17,7 @@ Value *fuzz_binary(Generator *g, OpKind kind, Value *lhs, Value *rhs) {
   return result;
 }
 
-Value *fuzz_compare_floats(Generator *g, Comparison comparison, Value *lhs, Value *rhs) {
+static Value *compare_floats(Generator *g, Comparison comparison, Value *lhs, Value *rhs) {
   Value *mask = tile_build_value(here(g), OP_CMPF, fuzz_with_kind(g, lhs->type, TYPE_I1), VALUES(lhs, rhs));
   tile_op_set_integer(mask->op, ATTR_COMPARISON, comparison);
   tile_op_set_integer(mask->op, ATTR_ORDERED, true);
@@ -110,6 +110,6 @@ Value *fuzz_exact_bits(Generator *g, const Type *type) {
   if (tile_type_is_integer(type->element) || kind_of(type) == TYPE_F4E2M1FN)
     return value;
   Value *wide = has_arithmetic(kind_of(type)) ? value : cast_floats(g, value, TYPE_F32);
-  Value *is_number = fuzz_compare_floats(g, COMPARE_EQUAL, wide, wide);
+  Value *is_number = compare_floats(g, COMPARE_EQUAL, wide, wide);
   return fuzz_select(g, is_number, value, fuzz_float(g, type, 2));
 }

@@ -162,7 +162,7 @@ void fuzz_remember(Generator *g, Known known);
 // Integers from 0 to below `limit`.
 Value *fuzz_index(Generator *g, const Type *type, int64_t limit);
 Value *fuzz_mask(Generator *g, const Type *shaped);
-Production fuzz_constant, fuzz_earlier;
+Production fuzz_constant;
 
 // Conversions.c
 bool fuzz_meets(Known known, Need need);
@@ -172,7 +172,6 @@ Value *fuzz_below(Generator *g, Value *integers, int64_t limit);
 Value *fuzz_float(Generator *g, const Type *type, double value);
 Value *fuzz_select(Generator *g, Value *mask, Value *chosen, Value *otherwise);
 Value *fuzz_binary(Generator *g, OpKind kind, Value *lhs, Value *rhs);
-Value *fuzz_compare_floats(Generator *g, Comparison comparison, Value *lhs, Value *rhs);
 // A value all of whose bits are defined.
 Value *fuzz_exact_bits(Generator *g, const Type *type);
 

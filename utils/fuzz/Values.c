@@ -87,7 +87,7 @@ static int find_candidates(Generator *g, const Type *type, Need need, bool must_
   return count;
 }
 
-Known fuzz_earlier(Generator *g, const Type *type, Need need) {
+static Known earlier(Generator *g, const Type *type, Need need) {
   Known candidates[MOST_CANDIDATES];
   int count = chance(g, 40) ? 0 : find_candidates(g, type, need, true, candidates);
   count = count ? count : find_candidates(g, type, need, false, candidates);
@@ -110,7 +110,7 @@ static const struct {
     {iota, 2, 14},
     {counter, 1, 3},
     {parameter, 1, 1},
-    {fuzz_earlier, 12, 2},
+    {earlier, 12, 2},
     {fuzz_load_cell, 4, 0},
     {fuzz_view_size, 1, 1},
     {fuzz_elementwise, 60, 50, true},
