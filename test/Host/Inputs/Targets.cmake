@@ -1,5 +1,6 @@
 add_library(SimulatedCuda MODULE ${CMAKE_CURRENT_LIST_DIR}/SimulatedCuda.c)
-target_compile_options(SimulatedCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter)
+# Like the real driver, it is not instrumented.
+target_compile_options(SimulatedCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter -fno-sanitize=all)
 target_link_libraries(SimulatedCuda PRIVATE TileCodegen)
 
 add_executable(program-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/ProgramBench.c)
