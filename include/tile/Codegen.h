@@ -205,6 +205,20 @@ typedef struct TileCompileOptions {
   int reserved;  ///< Zero.
 } TileCompileOptions;
 
+/// Whether what is compiled in the context uses the cache that its options name. At first it does.
+void tile_context_set_caching(TileContext *context, int uses_cache);
+int tile_context_caching(const TileContext *context);
+
+/// Sets `*rewritten` to `ptx`, or to other terminated text, which is copied. Any status but TILE_OK fails the compile.
+typedef TileStatus (*TilePtxHook)(void *user_data, const char *ptx, size_t size, const char **rewritten);
+
+/// Sets the context's one hook, or with NULL removes it. The hook sees all PTX that is made in the context, before it
+/// is assembled. No cache can know what a hook does, so none is used while there is one.
+void tile_context_set_ptx_hook(TileContext *context, TilePtxHook hook, void *user_data);
+
+/// The hook, or NULL. `user_data` may be NULL.
+TilePtxHook tile_context_ptx_hook(const TileContext *context, void **user_data);
+
 /// Compiled code. It belongs to no context, and any number of threads may use it.
 typedef struct TileArtifact TileArtifact;
 

@@ -1,9 +1,9 @@
 // Writes the sections of a bytecode file, and its ops as Format.h describes them.
 #include "Bytecode/Writer.h"
 
-#include "IR/Host.h"
-
 #include "Bytecode/Bytecode.h"
+#include "IR/Host.h"
+#include "IR/Trace.h"
 
 #include <string.h>
 
@@ -219,6 +219,10 @@ TileStatus tile_write_bytecode(const Module *module, int minor_version, Text *ou
   if (module->host_functions.count)
     return tile_error(module->context, module->host_functions.items[0]->location,
                       "bytecode cannot hold a host function; the pass 'strip-extensions' removes it");
+  FOR_EACH_OP (entry, &module->body)
+    FOR_EACH_NESTED_OP (op, entry)
+      if (tile_is_event(op))
+        return tile_op_error(op, "bytecode cannot hold a trace event; the pass 'strip-extensions' removes it");
   Arena *scratch = tile_arena_create(module->context);
   Writer writer = {scratch, minor_version, .numbers = NEW_ARRAY(scratch, size_t, module->value_count)};
   Text sections[SECTION_COUNT];

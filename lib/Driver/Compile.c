@@ -1,6 +1,7 @@
 #include "Driver/Compile.h"
 
 #include "Driver/Dump.h"
+#include "Driver/Events.h"
 #include "Driver/Toolchain.h"
 #include "Lowering/Ptx.h"
 #include "Support/File.h"
@@ -105,6 +106,27 @@ static void describe_kernels(Compiler *compiler, const LoweredModule *lowered) {
   }
 }
 
+static TileStatus finish_ptx(const Compiler *compiler, Bytes *ptx) {
+  TileContext *context = compiler->source->context;
+  const TraceTable *table =
+      context->settings.session ? tile_tabulate_events(compiler->scratch, compiler->planned) : NULL;
+  if (table) {
+    Text traced = {compiler->arena};
+    tile_text_append(&traced, ptx->data, ptx->size);
+    tile_trace_table_print(table, &traced);
+    *ptx = (Bytes){traced.data, traced.size};
+  }
+  if (!context->settings.hook)
+    return TILE_OK;
+  const char *rewritten = NULL;
+  TileStatus status = context->settings.hook(context->settings.hook_data, ptx->data, ptx->size, &rewritten);
+  if (status != TILE_OK || !rewritten)
+    return tile_fail(context, status == TILE_OK ? TILE_ERROR_INPUT : status, NO_LOCATION, "the hook on PTX %s",
+                     status == TILE_OK ? "gave no text" : "failed");
+  *ptx = (Bytes){tile_duplicate_string(compiler->arena, rewritten, strlen(rewritten)), strlen(rewritten)};
+  return TILE_OK;
+}
+
 static TileStatus compile(Compiler *compiler) {
   const CompileOptions *options = compiler->options;
   TILE_TRY(tile_dump_open(compiler->scratch, options->dump_dir, compiler->source, &compiler->dump));
@@ -118,6 +140,7 @@ static TileStatus compile(Compiler *compiler) {
     compiler->compiled->llvm = tile_print_lowered(lowered, compiler->arena);
   tile_dump_bytes(&compiler->dump, "lowered.ll", compiler->compiled->llvm);
   TILE_TRY(tile_emit_ptx(lowered, compiler->arena, &compiler->compiled->ptx));
+  TILE_TRY(finish_ptx(compiler, &compiler->compiled->ptx));
   tile_dump_bytes(&compiler->dump, "kernel.ptx", compiler->compiled->ptx);
   describe_kernels(compiler, lowered);
   return compiler->dump.status;

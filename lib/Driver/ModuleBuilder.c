@@ -3,8 +3,10 @@
 #include "Driver/ModuleBuilder.h"
 
 #include "Asm/ParserHost.h"
+#include "IR/Trace.h"
 #include "IR/Verifier.h"
 #include "Support/Api.h"
+#include "tile/Trace.h"
 
 // It lives in its module's arena.
 struct TileBuilder {
@@ -28,6 +30,7 @@ typedef struct {
   Location location;
   Op *op;
   Block *region;
+  const char *event_name;
 } Step;
 
 static void take_step(TileStatus (*work)(Arena *scratch, void *data), Step *step) {
@@ -110,13 +113,21 @@ static TileStatus add_attributes(Arena *scratch, const Step *step, Op *op) {
   return tile_close_fragment(&parser);
 }
 
+static TileStatus name_event(const Step *step, Op *op) {
+  if (step->event_name)
+    tile_op_set_string(op, ATTR_TEXT, step->event_name, strlen(step->event_name));
+  const Attr *name = tile_op_attr(op, ATTR_TEXT);
+  return tile_check_event_name(op->module->context, op->location,
+                               name ? (Bytes){name->string, name->count} : (Bytes){0});
+}
+
 static TileStatus append_op(Arena *scratch, void *data) {
   Step *step = data;
   TileBuilder *builder = step->builder;
   OpKind kind = 0;
-  while (kind < OP_TESTING_FUNC && strcmp(tile_op_info(kind)->mnemonic, step->name) != 0)
+  while (!tile_op_kind_is_schedule(kind) && strcmp(tile_op_info(kind)->mnemonic, step->name) != 0)
     kind++;
-  if (kind == OP_TESTING_FUNC || kind == OP_MODULE)
+  if (tile_op_kind_is_schedule(kind) || kind == OP_TESTING_FUNC || kind == OP_MODULE)
     return builder_error(builder, "unknown op '%s'", step->name);
   if (builder->host_block)
     return builder_error(builder, "'%s' cannot be inside a host function", step->name);
@@ -134,6 +145,8 @@ static TileStatus append_op(Arena *scratch, void *data) {
   }
   TILE_TRY(add_results(scratch, step, op));
   TILE_TRY(add_attributes(scratch, step, op));
+  if (tile_is_event(op))
+    TILE_TRY(name_event(step, op));
   tile_op_place(op, builder->block, NULL);
   step->op = op;
   return TILE_OK;
@@ -143,6 +156,16 @@ TileOp *tile_builder_op(TileBuilder *builder, const char *mnemonic, TileValue *c
                         const char *result_types, const char *attributes) {
   Step step = {builder,    mnemonic ? mnemonic : "", result_types,
                attributes, .operands = operands,     .count = operand_count};
+  take_step(append_op, &step);
+  return step.op;
+}
+
+TileOp *tile_trace_build_event(TileBuilder *builder, TileTraceEventKind kind, const char *name, TileValue *payload,
+                               int is_unsigned) {
+  const char *mnemonic = (unsigned)kind <= TILE_TRACE_END ? tile_op_info(OP_TRACE_MARK + kind)->mnemonic : "trace";
+  Step step = {
+      builder,   mnemonic, .attributes = is_unsigned ? "unsigned" : NULL, .event_name = name, .operands = &payload,
+      .count = 1};
   take_step(append_op, &step);
   return step.op;
 }

@@ -53,6 +53,15 @@ static const OpInfo table[OP_KIND_COUNT] = {
   [OP_##id] = {mnemonic, opcode, since, traits, __VA_ARGS__},
 #include "IR/Ops.def"
     [OP_TESTING_FUNC] = {"testing$func", -1, 0, SYMBOL, CUSTOM, HAS(DATA(NAME, SYMBOL)), REGIONS(1)},
+#define TILE_TRACE_OP(id, mnemonic)                                                                                    \
+  [OP_##id] = {mnemonic,                                                                                               \
+               -1,                                                                                                     \
+               0,                                                                                                      \
+               WRITES,                                                                                                 \
+               " $0{, %0 : ^0}{ $1}",                                                                                  \
+               IN(MAYBE(IS_TILE)),                                                                                     \
+               HAS(DATA(TEXT, STRING), FLAG(IS_UNSIGNED, 1))},
+#include "IR/TraceOps.def"
 #define TILE_SCHEDULE_OP(id, mnemonic, traits, verify, ...) [OP_##id] = {mnemonic, -1, 0, traits, CUSTOM, __VA_ARGS__},
 #include "IR/ScheduleOps.def"
 };

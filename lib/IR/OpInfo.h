@@ -7,6 +7,8 @@ typedef enum {
 #define TILE_OP(id, ...) OP_##id,
 #include "IR/Ops.def"
   OP_TESTING_FUNC, // a function of any signature, for tests of the text form
+#define TILE_TRACE_OP(id, ...) OP_##id,
+#include "IR/TraceOps.def"
 #define TILE_SCHEDULE_OP(id, ...) OP_##id,
 #include "IR/ScheduleOps.def"
   OP_KIND_COUNT
@@ -96,5 +98,5 @@ typedef struct {
 const OpInfo *tile_op_info(OpKind kind);
 
 static inline bool tile_op_kind_is_schedule(OpKind kind) {
-  return kind > OP_TESTING_FUNC;
+  return kind > OP_TRACE_END;
 }

@@ -238,6 +238,8 @@ static TileStatus verify_regions(Verifier *verifier, const Op *op) {
 static OpRule *const rules[OP_KIND_COUNT] = {
 #define TILE_OP(id, mnemonic, opcode, since, traits, verify, ...) [OP_##id] = tile_rule_##verify,
 #include "IR/Ops.def"
+#define TILE_TRACE_OP(id, mnemonic) [OP_##id] = tile_rule_event,
+#include "IR/TraceOps.def"
 #define TILE_SCHEDULE_OP(id, mnemonic, traits, verify, ...) [OP_##id] = tile_rule_##verify,
 #include "IR/ScheduleOps.def"
 };

@@ -1,6 +1,8 @@
 // Rules of ops with regions, and of the terminators that leave them.
 #include "IR/VerifierOps.h"
 
+#include "IR/Trace.h"
+
 #include <inttypes.h>
 
 TileStatus tile_rule_module(Verifier *verifier, const Op *op) {
@@ -15,7 +17,7 @@ TileStatus tile_rule_entry(Verifier *verifier, const Op *op) {
     REQUIRE(verifier, op, type->kind != TYPE_TILE || type->rank == 0,
             "expects parameter %zu to be a tile of rank 0, found %s", i, spelled(verifier, type));
   }
-  return TILE_OK;
+  return tile_match_ranges(verifier->scratch, op, &(RangeEnds){0});
 }
 
 static Values after(Values values, size_t skipped) {

@@ -64,6 +64,9 @@ OpRule tile_rule_load_ptr, tile_rule_store_ptr, tile_rule_load_view, tile_rule_s
 OpRule tile_rule_module, tile_rule_entry, tile_rule_for, tile_rule_loop, tile_rule_if, tile_rule_reduction,
     tile_rule_yield, tile_rule_continue, tile_rule_break, tile_rule_return;
 
+// Trace.c
+OpRule tile_rule_event;
+
 // VerifierSchedule.c
 OpRule tile_rule_access, tile_rule_view, tile_rule_store_shared, tile_rule_load_shared, tile_rule_convert_layout,
     tile_rule_product, tile_rule_take_off, tile_rule_wait, tile_rule_warp_roles, tile_rule_reinterpret;

@@ -63,6 +63,15 @@ static TileStatus run_elementwise(Machine *machine, const Op *op) {
   return TILE_OK;
 }
 
+static TileStatus run_event(Machine *machine, const Op *op) {
+  const uint64_t *payload = operand_words(machine, op, 0);
+  const InterpLaunch *launch = machine->launch;
+  if (launch->record)
+    launch->record(&(InterpEvent){op, machine->block, machine->ops_run, payload ? (uint32_t)*payload : 0},
+                   launch->record_data);
+  return TILE_OK;
+}
+
 // Program order already gives all that tokens and fences ask for.
 static TileStatus run_ordering(Machine *machine, const Op *op) {
   (void)machine;
@@ -196,10 +205,14 @@ static Execute *const executors[OP_KIND_COUNT] = {
     [OP_SCAN] = tile_interp_scan,
     [OP_STORE_PTR] = tile_interp_store_pointers,
     [OP_STORE_VIEW] = tile_interp_store_view,
+    [OP_TRACE_BEGIN] = run_event,
+    [OP_TRACE_END] = run_event,
+    [OP_TRACE_MARK] = run_event,
     [OP_UNPACK] = tile_interp_repack,
 };
 
 static TileStatus run_op(Machine *machine, const Op *op) {
+  machine->ops_run++;
   if (tile_op_has_trait(op, TRAIT_ELEMENTWISE))
     return run_elementwise(machine, op);
   if (tile_op_has_trait(op, TRAIT_TERMINATOR)) {

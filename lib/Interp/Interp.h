@@ -12,12 +12,21 @@
 typedef struct InterpProgram InterpProgram;
 
 typedef struct {
+  const Op *op;
+  const uint32_t *block; // x, y and z
+  uint64_t ops_run;      // since the launch began
+  uint32_t payload;
+} InterpEvent;
+
+typedef struct {
   const Op *entry;
   const uint32_t *grid;   // x, y and z
   const Bytes *arguments; // one for each parameter, little-endian, at its natural size
   size_t argument_count;
   void (*print)(Bytes text, void *data); // may be NULL
   void *print_data;
+  void (*record)(const InterpEvent *event, void *data); // takes trace events; may be NULL
+  void *record_data;
 } InterpLaunch;
 
 // The program lives in the memory's arena, and borrows the module, which must be verified.

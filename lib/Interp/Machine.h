@@ -27,6 +27,7 @@ typedef struct {
   const Op *leaving;        // a terminator that is yet to be acted on, or a failed assert
   VECTOR(uint64_t) allocas; // live, oldest first
   Map warned;               // ops
+  uint64_t ops_run;
 } Machine;
 
 size_t tile_interp_word_count(const Type *type);

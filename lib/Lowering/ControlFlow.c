@@ -1,5 +1,6 @@
 // Loops, branches and warp roles. Every thread of a role takes the same path, since conditions are scalars.
 #include "Analysis/ControlFlow.h"
+#include "IR/Trace.h"
 #include "Lowering/Lowering.h"
 
 // A block with a phi for each register of some values. Narrow elements travel packed in words.
@@ -121,7 +122,8 @@ static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
 
 static bool is_worth_unrolling(const Op *loop) {
   FOR_EACH_NESTED_OP (op, loop)
-    if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_STAGE || op->kind == OP_PRINT || tile_is_loop(op))
+    if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_STAGE || op->kind == OP_PRINT || tile_is_event(op) ||
+        tile_is_loop(op))
       return false;
   return true;
 }
@@ -202,12 +204,14 @@ static void lower_producer(Lowering *l, const Op *op, Role whole) {
   l->role.exit = emit_new_block(e);
   LLVMBasicBlockRef idle =
       emit_if(e, emit_compare_with(e, LLVMIntULT, l->role.warp_thread, (int64_t)l->role.warps * WARP_SIZE));
+  lower_open_recorder(l, tile_region(op, 1), TILE_TRACE_ROLE_PRODUCER);
   lower_open_rings(l);
   lower_open_descriptors(l, op);
   lower_region(l, tile_region(op, 1));
   emit_continue_in(e, l->role.exit);
   lower_drain_rings(l);
   lower_close_descriptors(l);
+  lower_close_recorder(l);
   emit_end_if(e, idle);
 }
 
@@ -225,9 +229,13 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   if (registers.consumer)
     emit_ptx(e, NULL, NO_REGS, "setmaxnreg.inc.sync.aligned.u32 %d;", registers.consumer);
   l->role.barrier = 1;
-  l->role.exit = end;
+  l->role.exit = emit_new_block(e);
+  lower_open_recorder(l, tile_region(op, 0), TILE_TRACE_ROLE_CONSUMERS);
   lower_open_rings(l);
   lower_region(l, tile_region(op, 0));
+  emit_continue_in(e, l->role.exit);
+  lower_close_recorder(l);
+  LLVMBuildBr(e->builder, end);
 
   emit_continue_in(e, producer);
   if (registers.producer)

@@ -232,6 +232,17 @@ LLVMBasicBlockRef emit_if(Emitter *e, Reg condition) {
   return end;
 }
 
+LLVMBasicBlockRef emit_unlikely_if(Emitter *e, Reg condition) {
+  enum { ODDS = 1000 };
+  LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+  LLVMBasicBlockRef end = emit_if(e, condition);
+  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(e->context, "branch_weights", strlen("branch_weights")),
+                               LLVMValueAsMetadata(emit_i32(e, 1)), LLVMValueAsMetadata(emit_i32(e, ODDS))};
+  LLVMSetMetadata(LLVMGetBasicBlockTerminator(here), LLVMGetMDKindIDInContext(e->context, "prof", strlen("prof")),
+                  LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, COUNT_OF(weights))));
+  return end;
+}
+
 void emit_end_if(Emitter *e, LLVMBasicBlockRef end) {
   LLVMBuildBr(e->builder, end);
   emit_continue_in(e, end);

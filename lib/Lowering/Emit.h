@@ -72,6 +72,7 @@ LLVMBasicBlockRef emit_new_block(Emitter *e);
 void emit_continue_in(Emitter *e, LLVMBasicBlockRef block);
 // Starts code that runs if `condition` holds, and returns the block for emit_end_if.
 LLVMBasicBlockRef emit_if(Emitter *e, Reg condition);
+LLVMBasicBlockRef emit_unlikely_if(Emitter *e, Reg condition); // whose code is placed out of the way
 void emit_end_if(Emitter *e, LLVMBasicBlockRef end);
 void emit_incoming(Emitter *e, Reg phi, Reg value);
 

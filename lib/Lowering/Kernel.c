@@ -170,6 +170,9 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_TAKE] = lower_take,
     [OP_TAKE_OFF] = lower_identity,
     [OP_TENSOR_COPY] = lower_tensor_copy,
+    [OP_TRACE_BEGIN] = lower_event,
+    [OP_TRACE_END] = lower_event,
+    [OP_TRACE_MARK] = lower_event,
     [OP_TRAP] = lower_trap,
     [OP_VIEW] = lower_identity,
     [OP_WAIT] = lower_wait,
@@ -261,11 +264,13 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   }
   l->role.warp_thread = lower_shuffle(l, "idx", l->role.thread, emit_i32(e, 0));
 
+  lower_open_recorder(l, body, TILE_TRACE_ROLE_ALL);
   lower_open_frame(l);
   lower_block_body(l, body);
   lower_op(l, body->last);
   emit_continue_in(e, l->role.exit);
   lower_close_frame(l);
+  lower_close_recorder(l);
   LLVMBuildRetVoid(e->builder);
   tile_arena_destroy(tables);
 

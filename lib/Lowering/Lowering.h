@@ -8,6 +8,7 @@
 #include "Layout/Layout.h"
 #include "Lowering/Emit.h"
 #include "Target/Target.h"
+#include "tile/Trace.h"
 
 // The threads that run the code being lowered.
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
   Reg thread;      // from 0 within the role
   Reg warp_thread; // that of the warp's first lane, in a form that ptxas knows to be uniform
   LLVMBasicBlockRef exit;
+  struct Recorder *recorder; // NULL unless it has trace events
 } Role;
 
 // A slot of a module-level array that a block holds while it runs, so that concurrent launches stay apart.
@@ -68,6 +70,8 @@ Reg lower_is_first_replica(Lowering *l, const Layout *layout); // NULL if every 
 // The block's index in the launch's grid, or the grid's size.
 Reg lower_grid_place(Lowering *l, size_t axis, bool is_size);
 Reg lower_cluster_rank(Lowering *l); // 0 on a target without clusters
+Reg lower_is_first_thread(Lowering *l);
+LLVMBasicBlockRef lower_if_first_warp(Lowering *l); // as emit_if
 void lower_synchronise(Lowering *l);
 void lower_synchronise_warp(Lowering *l);
 Reg lower_shuffle(Lowering *l, const char *mode, Reg value, Reg lane);
@@ -129,6 +133,10 @@ void lower_drain_rings(Lowering *l);
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l);
 
+// Trace.c. These go around the code of a role, or of an entry without roles.
+void lower_open_recorder(Lowering *l, const Block *body, TileTraceRole role);
+void lower_close_recorder(Lowering *l);
+
 // Elementwise ops compute one element from one of each operand.
 Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x);
 Reg lower_float_element(Lowering *l, const Op *op, const Reg *x);
@@ -144,4 +152,4 @@ LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
 LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared, lower_barrier;
 LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
-LowerOp lower_print;
+LowerOp lower_print, lower_event;

@@ -73,7 +73,7 @@ void lower_open_frame(Lowering *l) {
     alignment = larger(alignment, alignment_of(allocas.items[i]));
   }
   bytes = round_up(larger(bytes, 1), alignment);
-  Reg is_first = emit_compare_with(e, LLVMIntEQ, l->role.thread, 0);
+  Reg is_first = lower_is_first_thread(l);
   int64_t frames = (int64_t)1 << log2_floor((uint64_t)smaller(MOST_FRAMES, FRAME_POOL_BYTES / bytes));
   l->frame = lower_claim_slot(l, "frame", bytes, frames, is_first, true);
   emit_ptx(e, NULL, REGS(is_first, l->shared, l->frame.bytes), "@$0 st.shared.b64 [$1], $2;");
@@ -86,7 +86,7 @@ void lower_close_frame(Lowering *l) {
   if (!l->frame.lock)
     return;
   lower_synchronise(l);
-  lower_release_slot(l, l->frame, emit_compare_with(l->e, LLVMIntEQ, l->role.thread, 0), true);
+  lower_release_slot(l, l->frame, lower_is_first_thread(l), true);
 }
 
 void lower_alloca(Lowering *l, const Op *op) {

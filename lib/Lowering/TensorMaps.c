@@ -40,28 +40,18 @@ static uint32_t box_bits(const SharedBox *box) {
   return tile_linear_apply(&box->order, (uint32_t)low_mask(box->box_bits));
 }
 
-static Reg is_first_thread(Lowering *l) {
-  return emit_compare_with(l->e, LLVMIntEQ, l->role.thread, 0);
-}
-
-// Starts code that only the producer's first warp runs.
-static LLVMBasicBlockRef if_first_warp(Lowering *l) {
-  return emit_if(l->e, l->role.warps > 1 ? emit_compare_with(l->e, LLVMIntEQ, l->role.warp_thread, 0)
-                                         : emit_integer(l->e->i1, 1));
-}
-
 void lower_open_descriptors(Lowering *l, const Op *roles) {
   int64_t count = (int64_t)tile_collect(l->e->arena, roles, OP_DESCRIPTOR).count;
   if (!count)
     return;
   l->descriptors =
-      lower_claim_slot(l, "descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS, is_first_thread(l), false);
+      lower_claim_slot(l, "descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS, lower_is_first_thread(l), false);
   l->descriptors.bytes = lower_shuffle(l, "idx", l->descriptors.bytes, emit_i32(l->e, 0));
 }
 
 void lower_close_descriptors(Lowering *l) {
   if (l->descriptors.lock)
-    lower_release_slot(l, l->descriptors, is_first_thread(l), false);
+    lower_release_slot(l, l->descriptors, lower_is_first_thread(l), false);
 }
 
 static bool rounds_to_tf32(const Type *element, const Value *base) {
@@ -121,8 +111,8 @@ void lower_descriptor(Lowering *l, const Op *op) {
   for (; end->kind == OP_DESCRIPTOR; end = end->next)
     lower_bind_scalar(l, tile_result(end, 0),
                       emit_with(e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
-  LLVMBasicBlockRef built = if_first_warp(l);
-  LLVMBasicBlockRef filled = emit_if(e, is_first_thread(l));
+  LLVMBasicBlockRef built = lower_if_first_warp(l);
+  LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
   for (const Op *each = op; each != end; each = each->next)
     fill_draft(l, each);
   emit_end_if(e, filled);
@@ -253,12 +243,12 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   emit_end_counted_loop(e, &loop, WARP_SIZE, tile_type_count(access->type));
   emit_ptx(e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
   lower_synchronise_warp(l);
-  emit_ptx(e, NULL, REGS(is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+  emit_ptx(e, NULL, REGS(lower_is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
 }
 
 void lower_tensor_copy(Lowering *l, const Op *op) {
   Access access = tile_access_of(op);
-  LLVMBasicBlockRef end = if_first_warp(l);
+  LLVMBasicBlockRef end = lower_if_first_warp(l);
   Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
   Reg fits = fits_tensor_map(l, &access);
   Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};

@@ -48,6 +48,15 @@ Reg lower_cluster_rank(Lowering *l) {
   return l->target->has_clusters ? emit_special_register(l->e, "cluster.ctarank") : emit_i32(l->e, 0);
 }
 
+Reg lower_is_first_thread(Lowering *l) {
+  return emit_compare_with(l->e, LLVMIntEQ, l->role.thread, 0);
+}
+
+LLVMBasicBlockRef lower_if_first_warp(Lowering *l) {
+  return emit_if(l->e, l->role.warps > 1 ? emit_compare_with(l->e, LLVMIntEQ, l->role.warp_thread, 0)
+                                         : emit_integer(l->e->i1, 1));
+}
+
 void lower_synchronise_warp(Lowering *l) {
   emit_ptx(l->e, NULL, NO_REGS, "bar.warp.sync 0xffffffff;");
 }

@@ -55,12 +55,12 @@ static bool put_tensor(CallForm *form, const DLTensor *given, bool with_shape) {
   return true;
 }
 
-bool tile_write_call_form(const TileFunction *function, const TileArgument *arguments, size_t count, bool is_eager,
+bool tile_write_call_form(const TileFunction *function, const TileArgument *arguments, size_t count, int mode,
                           CallForm *form) {
   const Declarations *declarations = &function->declarations;
-  bool is_tuned = is_eager && function->options.flags & TILE_FUNCTION_TUNE;
+  bool is_tuned = mode & CALL_EAGER && function->options.flags & TILE_FUNCTION_TUNE;
   form->size = 0;
-  put(form, &is_eager, 1);
+  put(form, &(char){(char)mode}, 1);
   for (size_t i = 0; i < count; i++) {
     const TileArgument *argument = &arguments[i];
     size_t index = argument->name ? tile_find_declaration(declarations, argument->name) : i;

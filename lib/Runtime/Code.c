@@ -166,7 +166,7 @@ static TileStatus build_ptx(void *data, Arena *arena, EntryContents *contents) {
   return TILE_OK;
 }
 
-static TileStatus obtain(Arena *arena, TileCache *cache, const CacheRequest *request, CacheEntry **entry) {
+TileStatus tile_obtain_entry(Arena *arena, TileCache *cache, const CacheRequest *request, CacheEntry **entry) {
   if (cache)
     return tile_cache_obtain(cache, arena, request, entry);
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
@@ -182,7 +182,8 @@ static TileStatus obtain(Arena *arena, TileCache *cache, const CacheRequest *req
 }
 
 static TileStatus obtain_ptx(Arena *arena, Job *job, CacheEntry **entry) {
-  return obtain(arena, job->request->compiler->cache, &(CacheRequest){job->ptx_key, ENTRY_PTX, build_ptx, job}, entry);
+  return tile_obtain_entry(arena, job->request->compiler->cache,
+                           &(CacheRequest){job->ptx_key, ENTRY_PTX, build_ptx, job}, entry);
 }
 
 static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents) {
@@ -234,7 +235,7 @@ static CacheRequest ask_beyond_ptx(Job *job) {
 static TileStatus obtain_kernel(Arena *arena, Job *job, TileArtifact *code) {
   const CodeRequest *request = job->request;
   CacheRequest asked = ask_beyond_ptx(job);
-  TILE_TRY(obtain(arena, code->cache, &asked, &code->entry));
+  TILE_TRY(tile_obtain_entry(arena, code->cache, &asked, &code->entry));
   if (!request->load)
     return TILE_OK;
   if (!job->is_fresh) {
@@ -243,7 +244,7 @@ static TileStatus obtain_kernel(Arena *arena, Job *job, TileArtifact *code) {
       return TILE_OK;
     tile_report(tile_arena_context(arena), TILE_SEVERITY_WARNING, NO_LOCATION, "replacing a cached kernel: %s", error);
     asked.refused = code->entry;
-    TILE_TRY(obtain(arena, code->cache, &asked, &code->entry));
+    TILE_TRY(tile_obtain_entry(arena, code->cache, &asked, &code->entry));
   }
   return request->load(code, request->data);
 }
@@ -267,10 +268,15 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
 }
 
 TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifact *code) {
-  *code = (TileArtifact){request->compiler->cache};
+  const CodeSettings *settings = &tile_arena_context(arena)->settings;
+  Compiler compiler = *request->compiler;
+  compiler.cache = tile_uses_cache(settings) ? compiler.cache : NULL;
+  CodeRequest allowed = *request;
+  allowed.compiler = &compiler;
+  *code = (TileArtifact){compiler.cache};
   TILE_TRY(tile_require_specialized(request->module));
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
-  TileStatus status = obtain_code(arena, scratch, request, code);
+  TileStatus status = obtain_code(arena, scratch, &allowed, code);
   tile_arena_destroy(scratch);
   return status;
 }

@@ -45,6 +45,10 @@ typedef struct {
   const HostSide *host; // or NULL
 } CodeRequest;
 
+// As tile_cache_obtain, but without a cache it builds the entry.
+TILE_CHECKED TileStatus tile_obtain_entry(Arena *arena, TileCache *cache, const CacheRequest *request,
+                                          CacheEntry **entry);
+
 // The code lives as long as `arena`.
 TILE_CHECKED TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifact *code);
 

@@ -14,6 +14,6 @@ TileStatus tile_cpu_synchronize(Device *device, void *stream);
 TileStatus tile_cpu_time(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds);
 
 // An initialiser for DeviceMethods.
-#define CPU_DEVICE_METHODS(load, launch)                                                                               \
-  {tile_cpu_allocate,    tile_cpu_release, tile_cpu_copy_in, tile_cpu_copy_out, load, launch,                          \
-   tile_cpu_synchronize, tile_cpu_time}
+#define CPU_DEVICE_METHODS(load, launch, find_trace_control)                                                           \
+  {tile_cpu_allocate,    tile_cpu_release, tile_cpu_copy_in,  tile_cpu_copy_out, load, launch,                         \
+   tile_cpu_synchronize, tile_cpu_time,    find_trace_control}

@@ -2,6 +2,7 @@
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
+#include "Trace/Format.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -177,6 +178,14 @@ static TileStatus time_kernel(Device *device, DeviceKernel *kernel, const Launch
   return TILE_OK;
 }
 
+static TileStatus find_trace_control(Device *device, DeviceKernel *kernel, uint64_t *address) {
+  const Cuda *cuda = device->cuda;
+  CudaHandle module = NULL;
+  CudaResult result = cuda->function_module(&module, kernel);
+  result = result ? result : cuda->module_global(address, NULL, module, TRACE_CONTROL_NAME);
+  return tile_cuda_check(cuda, result, "find the kernel's trace buffer");
+}
+
 static void close_device(void *data) {
   const CudaDevice *gpu = data;
   const Device *device = &gpu->device;
@@ -200,8 +209,8 @@ static const Target *best_target(const Cuda *cuda) {
 }
 
 TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
-  static const DeviceMethods methods = {allocate, release,       copy_in,     copy_out,
-                                        load,     launch_kernel, synchronize, time_kernel};
+  static const DeviceMethods methods = {allocate,      release,     copy_in,     copy_out,          load,
+                                        launch_kernel, synchronize, time_kernel, find_trace_control};
   const char *reason = NULL;
   const Cuda *cuda = tile_cuda_open(arena, &reason);
   const Target *target = cuda ? best_target(cuda) : NULL;

@@ -40,6 +40,7 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(module_load, "cuModuleLoadData", CudaHandle *, const void *) \
   ROW(module_unload, "cuModuleUnload", CudaHandle) \
   ROW(module_function, "cuModuleGetFunction", CudaHandle *, CudaHandle, const char *) \
+  ROW(module_global, "cuModuleGetGlobal_v2", uint64_t *, size_t *, CudaHandle, const char *) \
   ROW(function_module, "cuFuncGetModule", CudaHandle *, CudaHandle) \
   ROW(launch, "cuLaunchKernel", CudaHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       CudaHandle, void **, void **) \

@@ -57,6 +57,8 @@ typedef struct {
   TileStatus (*synchronize)(Device *device, void *stream);
   // Launches once, waits, and gives the time that the kernel took.
   TileStatus (*time)(Device *device, DeviceKernel *kernel, const Launch *launch, double *seconds);
+  // The address of the TraceControl of a kernel that has one.
+  TileStatus (*find_trace_control)(Device *device, DeviceKernel *kernel, uint64_t *address);
 } DeviceMethods;
 
 // The first member of each device's own structure.

@@ -1,10 +1,14 @@
 // The one way from a public kernel to its device, for single launches and for host programs alike.
 #include "Runtime/Kernel.h"
 
+#include <stdlib.h>
+
 typedef struct {
   const Dispatch *dispatch;
   Launch launch;
   size_t first_borrowed, borrowed_count;
+  uint64_t trace_capacity;
+  Recording *recording; // NULL unless the launch is traced
 } Turn;
 
 // The interpreter and the simulator see the host's tensors, for one launch, as buffers with exact bounds.
@@ -24,6 +28,24 @@ static TileStatus borrow_tensors(Turn *turn, Memory *memory) {
   return TILE_OK;
 }
 
+static TileStatus launch_recording(const Turn *turn, Device *device, DeviceKernel *kernel, const TraceBuffer *buffer) {
+  TILE_TRY(tile_rewind_trace_buffer(buffer, turn->launch.stream));
+  TILE_TRY(device->methods->launch(device, kernel, &turn->launch));
+  return device->methods->synchronize(device, turn->launch.stream);
+}
+
+static TileStatus take_traced_turn(void *data) {
+  Turn *turn = data;
+  const TileKernel *kernel = turn->dispatch->kernel;
+  Device *device = kernel->device->device;
+  TraceBuffer buffer;
+  TILE_TRY(tile_open_trace_buffer(device, kernel->loaded, turn->trace_capacity, &buffer));
+  TileStatus status = device->memory ? borrow_tensors(turn, device->memory) : TILE_OK;
+  if (status == TILE_OK)
+    status = launch_recording(turn, device, kernel->loaded, &buffer);
+  return tile_close_trace_buffer(&buffer, status, turn->recording);
+}
+
 static TileStatus take_turn(void *data) {
   Turn *turn = data;
   const TileKernel *kernel = turn->dispatch->kernel;
@@ -39,10 +61,20 @@ static TileStatus launch_under_lock(TileContext *context, Turn *turn) {
   TileDevice *device = turn->dispatch->kernel->device;
   CudaHandle outer = tile_device_lock(device, context);
   device->is_muted = turn->dispatch->seconds;
-  TileStatus status = tile_protect(device->context, take_turn, turn);
+  TileStatus status = tile_protect(device->context, turn->recording ? take_traced_turn : take_turn, turn);
   if (turn->borrowed_count)
     tile_memory_return(device->device->memory, turn->first_borrowed, turn->borrowed_count);
   tile_device_unlock(device, outer);
+  return status;
+}
+
+static TileStatus launch_traced(TileContext *context, const Dispatch *dispatch, Launch launch) {
+  Recording recording = {dispatch->kernel->trace, dispatch->kernel->name};
+  Turn turn = {dispatch, launch, .trace_capacity = tile_trace_capacity(context), .recording = &recording};
+  TileStatus status = launch_under_lock(context, &turn);
+  if (status == TILE_OK)
+    status = tile_trace_deliver(context, &recording);
+  free(recording.records);
   return status;
 }
 
@@ -53,6 +85,11 @@ TileStatus tile_dispatch(TileContext *context, const Dispatch *dispatch) {
     arguments[i] = (Bytes){(const char *)&dispatch->words[i], kernel->parameter_sizes[i]};
   const uint32_t *grid = dispatch->grid;
   Launch launch = {{grid[0], grid[1], grid[2]}, arguments, kernel->parameter_count, dispatch->stream};
+  if (context->settings.session && !dispatch->seconds) {
+    if (kernel->trace)
+      return launch_traced(context, dispatch, launch);
+    tile_trace_note_untraced(context, kernel->name);
+  }
   const Cuda *cuda = kernel->device->cuda;
   if (!cuda || dispatch->seconds)
     return launch_under_lock(context, &(Turn){dispatch, launch});

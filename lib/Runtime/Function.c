@@ -215,6 +215,7 @@ typedef struct {
   const TileArgument *arguments;
   size_t count;
   bool is_eager;
+  int mode;
   const TileLaunchOptions *launch;
   CallForm form;
   TileCacheKey key;
@@ -290,6 +291,7 @@ static TileStatus find_or_make_kernel(Arena *scratch, Call *call, const TileBind
   TileFunction *function = call->function;
   KeyBuilder key;
   tile_key_begin(&key, "specialization");
+  tile_key_add_integer(&key, call->mode / CALL_TRACED);
   tile_key_add_value(&key, &binding->values);
   tile_key_add_tensors(&key, function, binding, false);
   call->key = tile_key_finish(&key);
@@ -300,11 +302,34 @@ static TileStatus find_or_make_kernel(Arena *scratch, Call *call, const TileBind
   return update(tile_arena_context(scratch), keep_kernel, call);
 }
 
+typedef struct {
+  TileContext *context;
+  CodeSettings settings;
+} SavedSettings;
+
+static void restore_settings(void *data) {
+  const SavedSettings *saved = data;
+  saved->context->settings = saved->settings;
+}
+
+// The winner is kept for calls that are not traced, so it must be the fastest of those.
+static TileStatus tune_untraced(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch) {
+  TileContext *context = tile_arena_context(binding->arena);
+  Arena *guard = tile_arena_create(context);
+  tile_arena_defer(guard, restore_settings,
+                   tile_duplicate(guard, &(SavedSettings){context, context->settings}, sizeof(SavedSettings)));
+  if (context->settings.session)
+    context->settings = (CodeSettings){.skips_cache = true};
+  TileStatus status = tile_tune(function, binding, launch);
+  tile_arena_destroy(guard);
+  return status;
+}
+
 static TileStatus resolve_slowly(Arena *scratch, void *data) {
   Call *call = data;
   TileFunction *function = call->function;
   call->form = (CallForm){NEW_ARRAY(scratch, char, call->form.size), call->form.size};
-  bool has_form = tile_write_call_form(function, call->arguments, call->count, call->is_eager, &call->form);
+  bool has_form = tile_write_call_form(function, call->arguments, call->count, call->mode, &call->form);
   if (has_form && follow_route(call))
     return TILE_OK;
   function->counters[TILE_FUNCTION_BINDINGS]++;
@@ -313,7 +338,7 @@ static TileStatus resolve_slowly(Arena *scratch, void *data) {
   if (call->is_eager)
     TILE_TRY(require_run_time(function, &binding));
   if (call->is_eager && function->options.flags & TILE_FUNCTION_TUNE)
-    TILE_TRY(tile_tune(function, &binding, call->launch));
+    TILE_TRY(tune_untraced(function, &binding, call->launch));
   TILE_TRY(find_or_make_kernel(scratch, call, &binding));
   if (call->is_eager)
     TILE_TRY(tile_gather_inputs(&binding, function, call->kernel, call->inputs));
@@ -328,10 +353,11 @@ static TileStatus call_function(TileContext *context, TileFunction *function, co
   call.arguments = arguments;
   call.count = count;
   call.is_eager = is_eager;
+  call.mode = CALL_EAGER * is_eager + CALL_TRACED * tile_tracing_mode(&context->settings);
   call.launch = launch;
   call.form = (CallForm){bytes, sizeof bytes};
   *kernel = NULL;
-  if (!tile_write_call_form(function, arguments, count, is_eager, &call.form) || call.form.size > sizeof bytes ||
+  if (!tile_write_call_form(function, arguments, count, call.mode, &call.form) || call.form.size > sizeof bytes ||
       !follow_route(&call))
     TILE_TRY(tile_with_scratch(context, resolve_slowly, &call));
   if (is_eager)

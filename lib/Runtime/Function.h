@@ -41,8 +41,11 @@ typedef struct {
   size_t capacity, size;
 } CallForm;
 
+// A call's mode is CALL_EAGER or 0, plus CALL_TRACED times its tile_tracing_mode.
+enum { CALL_EAGER = 1, CALL_TRACED = 2 };
+
 // False if the call is malformed, which binding will explain.
-bool tile_write_call_form(const TileFunction *function, const TileArgument *arguments, size_t count, bool is_eager,
+bool tile_write_call_form(const TileFunction *function, const TileArgument *arguments, size_t count, int mode,
                           CallForm *form);
 
 // ---- Binding.c ----

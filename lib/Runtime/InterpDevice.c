@@ -1,9 +1,11 @@
 #include "Interp/Interp.h"
 #include "Runtime/CpuDevice.h"
+#include "Runtime/InterpRecorder.h"
 
 typedef struct {
   InterpProgram *program;
   const Op *entry;
+  uint64_t trace_control; // 0 until it is asked for
 } InterpKernel;
 
 static TileStatus load(Device *device, const Image *image, const char *entry, DeviceKernel **kernel) {
@@ -22,13 +24,24 @@ static TileStatus load(Device *device, const Image *image, const char *entry, De
 
 static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Launch *launch) {
   const InterpKernel *loaded = (const InterpKernel *)kernel;
+  InterpRecorder recorder = {device->memory,
+                             tile_memory_find(device->memory, loaded->trace_control, sizeof(TraceControl))};
   return tile_interp_run(loaded->program,
                          &(InterpLaunch){loaded->entry, launch->grid, launch->arguments, launch->argument_count,
-                                         device->options.print, device->options.print_data});
+                                         device->options.print, device->options.print_data,
+                                         recorder.control ? tile_record_interpreted : NULL, &recorder});
+}
+
+static TileStatus find_trace_control(Device *device, DeviceKernel *kernel, uint64_t *address) {
+  InterpKernel *loaded = (InterpKernel *)kernel;
+  if (!loaded->trace_control)
+    TILE_TRY(tile_memory_allocate(device->memory, sizeof(TraceControl), &loaded->trace_control));
+  *address = loaded->trace_control;
+  return TILE_OK;
 }
 
 TileStatus tile_interp_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
-  static const DeviceMethods methods = CPU_DEVICE_METHODS(load, launch_kernel);
+  static const DeviceMethods methods = CPU_DEVICE_METHODS(load, launch_kernel, find_trace_control);
   *device = NEW(arena, Device);
   tile_cpu_device_init(*device, arena, options, &methods, "the interpreter");
   return TILE_OK;

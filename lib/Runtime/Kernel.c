@@ -156,13 +156,20 @@ TileStatus tile_kernel_load_code(const TileArtifact *code, void *kernel) {
                      {.ptx = tile_code_member(code, MEMBER_PTX), .cubin = tile_code_member(code, MEMBER_CUBIN)}};
   TileContext *context = tile_arena_context(loading.kernel->arena);
   Bytes *ptx = &loading.image.ptx;
-  if (!loading.kernel->device->cuda)
+  // Traced code is never cached, so a hit need not read its PTX for that.
+  if (!loading.kernel->device->cuda || !code->cache)
     TILE_TRY(tile_artifact_part(context, (TileArtifact *)code, TILE_PART_DEVICE_SOURCE, &ptx->data, &ptx->size));
+  if (!code->cache && ptx->data)
+    TILE_TRY(tile_trace_table_parse(loading.kernel->arena, ptx->data, &loading.kernel->trace));
   return tile_with_device(context, loading.kernel->device, load_image, &loading);
 }
 
 TileStatus tile_kernel_load_module(TileKernel *kernel, Module *module) {
   TileDevice *device = kernel->device;
+  if (kernel->sibling)
+    kernel->trace = kernel->sibling->trace;
+  else if (module->context->settings.session)
+    TILE_TRY(tile_instrument_for_interpreter(kernel->arena, module, &kernel->trace));
   CudaHandle outer = tile_device_lock(device, tile_arena_context(kernel->arena));
   if (!kernel->sibling) {
     tile_arena_move(module->arena, device->context);

@@ -7,6 +7,7 @@
 #include "Runtime/Code.h"
 #include "Runtime/SharedDevice.h"
 #include "Runtime/Tensor.h"
+#include "Runtime/TraceBuffer.h"
 
 enum { LARGEST_GRID = (1 << 24) - 1 };
 
@@ -41,6 +42,7 @@ struct TileKernel {
   uint8_t parameter_sizes[MAX_PARAMETERS];
   const TileKernel *sibling; // of the same code, loaded earlier and destroyed later, whose globals it shares; or NULL
   TileArtifact code;         // without an entry on the interpreter
+  const TraceTable *trace;   // NULL unless it was compiled in a trace session
   // These are in the device's context.
   Module *module; // on the interpreter
   Arena *loaded_arena;
@@ -79,7 +81,7 @@ typedef struct {
   double *seconds; // as for tile_kernel_run
 } Dispatch;
 
-// Needs no tile_protect. On a GPU it takes no lock and allocates nothing, unless it times.
+// Needs no tile_protect. On a GPU it takes no lock and allocates nothing, unless it times or traces.
 TILE_CHECKED TileStatus tile_dispatch(TileContext *context, const Dispatch *dispatch);
 
 // ---- Launch.c. These take one argument for each input, and need no tile_protect. ----

@@ -1,6 +1,7 @@
 // The PTX simulator as a device.
 #include "Runtime/CpuDevice.h"
 #include "Sim/Sim.h"
+#include "Trace/Format.h"
 
 static TileStatus load_kernel(Device *device, const Image *image, const char *entry, DeviceKernel **kernel) {
   if (!image->ptx.data)
@@ -23,8 +24,13 @@ static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Laun
   return tile_sim_launch((const SimKernel *)kernel, &simulated);
 }
 
+static TileStatus find_trace_control(Device *device, DeviceKernel *kernel, uint64_t *address) {
+  (void)device;
+  return tile_sim_find_global((const SimKernel *)kernel, TRACE_CONTROL_NAME, address);
+}
+
 TileStatus tile_sim_device_open(Arena *arena, const DeviceOptions *options, Device **device) {
-  static const DeviceMethods methods = CPU_DEVICE_METHODS(load_kernel, launch_kernel);
+  static const DeviceMethods methods = CPU_DEVICE_METHODS(load_kernel, launch_kernel, find_trace_control);
   *device = NEW(arena, Device);
   tile_cpu_device_init(*device, arena, options, &methods, "the simulator");
   return TILE_OK;

@@ -225,7 +225,8 @@ static TileStatus find_winner(void *data, Arena *arena, EntryContents *contents)
   const TileFunctionOptions *options = &tuner->function->options;
   tuner->function->counters[TILE_FUNCTION_TUNINGS]++;
   tuner->snapshots.arena = arena;
-  start_helpers(arena, tuner);
+  if (tile_uses_cache(&tile_arena_context(arena)->settings))
+    start_helpers(arena, tuner);
   TileTuningProgress progress = {.total = tuner->candidates.count};
   TileTuningProgress best = {0};
   TileStatus status = TILE_OK;
@@ -260,7 +261,8 @@ TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLau
                         binding->arguments.as.items[i].name);
   CacheEntry *entry = NULL;
   CacheRequest request = {tuning_key(context, tuner), ENTRY_TUNING, find_winner, tuner};
-  TILE_TRY(tile_cache_obtain(function->compiler.cache, arena, &request, &entry));
+  TILE_TRY(tile_obtain_entry(arena, tile_uses_cache(&context->settings) ? function->compiler.cache : NULL, &request,
+                             &entry));
   unsigned long winner = strtoul(tile_code_member(&(TileArtifact){NULL, entry}, MEMBER_METADATA).data, NULL, 10);
   binding->values = tuner->candidates.items[winner < tuner->candidates.count ? winner : 0].values;
   return TILE_OK;

@@ -156,6 +156,14 @@ static TileStatus run_grid(Machine *machine) {
   return TILE_OK;
 }
 
+TileStatus tile_sim_find_global(const SimKernel *kernel, const char *name, uint64_t *address) {
+  const uint64_t *found = tile_map_get_bytes(&kernel->globals, name, strlen(name));
+  if (!found)
+    return tile_error(kernel->context, NO_LOCATION, "the PTX has no global variable named '%s'", name);
+  *address = *found;
+  return TILE_OK;
+}
+
 TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch) {
   static const Timing timings[] = {TIMING_LATE, TIMING_EARLY, TIMING_RANDOM, TIMING_LATE, TIMING_EARLY};
   uint32_t thread_count = kernel->threads[0] * kernel->threads[1] * kernel->threads[2];

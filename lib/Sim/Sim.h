@@ -20,5 +20,7 @@ typedef struct {
 TILE_CHECKED TileStatus tile_sim_load(Arena *arena, Memory *memory, const SourceFile *ptx, const char *entry,
                                       const SimKernel *sibling, SimKernel **kernel);
 
+TILE_CHECKED TileStatus tile_sim_find_global(const SimKernel *kernel, const char *name, uint64_t *address);
+
 // Stops at the first fault, reports it and returns TILE_ERROR_DEVICE.
 TILE_CHECKED TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch);

@@ -52,3 +52,22 @@ TileStatus tile_protect(TileContext *context, TileStatus (*work)(void *data), vo
 void tile_out_of_memory(TileContext *context) {
   longjmp(*context->recovery, LEFT_WITHOUT_MEMORY);
 }
+
+void tile_context_set_caching(TileContext *context, int uses_cache) {
+  context->settings.skips_cache = !uses_cache;
+}
+
+int tile_context_caching(const TileContext *context) {
+  return !context->settings.skips_cache;
+}
+
+void tile_context_set_ptx_hook(TileContext *context, TilePtxHook hook, void *user_data) {
+  context->settings.hook = hook;
+  context->settings.hook_data = hook ? user_data : NULL;
+}
+
+TilePtxHook tile_context_ptx_hook(const TileContext *context, void **user_data) {
+  if (user_data)
+    *user_data = context->settings.hook_data;
+  return context->settings.hook;
+}

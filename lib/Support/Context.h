@@ -21,9 +21,31 @@
 
 typedef struct Arena Arena;
 
+typedef enum { RANGES_UNLESS_EVENTS, RANGES_ALWAYS, RANGES_NEVER } AutomaticRanges; // as TileTraceChoice
+
+// What a context decides for all that is compiled in it. A trace session saves and restores it whole.
+typedef struct {
+  bool skips_cache;
+  TilePtxHook hook;
+  void *hook_data;
+  struct TileTraceSession *session; // the innermost that is active, or NULL
+  AutomaticRanges automatic_ranges;
+  bool drops_payloads;
+} CodeSettings;
+
+static inline bool tile_uses_cache(const CodeSettings *settings) {
+  return !settings->skips_cache && !settings->hook && !settings->session;
+}
+
+// A small number for each way in which the settings trace a kernel; 0 if they do not.
+static inline int tile_tracing_mode(const CodeSettings *settings) {
+  return settings->session ? 1 + 2 * (int)settings->automatic_ranges + settings->drops_payloads : 0;
+}
+
 struct TileContext {
   TileDiagnosticHandler handler;
   void *user_data;
+  CodeSettings settings;
   jmp_buf *recovery;
   Arena *arenas; // newest first
   uint64_t arenas_made;

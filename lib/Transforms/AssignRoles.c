@@ -276,6 +276,8 @@ static void consume(Job *job) {
   if (!ring->taken) {
     Builder first = tile_builder_before(ring->first_user);
     Builder last = tile_builder_after(ring->last_user);
+    first.location = job->feed.load->location;
+    first.origin = job->feed.load->origin;
     ring->taken = tile_build_value(&first, OP_TAKE, tile_type_scalar(first.module, TYPE_I32), VALUES(ring->ring));
     tile_build(&last, OP_RELEASE, NO_TYPES, VALUES(ring->ring, ring->taken));
   }

@@ -22,8 +22,8 @@ static const Registered passes[] = {
 };
 
 // Passes that only add speed return at once at -O0.
-static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,plan-block,"
-                                       "split-tiles,licm,absorb-blocks,licm,"
+static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
+                                       "split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
                                        "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
                                        "prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
                                        "assign-layouts,dce,allocate-shared,insert-barriers";
@@ -74,9 +74,16 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
   return TILE_OK;
 }
 
+static TileStatus run_default(Module *module, const PassSettings *settings) {
+  bool is_traced = module->context->settings.session;
+  TILE_TRY(tile_run_passes(module, is_traced ? "" : "strip-trace", settings));
+  TILE_TRY(tile_run_passes(module, default_pipeline, settings));
+  return tile_run_passes(module, is_traced ? "instrument" : "", settings);
+}
+
 static TileStatus run_named(Module *module, Bytes name, Bytes options, const PassSettings *settings) {
   if (tile_bytes_equal(name, "default"))
-    return tile_run_passes(module, default_pipeline, settings);
+    return run_default(module, settings);
   for (size_t i = 0; i < COUNT_OF(passes); i++)
     if (tile_bytes_equal(name, passes[i].info.name))
       return run_pass(module, &passes[i], options, settings);

@@ -71,6 +71,8 @@ static void pipeline_loop(Pipeliner *pipeliner, int64_t stages) {
   Value *stage = tile_add_carried(loop, tile_build_integer(&before, TYPE_I32, 0));
 
   Builder top = tile_builder_before(body->first);
+  top.location = pipeliner->feeds.items[0].load->location;
+  top.origin = pipeliner->feeds.items[0].load->origin;
   Value *token = wait_for_copies(&top, pipeliner->feeds, stages - 2);
   Value *ahead = tile_build_integer(&top, TYPE_I32, stages - 1);
   prefetch(pipeliner, &top, tile_argument(body, 0), ahead, stage_after(&top, stage, stages - 1, stages));

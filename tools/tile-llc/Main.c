@@ -1,4 +1,5 @@
 #include "Common/Compiling.h"
+#include "tile/Trace.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ static TileStatus run(Tool *tool) {
   const char *entry = NULL;
   const char *embed = NULL;
   bool verify_each = false;
+  bool traces = false;
   const Option options[] = {
       {"mcpu", "TARGET", "Compile for this GPU (default: sm_90)", .value = &flags.target},
       OPTION_LEVEL(flags),
@@ -32,6 +34,7 @@ static TileStatus run(Tool *tool) {
       {"embed", "cubin|ptx", "For host-c: the form of the kernels in it (default: cubin)", .value = &embed},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
       OPTION_LINE_INFO(flags),
+      {"trace", NULL, "Record trace events, when tile-run --trace runs the PTX", .flag = &traces},
       {"verify-each", NULL, "Run the verifier after every pass", .flag = &verify_each},
       OPTION_LIBDEVICE(flags),
       OPTION_PTXAS(flags),
@@ -56,6 +59,11 @@ static TileStatus run(Tool *tool) {
     return tile_usage_error(tool, "a cubin is not for a terminal; name a file with -o");
   compile.compiler.options.verify_each = verify_each;
   TILE_TRY(tile_attach_cache(tool, CACHE_IF_NAMED, &compile.compiler));
+  TileTraceSession *session = NULL;
+  if (traces) {
+    TILE_TRY(tile_trace_session_create(tool->context, NULL, &session));
+    TILE_TRY(tile_trace_session_enter(session));
+  }
   Bytes code;
   TILE_TRY(tile_compile_file(tool, input, compile, (Emit)form, &code));
   return tile_tool_write(tool, output, code);

@@ -1,6 +1,7 @@
 #include "Asm/Template.h"
 #include "Driver/Input.h"
 #include "tile-run/Host.h"
+#include "tile-run/Trace.h"
 #include "tile-run/Tuning.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ typedef struct {
   bool has_grid, bench, tunes, wants_stats, wants_cache_stats;
   CompileSetup compile;
   DeviceOptions device_options;
+  Tracing tracing;
   // Made on the way.
   Bytes source;
   TileArgument values;
@@ -79,6 +81,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
       {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
       {"tune", NULL, "First find the fastest values for the parameters that -D leaves open", .flag = &run->tunes},
+      OPTIONS_TRACE(run->tracing),
       {"cache-stats", NULL, "Print what the cache did", .flag = &run->wants_cache_stats},
       {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &seed},
       {"stats", NULL, "Print the simulator's counts of instructions and accesses", .flag = &run->wants_stats},
@@ -86,15 +89,15 @@ static TileStatus parse_options(Run *run, bool *answered) {
       OPTION_LINE_INFO(flags),
       OPTION_LIBDEVICE(flags),
   };
-  CommandLine command_line = {
-      "FILE [options] -- ARG...",
-      "Runs one kernel of Tile IR or PTX, or a host function. Each ARG is a .npy file for a pointer or a\n"
-      "tensor, or a number. A host function's optional tensor or output may be 'none', or be left off the end.",
-      options,
-      COUNT_OF(options),
-      tile_describe_targets(tool),
-      &run->input,
-      &run->words};
+  CommandLine command_line = {"FILE [options] -- ARG...",
+                              "Runs one kernel of Tile IR or PTX, or a host function.\n"
+                              "Each ARG is a .npy file for a pointer or a tensor, or a number.\n"
+                              "A host function's optional tensor or output may be 'none', or be left off the end.",
+                              options,
+                              COUNT_OF(options),
+                              tile_describe_targets(tool),
+                              &run->input,
+                              &run->words};
   TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
   if (*answered)
     return TILE_OK;
@@ -136,6 +139,8 @@ static TileStatus read_host_arguments(Run *run) {
   if (run->has_grid || run->tunes)
     return tile_usage_error(run->tool, "option '--%s' is for a kernel, and '%s' is a host function",
                             run->has_grid ? "grid" : "tune", run->signature.name);
+  if (run->bench && run->tracing.path)
+    return tile_usage_error(run->tool, "--bench would time the collection of a host function's trace; use one of them");
   TILE_TRY(tile_parse_host_arguments(run->tool, &run->signature, run->words, &run->host));
   run->arguments = run->host.arguments;
   return TILE_OK;
@@ -223,6 +228,9 @@ static TileStatus tune(Run *run) {
 static TileStatus load_code(const TileArtifact *code, void *data) {
   Run *run = data;
   run->image.ptx = tile_code_member(code, MEMBER_PTX);
+  if (run->tracing.session)
+    TILE_TRY(tile_artifact_part(run->tool->context, (TileArtifact *)code, TILE_PART_DEVICE_SOURCE, &run->image.ptx.data,
+                                &run->image.ptx.size));
   run->image.cubin = tile_code_member(code, MEMBER_CUBIN);
   return run->device->methods->load(run->device, &run->image, run->signature.name, &run->kernel);
 }
@@ -279,6 +287,7 @@ static TileStatus bench(Run *run) {
   run->is_muted = true;
   double total = 0;
   while (count < FEWEST_TIMINGS || (count < MOST_TIMINGS && total < bench_seconds)) {
+    TILE_TRY(tile_trace_next_launch(&run->tracing));
     TILE_TRY(run->host.function ? tile_run_host(&run->host, &times[count])
                                 : run->device->methods->time(run->device, run->kernel, &run->launch, &times[count]));
     total += times[count++];
@@ -293,6 +302,8 @@ static TileStatus bench(Run *run) {
 static TileStatus launch_kernel(Run *run) {
   Device *device = run->device;
   TILE_TRY(send_arguments(run));
+  TILE_TRY(tile_trace_kernel(run->tool, &run->tracing, device, run->kernel, run->signature.name, &run->image));
+  TILE_TRY(tile_trace_next_launch(&run->tracing));
   TILE_TRY(device->methods->launch(device, run->kernel, &run->launch));
   return device->methods->synchronize(device, run->launch.stream);
 }
@@ -313,6 +324,7 @@ static TileStatus launch_and_save(Run *run) {
   }
   if (run->bench)
     TILE_TRY(bench(run));
+  TILE_TRY(tile_write_trace(run->tool, &run->tracing));
   for (size_t i = 0; i < run->saves.count; i++) {
     Save save = run->saves.items[i];
     TILE_TRY(tile_tool_write(run->tool, save.path,
@@ -330,10 +342,13 @@ static TileStatus run_tool(Tool *tool) {
   TILE_TRY(tile_read_file(tool->arena, run.input, &run.source));
   TILE_TRY(read_input(&run));
   TILE_TRY(check_saves(&run));
+  TILE_TRY(tile_prepare_tracing(tool, &run.tracing));
   TILE_TRY(open_device(&run));
   TILE_TRY(tile_attach_cache(tool, CACHE_BY_DEFAULT, &run.compile.compiler));
   if (run.tunes)
     TILE_TRY(tune(&run));
+  if (run.tracing.session)
+    TILE_TRY(tile_trace_session_enter(run.tracing.session));
   TILE_TRY(run.host.function ? tile_load_host(&run.host, run.device, &run.compile.compiler) : load_kernel(&run));
   if (run.wants_cache_stats)
     report_cache(&run);

@@ -108,7 +108,7 @@ def product_configs(m: int, dtype: str) -> list[Config]:
     if m <= 64:
         return [Config((64, 64, 128)), Config((64, 64, 256)), Config((64, 32, 256)), Config((64, 128, 128))]
     return [Config((128, 256, depth)), Config((256, 128, depth)), Config((128, 128, depth)),
-            Config((128, 128, depth), occupancy=2), Config((128, 256, depth), num_ctas=2)]
+            Config((128, 128, depth), occupancy=2), Config((128, 256, depth), num_ctas=2), Config((256, 256, depth))]
 
 
 def matmul(shape: tuple[int, int, int], goal: Goal, dtype: str = BF16, column_major: bool = False) -> Workload:
@@ -136,7 +136,7 @@ def gathered_matmul(shape: tuple[int, int, int]) -> Workload:
 
 def attention(heads: int, depth: int, causal: bool, batch: int = 4, length: int = 4096) -> Workload:
     array = Array((batch * heads, length, depth))
-    configs = [Config((128, 128)), Config((128, 64)), Config((256, 64 if depth > 64 else 128)),
+    configs = [Config((128, 128)), Config((128, 64)), Config((256, 64)), Config((256, 128)),
                Config((64, 64), occupancy=2), Config((128, 64), occupancy=2)]
     return Workload(f"attention_{heads}x{depth}{'_causal' if causal else ''}", kernels.attention, "attention",
                     (array,) * 3, array, configs, lambda c, _: (length // c.tile[0], batch * heads), ATTENTION,

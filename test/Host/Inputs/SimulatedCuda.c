@@ -104,6 +104,7 @@ int cuModuleLoadData(LoadedModule **module, const char *ptx) { return LOCKED(loa
 int cuModuleUnload(void *module) { return 0; }
 int cuModuleGetFunction(Function **to, LoadedModule *from, const char *name) { return LOCKED(load_function(to, from, name), NOT_FOUND); }
 int cuFuncGetModule(LoadedModule **module, const Function *function) { return *module = function->module, 0; }
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, LoadedModule *module, const char *name) { return LOCKED(device->methods->find_trace_control(device, module->first, address), NOT_FOUND); }
 int cuLibraryLoadData(LoadedModule **module, const char *ptx) { return cuModuleLoadData(module, ptx); }
 int cuLibraryGetKernel(Function **to, LoadedModule *from, const char *name) { return cuModuleGetFunction(to, from, name); }
 int cuStreamSynchronize(void *stream) { return 0; }

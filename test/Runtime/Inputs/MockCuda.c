@@ -17,6 +17,7 @@ _Thread_local void *mock_stream, *mock_context;
 
 #define LOG(...) (is_quiet ? 0 : fprintf(stderr, __VA_ARGS__))
 static char cubin[] = "mock cubin";
+static uint64_t global[4]; // every module's every variable
 
 static int outcome(const char *function) {
   const char *failure = getenv("MOCK_FAIL");
@@ -60,6 +61,7 @@ int cuLinkDestroy(void *link) { return destroy(); }
 int cuModuleLoadData(void **module, const char *image) { return strcmp(image, cubin) ? 200 : create(__func__, module); }
 int cuModuleUnload(void *module) { return destroy(); }
 int cuModuleGetFunction(void **function, void *module, const char *name) { return *function = module, 0; }
+int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char *name) { return *address = global, 0; }
 int cuFuncGetModule(void **module, void *function) { return *module = function, 0; }
 int cuMemPoolCreate(void **pool, const void *properties) { return create(__func__, pool); }
 int cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }

@@ -11,8 +11,8 @@ import numpy as np
 GRIDS = [(1, 1, 40), (2, 1, 328), (3, 1, 40), (1, 4, 72), (3, 2, 328), (3, 3, 72), (4, 3, 40), (2, 2, 0)]
 
 
-def run(command, folder, rows, columns, k, *options):
-    m, n = 128 * rows - 5, 64 * columns - 8
+def run(command, folder, rows, columns, k, *options, tile=(128, 64)):
+    m, n = tile[0] * rows - 5, tile[1] * columns - 8
     draw = np.random.default_rng(0)
     a, b, c = (draw.integers(-3, 4, shape) for shape in [(m, k), (k, n), (m, n)])
     files = [Path(folder) / f"{name}.npy" for name in "abc"]
@@ -41,4 +41,5 @@ def main(command):
         assert loaded == [3 * 8192 + 6 * 4096, 6 * 8192 + 6 * 4096], loaded
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,16 @@
+// Writes the interpreter's trace events as a kernel would, with its count of ops for both clocks. Blocks run one at a
+// time, so each has one chunk, which grows.
+#pragma once
+
+#include "Interp/Interp.h"
+#include "Trace/Format.h"
+
+// Start one with the first two members.
+typedef struct {
+  const Memory *memory;
+  TraceControl *control;
+  TraceHeader *chunk; // the latest
+} InterpRecorder;
+
+// For InterpLaunch, with the recorder as its data.
+void tile_record_interpreted(const InterpEvent *event, void *data);

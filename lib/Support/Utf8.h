@@ -1,0 +1,10 @@
+// Tells UTF-8 from other bytes.
+#pragma once
+
+#include "Support/Text.h"
+
+// The size of the character that `text` starts with; 0 if that is no UTF-8, or there is none.
+size_t tile_utf8_character_size(Bytes text);
+
+// How much of the start of `text` is whole, valid characters.
+size_t tile_utf8_valid_size(Bytes text);
