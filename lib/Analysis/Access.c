@@ -1,5 +1,7 @@
 #include "Analysis/Access.h"
 
+#include <string.h>
+
 bool tile_is_access(const Op *op) {
   return op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_ATOMIC || op->kind == OP_COPY ||
          op->kind == OP_TENSOR_COPY;
@@ -146,4 +148,22 @@ int64_t tile_hint(const Op *op, const char *target_name, const char *hint, int64
   if (!found)
     found = tile_attr_lookup(tile_attr_lookup(hints, "default"), hint);
   return found ? found->integer : fallback;
+}
+
+// The dictionary, which may be NULL, with `item` in place of any of that name.
+static Attr with_item(Arena *arena, const Attr *dictionary, Attr item) {
+  VECTOR(Attr) items = {0};
+  for (size_t i = 0; dictionary && i < dictionary->count; i++)
+    if (strcmp(dictionary->items[i].name, item.name) != 0)
+      VECTOR_PUSH(arena, &items, dictionary->items[i]);
+  VECTOR_PUSH(arena, &items, item);
+  return (Attr){ATTR_KIND_DICTIONARY, .count = items.count, .items = items.items};
+}
+
+void tile_set_hint(Op *op, const char *target_name, const char *hint, int64_t value) {
+  Arena *arena = op->module->arena;
+  const Attr *hints = tile_op_attr(op, ATTR_HINTS);
+  Attr group = with_item(arena, tile_attr_lookup(hints, target_name), (Attr){ATTR_KIND_INTEGER, value, .name = hint});
+  group.name = target_name;
+  tile_op_set_attr(op, ATTR_HINTS, with_item(arena, hints, group));
 }

@@ -51,3 +51,5 @@ int tile_common_vector_bits(const AccessWidth *width, const LinearMap *offsets);
 
 // An integer hint of an entry or an access for that target, or `fallback`.
 int64_t tile_hint(const Op *op, const char *target_name, const char *hint, int64_t fallback);
+// The op borrows both names.
+void tile_set_hint(Op *op, const char *target_name, const char *hint, int64_t value);

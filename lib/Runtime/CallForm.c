@@ -47,7 +47,7 @@ static bool put_tensor(CallForm *form, const DLTensor *given, bool with_shape) {
     return false;
   const TensorFacts *facts = &tensor.facts;
   uint32_t words[] = {tensor.element | (uint32_t)tensor.rank << 8 | (uint32_t)tensor.item_bits << 16 |
-                          facts->is_aligned << 24,
+                          facts->is_aligned << 24 | facts->straddles << 25,
                       facts->unit_strides, facts->wide_strides, facts->wide_sizes};
   put(form, words, sizeof words);
   for (int dim = 0; with_shape && dim < tensor.rank; dim++)

@@ -8,6 +8,7 @@
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
 #include "Support/File.h"
+#include "Transforms/Products.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -58,7 +59,8 @@ static TileCacheKey identify_assembler(Arena *scratch, const Compiler *compiler)
   if (compiler->cuda) {
     tile_key_add_integer(&key, compiler->cuda->compute_capability);
     add_file(scratch, &key, tile_cuda_library_path(compiler->cuda));
-  } else {
+  }
+  if (!compiler->cuda || compiler->options.target->has_wgmma) {
     for (const char *const *path = tile_list_ptxas(scratch, compiler->ptxas); *path; path++)
       add_file(scratch, &key, *path);
   }
@@ -200,7 +202,7 @@ static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents
   count(compiler, TILE_CACHE_LINKS);
   Bytes *cubin = &contents->members[MEMBER_CUBIN];
   if (compiler->cuda)
-    return tile_cuda_link_for_gpu(compiler->cuda, arena, ptx, cubin);
+    return tile_cuda_link_for_gpu(compiler->cuda, arena, ptx, compiler->ptxas, cubin);
   const CompileOptions *options = &compiler->options;
   return tile_assemble(arena, ptx, &(AssembleOptions){options->target, options->line_info, compiler->ptxas}, cubin);
 }
@@ -225,6 +227,7 @@ static CacheRequest ask_beyond_ptx(Job *job) {
   tile_key_begin(&key, request->host ? "program" : "kernel");
   tile_key_add_key(&key, &job->ptx_key);
   tile_key_add_key(&key, &request->compiler->assembler_identity);
+  tile_key_add_bool(&key, request->compiler->wants_cubin);
   if (!request->host)
     return (CacheRequest){tile_key_finish(&key), ENTRY_KERNEL, build_kernel, job};
   tile_key_add_bytes(&key, request->host->plan);
@@ -267,6 +270,17 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
   return request->load ? request->load(code, request->data) : TILE_OK;
 }
 
+// Without ptxas, only the driver's loader compiles wgmma at full speed (see CudaDevice.c), and it keeps the cubin.
+static bool is_left_to_loader(Arena *scratch, const Compiler *compiler, const Module *module) {
+  if (!compiler->cuda || !compiler->options.target->has_wgmma)
+    return false;
+  FOR_EACH_OP (entry, &module->body)
+    FOR_EACH_NESTED_OP (op, entry)
+      if (tile_is_product(op) || op->kind == OP_MMAF_SCALED)
+        return !*tile_list_ptxas(scratch, compiler->ptxas);
+  return false;
+}
+
 TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifact *code) {
   const CodeSettings *settings = &tile_arena_context(arena)->settings;
   Compiler compiler = *request->compiler;
@@ -276,6 +290,7 @@ TileStatus tile_obtain_code(Arena *arena, const CodeRequest *request, TileArtifa
   *code = (TileArtifact){compiler.cache};
   TILE_TRY(tile_require_specialized(request->module));
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
+  compiler.wants_cubin &= !is_left_to_loader(scratch, &compiler, request->module);
   TileStatus status = obtain_code(arena, scratch, &allowed, code);
   tile_arena_destroy(scratch);
   return status;

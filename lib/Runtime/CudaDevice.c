@@ -60,13 +60,23 @@ static TileStatus check_target(const Cuda *cuda, const Target *target) {
                    cuda->compute_capability);
 }
 
+// cuLink makes relocatable code, in which a division is a call to another unit. Beside such a call, every wgmma waits
+// for the one before it and setmaxnreg is ignored, which can halve a kernel's speed.
+static bool needs_whole_program(Bytes ptx) {
+  return strstr(ptx.data, "wgmma.mma_async");
+}
+
+static bool has_line_info(Bytes ptx) {
+  return strstr(ptx.data, "\t.loc");
+}
+
 static TileStatus link_ptx(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin) {
   const Target *target = tile_ptx_target(ptx);
   if (target)
     TILE_TRY(check_target(cuda, target));
   Assembled assembled;
   TILE_TRY(tile_cuda_link(cuda, arena, ptx, target && tile_target_is_exclusive(target) ? target : NULL,
-                          strstr(ptx.data, "\t.loc") != NULL, &assembled));
+                          has_line_info(ptx), &assembled));
   tile_report_assembler_log(tile_arena_context(arena), assembled.log);
   *cubin = assembled.cubin;
   return TILE_OK;
@@ -75,15 +85,41 @@ static TileStatus link_ptx(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cub
 typedef struct {
   Cuda cuda; // a copy, whose arena is the calling thread's
   Bytes ptx, *cubin;
+  const char *ptxas;
+  Assembled assembled;
 } Linking;
 
+// A ptxas may be too new for the driver.
+static TileStatus assemble_loadable(Arena *scratch, void *data) {
+  Linking *linking = data;
+  const Cuda *cuda = &linking->cuda;
+  (void)scratch;
+  AssembleOptions options = {tile_ptx_target(linking->ptx), has_line_info(linking->ptx), linking->ptxas};
+  TILE_TRY(options.target ? tile_run_ptxas(cuda->arena, linking->ptx, &options, &linking->assembled)
+                          : TILE_ERROR_INPUT);
+  CudaHandle module = NULL;
+  TILE_TRY(tile_cuda_check(cuda, cuda->module_load(&module, linking->assembled.cubin.data), "load the cubin"));
+  return tile_cuda_check(cuda, cuda->module_unload(module), "unload the cubin");
+}
+
 static TileStatus link_protected(void *data) {
-  const Linking *linking = data;
+  Linking *linking = data;
+  TileContext *context = tile_arena_context(linking->cuda.arena);
+  char error[QUIET_ERROR_SIZE];
+  TileStatus status = needs_whole_program(linking->ptx) ? tile_quietly(context, assemble_loadable, linking, error)
+                                                        : TILE_ERROR_UNSUPPORTED;
+  if (status == TILE_ERROR_MEMORY)
+    return tile_no_memory(context);
+  if (status == TILE_OK) {
+    tile_report_assembler_log(context, linking->assembled.log);
+    *linking->cubin = linking->assembled.cubin;
+    return TILE_OK;
+  }
   return link_ptx(&linking->cuda, linking->cuda.arena, linking->ptx, linking->cubin);
 }
 
-TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin) {
-  Linking linking = {*cuda, ptx, cubin};
+TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, const char *ptxas, Bytes *cubin) {
+  Linking linking = {*cuda, ptx, cubin, ptxas};
   linking.cuda.arena = arena;
   CudaHandle outer = tile_cuda_enter(cuda);
   TileStatus status = tile_protect(tile_arena_context(arena), link_protected, &linking);
@@ -110,6 +146,9 @@ static TileStatus load_module(const Cuda *cuda, const Image *image, CudaHandle *
   if (!image->cubin.size && !image->ptx.size)
     return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
                      "a GPU needs PTX or a cubin: compile the module first");
+  // The loader compiles PTX as a whole program. If it fails, the linker will say why.
+  if (!image->cubin.size && needs_whole_program(image->ptx) && !cuda->module_load(module, image->ptx.data))
+    return TILE_OK;
   Arena *scratch = tile_arena_create(context);
   Bytes cubin = image->cubin;
   TileStatus status = cubin.size ? TILE_OK : link_ptx(cuda, scratch, image->ptx, &cubin);

@@ -96,8 +96,10 @@ static inline void tile_cuda_leave(const Cuda *cuda, CudaHandle outer) {
 TILE_CHECKED TileStatus tile_cuda_check_in(TileContext *context, const Cuda *cuda, CudaResult result,
                                            const char *action);
 
-// In CudaDevice.c. PTX that also suits later GPUs is linked for the one at hand.
-TILE_CHECKED TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, Bytes *cubin);
+// In CudaDevice.c. PTX that also suits later GPUs is linked for the one at hand. PTX that cuLink would slow down goes
+// to `ptxas`, or to one that is found if that is NULL, unless that fails.
+TILE_CHECKED TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, const char *ptxas,
+                                               Bytes *cubin);
 
 // The driver's file, or NULL.
 const char *tile_cuda_library_path(const Cuda *cuda);

@@ -1,5 +1,7 @@
 #include "Runtime/Function.h"
 
+#include "Analysis/Access.h"
+#include "Analysis/ControlFlow.h"
 #include "Asm/Template.h"
 #include "Driver/Input.h"
 #include "Driver/ModuleBuilder.h"
@@ -165,13 +167,27 @@ TileStatus tile_instantiate(Arena *scratch, const TileFunction *function, const 
   return status;
 }
 
-static void assume_tensors(const TileFunction *function, const TileBinding *binding, const Op *entry,
-                           TileKernel *kernel) {
+// Left to itself, pair-blocks must guess from the sizes whether rows straddle cache lines.
+static void hint_at_pairs(const Target *target, Op *entry, bool straddles) {
+  bool has_product = tile_contains_kind(entry, OP_MMAF) || tile_contains_kind(entry, OP_MMAI);
+  if (has_product && target->has_wgmma && !tile_hint(entry, target->name, "num_cta_in_cga", 0))
+    tile_set_hint(entry, target->name, "num_cta_in_cga", straddles ? 2 : 1);
+}
+
+static void assume_tensors(const TileFunction *function, const TileBinding *binding, Op *entry, TileKernel *kernel) {
+  bool has_matrix = false;
+  bool straddles = false;
   for (size_t i = 0; i < kernel->inputs.count && !(function->options.flags & TILE_FUNCTION_GENERIC); i++) {
     size_t index = tile_find_declaration(&function->declarations, kernel->inputs.items[i].name);
-    if (index < function->declarations.count && binding->tensors[index])
-      tile_kernel_assume(&kernel->inputs.items[i], entry, binding->tensors[index]);
+    const Tensor *tensor = index < function->declarations.count ? binding->tensors[index] : NULL;
+    if (!tensor)
+      continue;
+    tile_kernel_assume(&kernel->inputs.items[i], entry, tensor);
+    has_matrix |= tensor->rank > 1;
+    straddles |= tensor->facts.straddles;
   }
+  if (has_matrix && function->compiler.options.target)
+    hint_at_pairs(function->compiler.options.target, entry, straddles);
 }
 
 TileStatus tile_make_kernel(Arena *scratch, const TileFunction *function, const TileBinding *binding,

@@ -59,6 +59,7 @@ const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor) {
     facts.unit_strides |= (uint32_t)(stride == 1) << dim;
     facts.wide_strides |= (uint32_t)!(stride & narrow_bits) << dim;
     facts.wide_sizes |= (uint32_t)(stride == 1 && !(size & narrow_bits)) << dim;
+    facts.straddles |= !(stride & narrow_bits) && stride % (tile_wide_count(tensor) * WIDES_PER_CACHE_LINE);
     tensor->loose_strides |= (uint32_t)(stride != count && size > 1) << dim;
     if (size < 0 || __builtin_mul_overflow(count, size, &count))
       return "has a size that is negative or too large";

@@ -6,13 +6,14 @@
 #include <dlpack/dlpack.h>
 
 // What the widest accesses and bulk copies need.
-enum { WIDE_BYTES = 16 };
+enum { WIDE_BYTES = 16, WIDES_PER_CACHE_LINE = 8 };
 
 // Each set has a bit for each dimension. A multiple of WIDE_BYTES is "wide".
 typedef struct {
   uint32_t is_aligned;
   uint32_t unit_strides, wide_strides;
   uint32_t wide_sizes; // only where the stride is 1
+  uint32_t straddles;  // a stride is wide, but no multiple of a cache line; this only steers speed, and is not checked
 } TensorFacts;
 
 typedef struct {

@@ -9,31 +9,13 @@
 #include "Analysis/Effects.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Rewrite.h"
+#include "Transforms/Rings.h"
 #include "Transforms/TensorMaps.h"
-
-enum { MOST_STAGES = 8 };
-
-typedef enum { BY_TMA, BY_CP_ASYNC, BY_THREADS } Transport;
-
-// Feeds that consumers start and stop using at the same ops share a ring.
-typedef struct {
-  Op *first_user, *last_user;
-  Value *ring, *claimed, *taken;
-  int64_t stages;
-} Ring;
-
-typedef struct {
-  Feed feed;
-  Transport transport;
-  Op *first_user, *last_user;
-  Ring *ring;
-} Job;
 
 typedef struct {
   Pass *pass;
   FactTable facts;
-  VECTOR(Job) jobs;
-  int64_t producer_warps;
+  Jobs jobs;
 } Planner;
 
 static bool fits_tma(const Pass *pass, const FactTable *facts, const Feed *feed) {
@@ -83,14 +65,10 @@ static bool find_users(Pass *pass, Job *job) {
   }
 }
 
-static Transport choose_transport(Planner *planner, const Feed *feed) {
-  const char *no_tma = tile_why_not_tma(planner->pass, &planner->facts, feed);
-  if (!no_tma)
+static Transport choose_transport(const Planner *planner, const Feed *feed) {
+  if (fits_tma(planner->pass, &planner->facts, feed))
     return BY_TMA;
-  const char *no_async = tile_why_not_async(&planner->facts, feed);
-  tile_remark(feed->load, TILE_SEVERITY_MISSED, "NoTMA", "this load does not use TMA because %s", no_tma);
-  planner->producer_warps = WARPGROUP_WARPS;
-  return no_async ? BY_THREADS : BY_CP_ASYNC;
+  return tile_why_not_async(&planner->facts, feed) ? BY_THREADS : BY_CP_ASYNC;
 }
 
 static Feeds find_movable_feeds(Planner *planner) {
@@ -107,67 +85,43 @@ static Feeds find_movable_feeds(Planner *planner) {
                   reason);
       continue;
     }
+    job.transport = choose_transport(planner, &job.feed);
     VECTOR_PUSH(pass->arena, &movable, job.feed);
     VECTOR_PUSH(pass->arena, &planner->jobs, job);
   }
   return movable;
 }
 
-// A feed turns over quickly if its loop holds no other loop with a feed.
-static bool is_hot(const Planner *planner, const Job *job) {
-  const Op *loop = tile_enclosing_loop(job->feed.load);
-  for (size_t i = 0; loop && i < planner->jobs.count; i++) {
-    const Op *other = tile_enclosing_loop(planner->jobs.items[i].feed.load);
-    if (other != loop && tile_op_contains(loop, other))
-      return false;
+static void build_ring(Builder *builder, Ring *ring) {
+  const Ring *owner = ring->owner;
+  int64_t arrivals = 0;
+  ring->ring = owner == ring
+                   ? tile_build_value(builder, OP_RING, tile_type_simple(builder->module, TYPE_RING), NO_VALUES)
+                   : owner->ring;
+  for (size_t i = 0; i < ring->jobs.count; i++) {
+    Feed *feed = &ring->jobs.items[i]->feed;
+    arrivals += ring->jobs.items[i]->transport == BY_TMA ? 1 : WARPGROUP_WARPS * WARP_SIZE;
+    feed->stages = owner->stages;
+    if (owner == ring)
+      tile_build_feed_buffer(builder, feed);
+    feed->buffer = owner->jobs.items[i]->feed.buffer;
   }
-  return loop != NULL;
+  tile_op_set_integer(ring->ring->op, ATTR_STAGES, owner->stages);
+  tile_op_set_integer(ring->ring->op, ATTR_ARRIVALS, arrivals);
 }
 
-// False if nothing would run ahead.
-static bool choose_stages(Planner *planner, int64_t room) {
-  int64_t hot = 0;
-  int64_t warm = 0;
+// One warp can issue TMA, but threads that move the bytes themselves need more.
+static int64_t choose_producer_warps(const Planner *planner) {
+  int64_t warps = 1;
   for (size_t i = 0; i < planner->jobs.count; i++) {
-    Job *job = &planner->jobs.items[i];
-    int64_t bytes = tile_feed_bytes(&job->feed);
-    hot += is_hot(planner, job) ? bytes : 0;
-    warm += !is_hot(planner, job) && tile_enclosing_loop(job->feed.load) ? bytes : 0;
-    room -= is_hot(planner, job) ? 0 : bytes;
+    const Feed *feed = &planner->jobs.items[i].feed;
+    if (planner->jobs.items[i].transport == BY_TMA)
+      continue;
+    tile_remark(feed->load, TILE_SEVERITY_MISSED, "NoTMA", "this load does not use TMA because %s",
+                tile_why_not_tma(planner->pass, &planner->facts, feed));
+    warps = WARPGROUP_WARPS;
   }
-  if (!hot || room < 2 * hot)
-    return false;
-  bool doubles_warm = room - warm >= 2 * hot;
-  for (size_t i = 0; i < planner->jobs.count; i++) {
-    Feed *feed = &planner->jobs.items[i].feed;
-    if (is_hot(planner, &planner->jobs.items[i]))
-      feed->stages = tile_feed_depth(planner->pass, feed, (room - (doubles_warm ? warm : 0)) / hot, MOST_STAGES);
-    else
-      feed->stages = doubles_warm && tile_enclosing_loop(feed->load) ? 2 : 1;
-  }
-  return true;
-}
-
-static void build_rings(Planner *planner, Builder *builder) {
-  for (size_t i = 0; i < planner->jobs.count; i++) {
-    Job *job = &planner->jobs.items[i];
-    job->transport = choose_transport(planner, &job->feed);
-    for (size_t j = 0; j < i; j++) {
-      Ring *ring = planner->jobs.items[j].ring;
-      if (ring->first_user == job->first_user && ring->last_user == job->last_user && ring->stages == job->feed.stages)
-        job->ring = ring;
-    }
-    if (!job->ring) {
-      job->ring = NEW(planner->pass->arena, Ring);
-      Value *ring = tile_build_value(builder, OP_RING, tile_type_simple(builder->module, TYPE_RING), NO_VALUES);
-      *job->ring = (Ring){job->first_user, job->last_user, ring, .stages = job->feed.stages};
-      tile_op_set_integer(ring->op, ATTR_STAGES, job->feed.stages);
-    }
-    Op *ring = job->ring->ring->op;
-    int64_t arrivals = job->transport == BY_TMA ? 1 : WARPGROUP_WARPS * WARP_SIZE;
-    tile_op_set_integer(ring, ATTR_ARRIVALS, tile_op_integer(ring, ATTR_ARRIVALS) + arrivals);
-    tile_build_feed_buffer(builder, &job->feed);
-  }
+  return warps;
 }
 
 static bool is_guard(const Op *op) {
@@ -274,8 +228,8 @@ static void move_views(Builder *builder, const Value *shared) {
 static void consume(Job *job) {
   Ring *ring = job->ring;
   if (!ring->taken) {
-    Builder first = tile_builder_before(ring->first_user);
-    Builder last = tile_builder_after(ring->last_user);
+    Builder first = tile_builder_before(job->first_user);
+    Builder last = tile_builder_after(job->last_user);
     first.location = job->feed.load->location;
     first.origin = job->feed.load->origin;
     ring->taken = tile_build_value(&first, OP_TAKE, tile_type_scalar(first.module, TYPE_I32), VALUES(ring->ring));
@@ -315,15 +269,23 @@ TileStatus tile_pass_assign_roles(Pass *pass) {
       !tile_contains_kind(pass->entry, OP_WGMMA) || tile_contains_kind(pass->entry, OP_ALLOCA) ||
       !can_follow_returns(pass))
     return TILE_OK;
-  Planner planner = {pass, tile_find_facts(pass->arena, pass->entry), .producer_warps = 1};
-  if (!choose_stages(&planner, tile_room_for_feeds(pass, find_movable_feeds(&planner))))
+  Planner planner = {pass, tile_find_facts(pass->arena, pass->entry)};
+  int64_t room = tile_room_for_feeds(pass, find_movable_feeds(&planner));
+  Rings rings = tile_plan_rings(pass, planner.jobs, room);
+  for (size_t i = 0; !rings.count && i < planner.jobs.count; i++)
+    if (tile_enclosing_loop(planner.jobs.items[i].feed.load))
+      tile_remark(planner.jobs.items[i].feed.load, TILE_SEVERITY_MISSED, "NoProducer",
+                  "no producer warp makes this load because shared memory has no room to run ahead");
+  if (!rings.count)
     return TILE_OK;
+  int64_t producer_warps = choose_producer_warps(&planner);
   Op *roles = wrap_body(pass);
   Builder builder = tile_builder_before(roles);
-  build_rings(&planner, &builder);
-  tile_op_set_integer(roles, ATTR_PRODUCER_WARPS, planner.producer_warps);
+  for (size_t i = 0; i < rings.count; i++)
+    build_ring(&builder, rings.items[i]);
+  tile_op_set_integer(roles, ATTR_PRODUCER_WARPS, producer_warps);
   // Three warpgroups that all hold tiles would spill if they had only half of the registers.
-  if (planner.producer_warps > 1 && tile_planned(pass, ATTR_WARPS) > WARPGROUP_WARPS)
+  if (producer_warps > 1 && tile_planned(pass, ATTR_WARPS) > WARPGROUP_WARPS)
     tile_op_set_integer(pass->entry, ATTR_OCCUPANCY, 1);
   build_producer(&planner, roles);
   for (size_t i = 0; i < planner.jobs.count; i++)

@@ -218,6 +218,24 @@ static void what_is_known_of_a_tensor_reaches_the_code(UNUSED_STATE) {
   }
 }
 
+static void blocks_are_paired_only_for_rows_that_straddle_cache_lines(UNUSED_STATE) {
+  Arena *arena = tile_arena_create(context);
+  Bytes source;
+  OK(tile_read_file(arena, TILE_SOURCE_DIR "/examples/embed/matmul.mlir", &source));
+  TileFunction *f = function_of(TILE_DEVICE_SIMULATOR, source.data);
+  for (int64_t side = 4096; side <= 4112; side += 8) {
+    DLTensor c = {NULL, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, (int64_t[]){side, side}};
+    DLTensor a = c;
+    a.dtype.bits = 16;
+    TileKernel *kernel = NULL;
+    const char *ptx = NULL;
+    OK(tile_function_kernel(context, f, LIST(tile_tensor("a", &a), tile_tensor("b", &a), tile_tensor("c", &c)),
+                            &kernel));
+    OK(tile_artifact_part(context, tile_kernel_artifact(kernel), TILE_PART_DEVICE_SOURCE, &ptx, NULL));
+    assert_int_equal(strstr(ptx, ".multicast") != NULL, side != 4096);
+  }
+}
+
 static void a_lazy_kernel_launches_and_checks_its_tensors(UNUSED_STATE) {
   alignas(16) float data[8] = {1, 2, 3, 4, 5};
   DLTensor x = floats(NULL, &(int64_t){4});
@@ -374,6 +392,7 @@ int main(void) {
       JIT_TEST(equal_numbers_of_other_kinds_have_other_keys),
       JIT_TEST(eager_calls_specialise_on_type_alignment_and_unit_stride),
       JIT_TEST(what_is_known_of_a_tensor_reaches_the_code),
+      JIT_TEST(blocks_are_paired_only_for_rows_that_straddle_cache_lines),
       JIT_TEST(a_lazy_kernel_launches_and_checks_its_tensors),
       JIT_TEST(gaps_need_a_stride_and_numbers_must_fit),
       JIT_TEST(tokens_and_views_are_refused_as_parameters),
