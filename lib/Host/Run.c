@@ -1,6 +1,6 @@
-// Executes a plan. On a GPU this takes no lock.
+// Rehearses a plan, and has its queue launched. On a GPU this takes no lock.
 #include "Asm/Parameters.h"
-#include "Host/Program.h"
+#include "Host/Queue.h"
 #include "Support/Api.h"
 
 #include <stdlib.h>
@@ -16,6 +16,7 @@ typedef struct {
   CallState call;
   TileContext *context;
   const TileProgram *program;
+  LaunchQueue *queue;
   const Location *location;   // of what is being done, or of what failed
   const HostVariable *output; // whose shape is being computed, or NULL
   bool has_reported;
@@ -191,31 +192,21 @@ __attribute__((noinline)) static void run_launch(Run *run, Cell *cells, const Ho
     const TensorValue *tensor = tensor_of(cells, planned->arguments.items[i]);
     arguments[i] = tensor ? pointer(tensor) : number(evaluate(run, cells, planned->arguments.items[i]));
   }
-  if (!check_launch(at(run, &statement->location), &planned->kernel->signature, grid, arguments))
-    return;
-  uint64_t words[MAX_PARAMETERS];
-  size_t extents[MAX_PARAMETERS];
-  for (size_t i = 0; i < planned->arguments.count; i++) {
-    words[i] = (uint64_t)arguments[i].value;
-    extents[i] = arguments[i].tensor ? (size_t)arguments[i].tensor->bytes : 0;
-  }
-  run->call.status = tile_dispatch(run->context, &(Dispatch){run->program->kernels[planned->kernel->index],
-                                                             {(uint32_t)grid[0], (uint32_t)grid[1], (uint32_t)grid[2]},
-                                                             words,
-                                                             extents,
-                                                             run->call.options->stream});
-  run->has_reported = run->call.status;
-  if (run->has_reported)
-    tile_report(run->context, TILE_SEVERITY_NOTE, statement->location, "launched here");
+  if (check_launch(at(run, &statement->location), &planned->kernel->signature, grid, arguments))
+    tile_queue_add(run->queue, &run->call, run->program->kernels[planned->kernel->index], &statement->location, grid,
+                   arguments);
 }
 
 static void run_call(Run *run, Cell *cells, const HostFunction *caller, const HostStatement *statement) {
   const PlannedStatement *planned = tile_planned_statement(&run->program->plan, statement);
   Cell *inner = cells + caller->variables.count;
   for (size_t i = 0; i < planned->arguments.count; i++) {
-    Cell *cell = &inner[planned->function->source->parameters.items[i]->index];
-    cell->tensor = tensor_of(cells, planned->arguments.items[i]);
-    cell->number.value = cell->tensor ? 0 : evaluate(run, cells, planned->arguments.items[i]);
+    const HostVariable *parameter = planned->function->source->parameters.items[i];
+    const HostExpression *argument = planned->arguments.items[i];
+    if (tile_host_is_tensor(parameter))
+      inner[parameter->index].tensor = cells[argument->variable->index].tensor;
+    else
+      inner[parameter->index].number.value = evaluate(run, cells, argument);
   }
   if (run->call.status)
     return;
@@ -289,7 +280,8 @@ static void take_argument(Run *run, Cell *cells, const HostVariable *parameter, 
 static void take_arguments(Run *run, Cell *cells, const TileArgument *arguments, size_t count) {
   HostVariables parameters = run->program->entry->source->parameters;
   const TileArgument *given[MAX_HOST_VARIABLES];
-  memset((void *)given, 0, parameters.count * sizeof *given);
+  for (size_t i = 0; i < parameters.count; i++)
+    given[i] = i < count && !arguments[i].name ? &arguments[i] : NULL;
   for (size_t i = 0; i < count && !run->call.status; i++) {
     const char *name = arguments[i].name;
     size_t index = name ? 0 : i;
@@ -298,7 +290,7 @@ static void take_arguments(Run *run, Cell *cells, const TileArgument *arguments,
     if (index >= parameters.count)
       fail(&run->call, TILE_ERROR_UNDECLARED, "there is no parameter for argument %zu (%s)", i,
            name ? name : "without a name");
-    else if (given[index])
+    else if (name && given[index])
       fail(&run->call, TILE_ERROR_DUPLICATE, "%s is given twice", parameters.items[index]->name);
     else
       given[index] = &arguments[i];
@@ -307,60 +299,36 @@ static void take_arguments(Run *run, Cell *cells, const TileArgument *arguments,
     take_argument(run, cells, parameters.items[i], given[i]);
 }
 
-static TileStatus launch_on_host(Run *run, Cell *cells) {
-  void *workspace = aligned_alloc(TEMPORARY_ALIGNMENT, (size_t)run->call.most_in_use);
-  if (!workspace)
-    return tile_fail(run->context, TILE_ERROR_MEMORY, run->program->entry->source->location,
-                     "cannot allocate %" PRId64 " bytes for the temporaries", run->call.most_in_use);
-  // A kernel that reads what none has written then gives NaNs, and not answers that happen to be right.
-  memset(workspace, 0xff, (size_t)run->call.most_in_use);
-  run->call.workspace = (uintptr_t)workspace;
-  run_function(run, cells, run->program->entry);
-  free(workspace);
-  return report(run);
-}
-
-// The memory is taken and given back in the stream's order, so a graph that captures the stream owns it too.
-static TileStatus launch_on_gpu(Run *run, Cell *cells, const Cuda *cuda) {
-  CallState *call = &run->call;
-  void *stream = call->options->stream;
-  CudaHandle outer = tile_cuda_enter(cuda);
-  CudaResult result = cuda->pool_allocate(&call->workspace, (size_t)call->most_in_use, run->program->pool, stream);
-  if (!result) {
-    run_function(run, cells, run->program->entry);
-    result = cuda->pool_release(call->workspace, stream);
-  }
-  tile_cuda_leave(cuda, outer);
-  TILE_TRY(report(run));
-  return tile_cuda_check_in(run->context, cuda, result, "get memory for the temporaries");
-}
-
 static TileStatus rehearse_and_launch(Run *run, Cell *cells) {
-  const Cuda *cuda = run->program->device->cuda;
-  while (rehearse(&run->call))
+  while (rehearse(&run->call)) {
+    run->queue->size = 0;
     run_function(run, cells, run->program->entry);
+  }
   TILE_TRY(report(run));
-  if (run->call.most_in_use)
-    return cuda ? launch_on_gpu(run, cells, cuda) : launch_on_host(run, cells);
-  run_function(run, cells, run->program->entry);
-  return report(run);
+  return tile_queue_launch(run->context, run->program, &run->call, run->queue);
 }
 
 TileStatus tile_program_run(TileContext *context, TileProgram *program, const TileArgument *arguments, size_t count,
                             const TileRunOptions *options) {
   TileRunOptions known;
   TILE_TRY(tile_read_options(context, "TileRunOptions", options, &known, sizeof known));
-  TileHostOptions host = {known.stream, known.allocate, known.user_data};
+  TileHostOptions host; // set field by field, since its error is long and is written before it is read
+  host.stream = known.stream;
+  host.allocate = known.allocate;
+  host.user_data = known.user_data;
+  LaunchQueue queue;
+  tile_queue_open(&queue);
   const HostFunction *entry = program->entry->source;
   const Cuda *cuda = program->device->cuda;
-  Run run = {{&host, entry->name, .gpu = cuda ? cuda->gpu : NOT_A_GPU}, context, program, &entry->location};
+  Run run = {{&host, entry->name, .gpu = cuda ? cuda->gpu : NOT_A_GPU}, context, program, &queue, &entry->location};
   Cell few[32];
   size_t cell_count = program->entry->variable_count;
-  Cell *cells = cell_count <= COUNT_OF(few) ? few : calloc(cell_count, sizeof *cells);
+  Cell *cells = cell_count <= COUNT_OF(few) ? few : reallocarray(NULL, cell_count, sizeof *cells);
   if (!cells)
     return tile_no_memory(context);
   take_arguments(&run, cells, arguments, count);
   TileStatus status = rehearse_and_launch(&run, cells);
+  tile_queue_close(&queue);
   if (cells != few)
     free(cells);
   return status;

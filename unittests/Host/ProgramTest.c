@@ -177,6 +177,10 @@ static void loops_and_conditions_are_kept(UNUSED_STATE) {
   REFUSES("control", "expected a positive step for a loop, found 0", N(5), N(0), NONE);
 }
 
+static void a_call_may_make_many_launches(UNUSED_STATE) {
+  LOGS("many", "4950", N(100));
+}
+
 static void temporaries_are_allocated_from_expressions_in_the_streams_order(UNUSED_STATE) {
   static const char *const streams[] = {"simulated_allocation_stream", "simulated_launch_stream",
                                         "simulated_release_stream"};
@@ -197,6 +201,8 @@ static void division_rounds_down_or_up_whatever_the_signs(UNUSED_STATE) {
   LOGS("arithmetic", "-4 -3 1 -20 19", N(-7), N(2));
   LOGS("arithmetic", "-4 -3 -1 2 28", N(7), N(-2));
   LOGS("arithmetic", "1 1 0 6 10", N(-6), N(-6));
+  LOGS("arithmetic", "1 1 0 -2147483647 10", N(INT32_MAX), N(INT32_MAX));
+  LOGS("arithmetic", "2147483648 2147483649 1 -2 28", N((1LL << 32) + 1), N(2));
 }
 
 static void conditions_evaluate_only_what_they_need(UNUSED_STATE) {
@@ -273,6 +279,7 @@ int main(void) {
       cmocka_unit_test(every_tensor_is_checked_before_any_launch),
       cmocka_unit_test(what_a_kernel_assumes_is_checked_before_any_launch),
       cmocka_unit_test(loops_and_conditions_are_kept),
+      cmocka_unit_test(a_call_may_make_many_launches),
       cmocka_unit_test(temporaries_are_allocated_from_expressions_in_the_streams_order),
       cmocka_unit_test(division_rounds_down_or_up_whatever_the_signs),
       cmocka_unit_test(conditions_evaluate_only_what_they_need),

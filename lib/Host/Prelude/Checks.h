@@ -1,8 +1,8 @@
 // What the statements of a host function mean. The library's launch plans and exported C both run this very code.
 //
-// A call goes through its function twice. The rehearsal checks everything, adds up the temporaries and launches
-// nothing; the second pass can then fail only in the driver. The first error is kept, and after it every function here
-// does nothing harmful, so callers need not test each step.
+// A call first rehearses its function: it checks everything, adds up the temporaries and launches nothing. A plan then
+// makes the launches that it has noted, and exported C goes through the function again; either can fail only in the
+// driver. The first error is kept, and after it no function here does harm, so callers need not test each step.
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -93,6 +93,9 @@ HELPER int64_t modulo(CallState *call, int64_t a, int64_t b) {
 HELPER int64_t divide_and_round(CallState *call, int64_t a, int64_t b, bool upward) {
   if (b == 0)
     return REFUSE(call, "%" PRId64 " is divided by zero", a);
+  // Sizes are mostly small, and many processors divide 32 bits several times as fast.
+  if (((uint64_t)a | (uint64_t)b) <= INT32_MAX)
+    return (uint32_t)(upward ? a + b - 1 : a) / (uint32_t)b;
   if (a == INT64_MIN && b == -1)
     return overflow(call, a, '/', b);
   bool is_positive = (a < 0) == (b < 0);
@@ -151,9 +154,10 @@ typedef struct {
   const char *name;
   const ElementType *type;
   int rank;
-  bool is_present;
+  bool is_present, is_in_workspace;
   uint64_t address;
-  int64_t bytes; // from its first element to its last
+  int64_t offset; // in the workspace
+  int64_t bytes;  // from its first element to its last
   int64_t shape[MOST_DIMENSIONS], strides[MOST_DIMENSIONS];
 } TensorValue;
 
@@ -230,10 +234,22 @@ HELPER void check_device(CallState *call, const TensorValue *tensor, const TileH
   REFUSE(call, "expected %s on %s, found it on %s", tensor->name, expected, found);
 }
 
+// Field by field, since compilers clear a structure of this size with an instruction that is slow to start.
+HELPER void declare_tensor(TensorValue *tensor, const char *name, const ElementType *type, int rank) {
+  tensor->name = name;
+  tensor->type = type;
+  tensor->rank = rank;
+  tensor->is_present = tensor->is_in_workspace = false;
+  tensor->address = 0;
+  tensor->offset = tensor->bytes = 0;
+  memset(tensor->shape, 0, sizeof tensor->shape);
+  memset(tensor->strides, 0, sizeof tensor->strides);
+}
+
 // `argument` is a TileHostTensor, or NULL.
 HELPER void take_tensor(CallState *call, TensorValue *tensor, const char *name, const ElementType *type, int rank,
                         const void *argument) {
-  *tensor = (TensorValue){.name = name, .type = type, .rank = rank};
+  declare_tensor(tensor, name, type, rank);
   if (!argument)
     return;
   TileHostTensor given;
@@ -276,8 +292,10 @@ HELPER void allocate_output(CallState *call, TensorValue *tensor, const int64_t 
 // In a rehearsal it has the least aligned address that it can get.
 HELPER void allocate_temporary(CallState *call, TensorValue *tensor, const char *name, const ElementType *type,
                                int rank, const int64_t *shape) {
-  take_tensor(call, tensor, name, type, rank, NULL);
+  declare_tensor(tensor, name, type, rank);
   lay_out(call, tensor, shape, NULL);
+  tensor->is_in_workspace = tensor->bytes != 0;
+  tensor->offset = call->in_use;
   if (tensor->bytes)
     tensor->address = call->is_rehearsal ? (uint64_t)TEMPORARY_ALIGNMENT : call->workspace + (uint64_t)call->in_use;
   if (__builtin_add_overflow(call->in_use, tensor->bytes, &call->in_use) ||
@@ -303,23 +321,25 @@ typedef struct {
   bool is_firm; // not from a stride that means nothing
 } Symbol;
 
-HELPER void match(CallState *call, Symbol *symbol, Symbol found) {
-  if (!found.source->is_present)
+HELPER void match(CallState *call, const TensorValue *tensor, int dim, bool is_stride, Symbol *symbol) {
+  int64_t value = is_stride ? tensor->strides[dim] : tensor->shape[dim];
+  const char *measure = is_stride ? "stride" : "size";
+  bool is_firm = !is_stride || is_stepped(tensor, dim);
+  if (!tensor->is_present)
     return;
-  if (!symbol->source || (found.is_firm && !symbol->is_firm))
-    *symbol = found;
-  else if (found.is_firm && found.value != symbol->value)
-    REFUSE(call, "%s %d of %s is %" PRId64 ", but %s is %" PRId64 ", from %s %d of %s", found.measure, found.dim,
-           found.source->name, found.value, symbol->name, symbol->value, symbol->measure, symbol->dim,
-           symbol->source->name);
+  if (!symbol->source || (is_firm && !symbol->is_firm))
+    *symbol = (Symbol){symbol->name, value, tensor, measure, dim, is_firm};
+  else if (is_firm && value != symbol->value)
+    REFUSE(call, "%s %d of %s is %" PRId64 ", but %s is %" PRId64 ", from %s %d of %s", measure, dim, tensor->name,
+           value, symbol->name, symbol->value, symbol->measure, symbol->dim, symbol->source->name);
 }
 
 HELPER void match_size(CallState *call, const TensorValue *tensor, int dim, Symbol *symbol) {
-  match(call, symbol, (Symbol){symbol->name, tensor->shape[dim], tensor, "size", dim, true});
+  match(call, tensor, dim, false, symbol);
 }
 
 HELPER void match_stride(CallState *call, const TensorValue *tensor, int dim, Symbol *symbol) {
-  match(call, symbol, (Symbol){symbol->name, tensor->strides[dim], tensor, "stride", dim, is_stepped(tensor, dim)});
+  match(call, tensor, dim, true, symbol);
 }
 
 // The value of a size symbol, in the shape of an output.
@@ -393,7 +413,7 @@ HELPER void check_argument(CallState *call, const KernelSignature *kernel, int i
            parameter->name, parameter->least, parameter->most, argument.value);
 }
 
-// Whether to launch now. A grid with a zero launches nothing, and so asks nothing of the arguments.
+// Whether there is anything to launch. A grid with a zero launches nothing, and so asks nothing of the arguments.
 HELPER bool check_launch(CallState *call, const KernelSignature *kernel, const int64_t *grid,
                          const LaunchArgument *arguments) {
   bool is_empty = !grid[0] || !grid[1] || !grid[2];
@@ -405,7 +425,7 @@ HELPER bool check_launch(CallState *call, const KernelSignature *kernel, const i
   }
   for (int i = 0; i < kernel->parameter_count && call->is_rehearsal && !is_empty; i++)
     check_argument(call, kernel, i, arguments[i]);
-  return !call->is_rehearsal && !is_empty && !call->status;
+  return !is_empty && !call->status;
 }
 
 // CUmemPoolProps, for a pool on a GPU. Temporaries have one of their own that keeps what is freed, since the default

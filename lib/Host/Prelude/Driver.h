@@ -149,7 +149,7 @@ HELPER int end_call(CallState *call) {
 
 // With a block of one thread, the driver takes the size from the kernel. It reads the low bytes of each value.
 HELPER void launch(CallState *call, const Kernel *kernel, const int64_t *grid, LaunchArgument *arguments) {
-  if (!check_launch(call, &kernel->signature, grid, arguments))
+  if (!check_launch(call, &kernel->signature, grid, arguments) || call->is_rehearsal)
     return;
   void *values[512];
   for (int i = 0; i < kernel->signature.parameter_count; i++)

@@ -117,6 +117,14 @@ cuda_tile.module @test {
     host.call @note(%log, 0)
     host.launch @add_up grid(%n) (%log, %outer)
   }
+  host.func @many(%log: tensor<i64[32]>, %n: i64) {
+    host.call @note(%log, 0)
+    host.for I in (0 to %n) {
+      host.alloc %t: tensor<i64[]>
+      host.launch @fill grid(1) (%t, I)
+      host.launch @add_up grid(1) (%log, %t)
+    }
+  }
   host.func @arithmetic(%log: tensor<i64[32]>, %a: i64, %b: i64) {
     host.call @note(%log, %a / %b)
     host.call @note(%log, cdiv(%a, %b))
