@@ -6,6 +6,7 @@
 #include "Driver/Compile.h"
 #include "Driver/Input.h"
 #include "Support/Hash.h"
+#include "tile/Program.h"
 
 uint32_t tile_fuzz_choice(Bytes input) {
   uint32_t choice = 0;
@@ -20,6 +21,15 @@ const Target *tile_fuzz_target(uint32_t choice) {
   return choice & 1 ? tile_default_target() : &targets[(choice >> 1 & 0xff) % count];
 }
 
+static TileStatus compile_program(const Module *module, const Target *target) {
+  TileCompileOptions compile = {sizeof compile, target->name, .ptx_only = true};
+  TileArtifact *artifact = NULL;
+  TileStatus status =
+      tile_program_compile(module, &(TileProgramOptions){sizeof(TileProgramOptions), .compile = &compile}, &artifact);
+  tile_artifact_destroy(artifact);
+  return status;
+}
+
 TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice) {
   TileArgument values;
   TILE_TRY(tile_specialize(arena, module, NULL, 0, &values));
@@ -28,6 +38,8 @@ TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice) {
   tile_print_module_with_locations(module, &text);
   if (tile_read_one_module(arena, "printed.mlir", (Bytes){text.data, text.size}, &again) != TILE_OK)
     return TILE_ERROR_INTERNAL;
+  if (module->host_functions.count)
+    return compile_program(module, tile_fuzz_target(choice));
   CompileOptions options = {tile_fuzz_target(choice), .opt_level = choice >> 16 & 3 ? 3 : 0,
                             .line_info = (choice >> 20 & 3) == 0};
   Compiled compiled;
