@@ -7,6 +7,7 @@
 #include "Driver/Input.h"
 #include "Support/Hash.h"
 #include "tile/Program.h"
+#include "tile/Trace.h"
 
 uint32_t tile_fuzz_choice(Bytes input) {
   uint32_t choice = 0;
@@ -30,7 +31,7 @@ static TileStatus compile_program(const Module *module, const Target *target) {
   return status;
 }
 
-TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice) {
+static TileStatus print_and_compile(Arena *arena, Module *module, uint32_t choice) {
   TileArgument values;
   TILE_TRY(tile_specialize(arena, module, NULL, 0, &values));
   Text text = {arena};
@@ -44,4 +45,16 @@ TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice) {
                             .line_info = (choice >> 20 & 3) == 0};
   Compiled compiled;
   return tile_compile_to_ptx(module, &options, arena, &compiled);
+}
+
+TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice) {
+  if (choice >> 24 & 3)
+    return print_and_compile(arena, module, choice);
+  TileTraceSession *session = NULL;
+  TILE_TRY(tile_trace_session_create(module->context, NULL, &session));
+  TileStatus status = tile_trace_session_enter(session);
+  if (status == TILE_OK)
+    status = print_and_compile(arena, module, choice);
+  tile_trace_session_destroy(session);
+  return status;
 }

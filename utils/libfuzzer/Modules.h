@@ -8,5 +8,5 @@
 uint32_t tile_fuzz_choice(Bytes input);
 const Target *tile_fuzz_target(uint32_t choice);
 
-// Prints the module, reads that back, and compiles it to PTX, and any host functions to C.
+// Prints the module, reads that back, and compiles it to PTX, and any host functions to C. Sometimes it is traced.
 TILE_CHECKED TileStatus tile_fuzz_module(Arena *arena, Module *module, uint32_t choice);
