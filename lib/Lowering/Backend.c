@@ -156,7 +156,8 @@ TileStatus tile_optimize_lowered(LoweredModule *lowered, int opt_level) {
   if (LLVMVerifyModule(lowered->e->module, LLVMReturnStatusAction, &message))
     return fail(lowered, "the lowering made invalid LLVM IR", message);
   LLVMDisposeMessage(message);
-  TILE_TRY(run_pipeline(lowered, opt_level ? "function(mem2reg,early-cse,adce)" : "function(mem2reg)"));
+  // Even -O0 merges equal instructions: NVPTX's strength reduction can take seconds over a few hundred repeats.
+  TILE_TRY(run_pipeline(lowered, opt_level ? "function(mem2reg,early-cse,adce)" : "function(mem2reg,early-cse)"));
   // NVPTX's own passes over straight-line code take quadratic time, and ptxas repeats their work.
   for (Reg function = LLVMGetFirstFunction(lowered->e->module); function; function = LLVMGetNextFunction(function)) {
     if (size_of(function) > MOST_OPTIMISED_INSTRUCTIONS) {
