@@ -202,17 +202,12 @@ static bool is_utf16(Bytes text) {
 
 // Copies the text, terminated, after enough empty lines to put it at its place in the file.
 static void load_text(Parser *parser, const char *file_name, Bytes text) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  if (starts_with(text, byte_order_mark))
-    text = (Bytes){text.data + strlen(byte_order_mark), text.size - strlen(byte_order_mark)};
+  text = tile_plain_text(parser->scratch, text);
   uint32_t blank_lines = parser->options.first_line ? parser->options.first_line - 1 : 0;
   char *copy = NEW_ARRAY(parser->scratch, char, blank_lines + text.size + 1);
   char *start = (char *)memset(copy, '\n', blank_lines) + blank_lines;
   if (text.size)
     memcpy(start, text.data, text.size);
-  for (char *at = start; (at = strchr(at, '\r')); at++)
-    if (at[1] != '\n') // a line end of its own, which must end a comment
-      *at = '\n';
   parser->file = (SourceFile){file_name, {copy, blank_lines + text.size}};
   parser->position = (Position){start, start, blank_lines + 1};
   if (is_utf16(text))

@@ -58,3 +58,17 @@ const char *tile_format(Arena *arena, const char *format, ...) {
 bool tile_bytes_equal(Bytes bytes, const char *text) {
   return strlen(text) == bytes.size && (!bytes.size || memcmp(bytes.data, text, bytes.size) == 0);
 }
+
+Bytes tile_plain_text(Arena *arena, Bytes text) {
+  static const char mark[] = "\xef\xbb\xbf";
+  if (text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0)
+    text = (Bytes){text.data + strlen(mark), text.size - strlen(mark)};
+  char *copy = NULL;
+  for (size_t i = 0; i < text.size; i++) {
+    if (text.data[i] != '\r' || (i + 1 < text.size && text.data[i + 1] == '\n'))
+      continue;
+    copy = copy ? copy : tile_duplicate_string(arena, text.data, text.size);
+    copy[i] = '\n';
+  }
+  return (Bytes){copy ? copy : text.data, text.size};
+}

@@ -27,3 +27,7 @@ void tile_text_vprintf(Text *text, const char *format, va_list arguments);
 const char *tile_text_string(const Text *text);
 
 PRINTF_LIKE(2) const char *tile_format(Arena *arena, const char *format, ...);
+
+// Text as an editor may have saved it, less any UTF-8 byte-order mark, and with a line feed for each lone carriage
+// return. It is copied, and terminated, only if it has one of the latter.
+Bytes tile_plain_text(Arena *arena, Bytes text);

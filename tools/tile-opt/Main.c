@@ -98,6 +98,8 @@ static TileStatus process_file(Job *job) {
   Tool *tool = job->tool;
   Bytes contents;
   TILE_TRY(tile_read_file(tool->arena, job->input, &contents));
+  if (!tile_is_bytecode(contents)) // separators and expectations are found by line
+    contents = tile_plain_text(tool->arena, contents);
   const char *file_name = tile_input_name(job->input);
   Expectations *expectations = job->verify_diagnostics ? NEW(tool->arena, Expectations) : NULL;
   if (expectations)

@@ -154,13 +154,14 @@ static TileStatus read_input(Run *run) {
   Signatures signatures = {0};
   Signatures host_signatures = {0};
   Modules modules = {0};
-  if (tile_is_ptx(contents)) {
+  Bytes ptx = tile_plain_text(arena, contents);
+  if (tile_is_ptx(ptx)) {
     if (run->device_options.kind == DEVICE_INTERP)
       return tile_usage_error(run->tool, "'%s' is PTX, and the interpreter runs Tile IR; use --device sim", name);
     if (definitions.count || run->tunes)
       return tile_usage_error(run->tool, "'%s' is PTX, which has no compile-time parameters", name);
-    run->image.ptx = contents;
-    TILE_TRY(tile_ptx_signatures(arena, name, contents, &signatures));
+    run->image.ptx = ptx;
+    TILE_TRY(tile_ptx_signatures(arena, name, ptx, &signatures));
   } else {
     TILE_TRY(tile_read_modules(arena, name, contents, (ParseOptions){0}, &modules));
   }
