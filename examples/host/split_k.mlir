@@ -15,7 +15,7 @@ cuda_tile.module @split_k {
     host.let PARTS = max(1, min($BLOCKS / max(TILES, 1), STEPS / 4))
     host.alloc %parts: tensor<f32[PARTS, M, N]>
     host.launch @multiply grid(cdiv(M, $TM), cdiv(N, $TN), PARTS) (%a, %b, %parts, M, N, K, cdiv(STEPS, PARTS))
-    host.launch @add_parts grid(cdiv(M * N, 1024)) (%parts, %c, M * N)
+    host.launch @add_parts grid(cdiv(M * N, 256)) (%parts, %c, M * N)
   }
 
   entry @multiply(%a: !pointer, %b: !pointer, %parts: tile<ptr<f32>>, %m: tile<i32>, %n: tile<i32>, %k: tile<i32>,
@@ -65,31 +65,38 @@ cuda_tile.module @split_k {
     %zero = constant <i32: 0> : tile<i32>
     %one = constant <i32: 1> : tile<i32>
     %all = make_tensor_view %parts_base, shape = [%parts.shape0, %count], strides = [%count, 1] : tile<i32> -> !floats
-    %result = make_tensor_view %c_base, shape = [%one, %count], strides = [%count, 1] : tile<i32> -> !matrix
+    %result = make_tensor_view %c_base, shape = [%count], strides = [1] : tile<i32> -> !vector
     %all_runs = make_partition_view %all : !float_runs
     %result_runs = make_partition_view %result : !runs
 
     %run, %y, %z = get_tile_block_id : tile<i32>
-    %zeros = constant <f32: 0.0> : !run
-    %total = for %part in (%zero to %parts.shape0, step %one) : tile<i32> iter_values(%sum = %zeros) -> (!run) {
-      %term, %loaded = load_view_tko weak %all_runs[%part, %run] : !float_runs, tile<i32> -> !run, token
-      %next = addf %sum, %term : !run
-      continue %next : !run
+    %zeros = constant <f32: 0.0> : !group
+    // Eight parts at a time, so that few loads wait for one another.
+    %groups, %runs = get_index_space_shape %all_runs : !float_runs -> tile<i32>
+    %sums = for %group in (%zero to %groups, step %one) : tile<i32> iter_values(%sum = %zeros) -> (!group) {
+      %terms, %loaded = load_view_tko weak %all_runs[%group, %run] : !float_runs, tile<i32> -> !group, token
+      %next = addf %sum, %terms : !group
+      continue %next : !group
     }
-    %rounded = ftof %total : !run -> tile<1x1024x$T>
-    %stored = store_view_tko weak %rounded, %result_runs[%zero, %run] : tile<1x1024x$T>, !runs, tile<i32> -> token
+    %total = reduce %sums dim=0 identities=[0.0 : f32] : !group -> tile<256xf32> (%first: tile<f32>, %second: tile<f32>) {
+      %both = addf %first, %second : tile<f32>
+      yield %both : tile<f32>
+    }
+    %rounded = ftof %total : tile<256xf32> -> tile<256x$T>
+    %stored = store_view_tko weak %rounded, %result_runs[%run] : tile<256x$T>, !runs, tile<i32> -> token
   }
 }
 
 !pointer = tile<ptr<$T>>
 !matrix = tensor_view<?x?x$T, strides=[?,1]>
+!vector = tensor_view<?x$T, strides=[1]>
 !floats = tensor_view<?x?xf32, strides=[?,1]>
 !a_tiles = partition_view<tile=($TM x $TK), padding_value = zero, !matrix>
 !b_tiles = partition_view<tile=($TK x $TN), padding_value = zero, !matrix>
 !part_tiles = partition_view<tile=($TM x $TN), !floats>
-!float_runs = partition_view<tile=(1x1024), padding_value = zero, !floats>
-!runs = partition_view<tile=(1x1024), !matrix>
+!float_runs = partition_view<tile=(8x256), padding_value = zero, !floats>
+!runs = partition_view<tile=(256), !vector>
 !left = tile<$TM x $TK x $T>
 !right = tile<$TK x $TN x $T>
 !sum = tile<$TM x $TN x f32>
-!run = tile<1x1024xf32>
+!group = tile<8x256xf32>
