@@ -8,4 +8,4 @@ set_target_properties(MockCuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRE
 add_executable(spoil-cubins Runtime/Inputs/SpoilCubins.c)
 target_link_libraries(spoil-cubins PRIVATE ToolsCommon)
 
-include(Host/Inputs/Targets.cmake OPTIONAL)
+include(Host/Inputs/Targets.cmake)

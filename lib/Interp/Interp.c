@@ -22,7 +22,7 @@ uint64_t *tile_interp_words(Machine *machine, const Value *value) {
   return words_in(machine, machine->words, value);
 }
 
-uint64_t *tile_interp_spare_words(Machine *machine, const Value *value) {
+static uint64_t *spare_words_of(Machine *machine, const Value *value) {
   return words_in(machine, machine->spare_words, value);
 }
 
@@ -93,10 +93,10 @@ static void copy_words(uint64_t *to, const uint64_t *from, const Value *value) {
 // Gives the operands of `op` from `first_operand` on to `targets` from `first_target` on, all at once.
 static void pass_values(Machine *machine, const Op *op, size_t first_operand, Values targets, size_t first_target) {
   for (size_t i = first_target; i < targets.count; i++)
-    copy_words(tile_interp_spare_words(machine, targets.items[i]),
-               operand_words(machine, op, first_operand + i - first_target), targets.items[i]);
+    copy_words(spare_words_of(machine, targets.items[i]), operand_words(machine, op, first_operand + i - first_target),
+               targets.items[i]);
   for (size_t i = first_target; i < targets.count; i++)
-    copy_words(tile_interp_words(machine, targets.items[i]), tile_interp_spare_words(machine, targets.items[i]),
+    copy_words(tile_interp_words(machine, targets.items[i]), spare_words_of(machine, targets.items[i]),
                targets.items[i]);
 }
 

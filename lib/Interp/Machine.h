@@ -32,7 +32,6 @@ typedef struct {
 
 size_t tile_interp_word_count(const Type *type);
 uint64_t *tile_interp_words(Machine *machine, const Value *value);
-uint64_t *tile_interp_spare_words(Machine *machine, const Value *value);
 
 // NULL for an absent operand.
 static inline const uint64_t *operand_words(Machine *machine, const Op *op, size_t index) {
