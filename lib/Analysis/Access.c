@@ -69,7 +69,7 @@ static Facts address_facts(const FactTable *facts, const Access *access) {
     const Axis *axis = &access->axes[i];
     Facts stride = tile_facts(facts, axis->stride);
     address.zeros = (int)smaller(address.zeros, tile_facts(facts, axis->start).zeros + stride.zeros + element_zeros);
-    uint32_t bits = axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
+    uint32_t bits = tile_axis_bits(access, axis);
     if (bits && stride.low != stride.high)
       address = tile_facts_forget(address, bits);
     for (int power = element_zeros; bits; bits &= bits - 1, power++) {
@@ -100,7 +100,7 @@ static Cut how_bounds_cut(const FactTable *facts, const Access *access, const Li
   Cut cut = CUTS_NOTHING;
   for (int i = 0; i < access->axis_count; i++) {
     const Axis *axis = &access->axes[i];
-    uint32_t along = axis->size && axis->dim >= 0 ? gather_bits(vector, tile_dim_mask(access->type, axis->dim)) : 0;
+    uint32_t along = axis->size ? gather_bits(vector, tile_axis_bits(access, axis)) : 0;
     if (!along)
       continue;
     Facts start = tile_facts(facts, axis->start);

@@ -35,6 +35,11 @@ typedef struct {
   int bounded;          // and it lies inside the bounds or outside them as a whole
 } AccessWidth;
 
+// The index bits of the tile that an axis runs along.
+static inline uint32_t tile_axis_bits(const Access *access, const Axis *axis) {
+  return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
+}
+
 bool tile_is_access(const Op *op);
 Access tile_access_of(const Op *op);
 

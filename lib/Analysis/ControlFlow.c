@@ -13,6 +13,13 @@ Op *tile_enclosing_entry(const Op *op) {
   return (Op *)op;
 }
 
+const Op *tile_producer_roles(const Op *op) {
+  for (; tile_op_parent(op); op = tile_op_parent(op))
+    if (tile_op_parent(op)->kind == OP_WARP_ROLES && op->parent == tile_region(tile_op_parent(op), 1))
+      return tile_op_parent(op);
+  return NULL;
+}
+
 bool tile_is_defined_inside(const Value *value, const Op *op) {
   return tile_op_contains(op, tile_value_block(value)->parent);
 }

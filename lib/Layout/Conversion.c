@@ -139,6 +139,12 @@ SharedMove tile_plan_shared_move(const Layout *layout, uint32_t available, const
   return move;
 }
 
+Conversion tile_conversion_of(const Op *op) {
+  const Value *result = tile_result(op, 0);
+  return tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
+                              tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
+}
+
 int64_t tile_shared_bytes(const Type *shared) {
   return round_up(tile_type_count(shared) * tile_type_bytes(shared->element), WIDEST_BYTES);
 }

@@ -15,6 +15,8 @@ typedef struct {
 } Conversion;
 
 Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);
+// The plan of a convert_layout op, once it has its shared memory.
+Conversion tile_conversion_of(const Op *op);
 
 typedef enum { MOVE_VECTORS, MOVE_MATRICES, MOVE_TRANSPOSED_MATRICES } MoveKind;
 

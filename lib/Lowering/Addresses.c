@@ -1,9 +1,5 @@
 #include "Lowering/Addresses.h"
 
-static uint32_t mask_of(const Access *access, const Axis *axis) {
-  return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
-}
-
 static int64_t extent_of(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
 }
@@ -17,7 +13,7 @@ static Reg clamped_bound(Emitter *e, Reg position, int64_t extent) {
 static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
   Lowering *l = addresses->l;
   Emitter *e = l->e;
-  Reg own = lower_thread_bits(l, addresses->layout, mask_of(&addresses->access, axis));
+  Reg own = lower_thread_bits(l, addresses->layout, tile_axis_bits(&addresses->access, axis));
   Reg start = lower_scalar(l, axis->start);
   AxisPlace place = {emit_with(e, LLVMMul, lower_scalar(l, axis->stride), emit_element_bytes(addresses->element)), own};
   Reg position = emit_add(e, start, emit_resize(e, own, e->i64, false));
@@ -64,7 +60,7 @@ Reg lower_address(const Addresses *addresses, uint32_t index, int64_t *constant)
   Reg address = emit_add(e, lower_side_element(addresses, addresses->access.base, index), addresses->offset);
   *constant = 0;
   for (int i = 0; i < addresses->access.axis_count; i++) {
-    uint32_t coordinate = gather_bits(index, mask_of(&addresses->access, &addresses->access.axes[i]));
+    uint32_t coordinate = gather_bits(index, tile_axis_bits(&addresses->access, &addresses->access.axes[i]));
     Reg step = emit_with(e, LLVMMul, addresses->axes[i].byte_stride, coordinate);
     if (LLVMIsAConstantInt(step) && LLVMConstIntGetZExtValue(step) < (uint64_t)(INT32_MAX - *constant))
       *constant += LLVMConstIntGetSExtValue(step);
@@ -79,7 +75,7 @@ Reg lower_is_valid(const Addresses *addresses, uint32_t index) {
   Reg valid = addresses->access.mask ? lower_side_element(addresses, addresses->access.mask, index) : NULL;
   for (int i = 0; i < addresses->access.axis_count; i++) {
     const AxisPlace *place = &addresses->axes[i];
-    uint32_t coordinate = gather_bits(index, mask_of(&addresses->access, &addresses->access.axes[i]));
+    uint32_t coordinate = gather_bits(index, tile_axis_bits(&addresses->access, &addresses->access.axes[i]));
     if (place->end)
       valid =
           emit_both(e, valid, emit_compare(e, LLVMIntSLT, place->own, emit_with(e, LLVMSub, place->end, coordinate)));
@@ -96,7 +92,7 @@ Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors) 
   Reg cuts = emit_i64(e, 0);
   for (int i = 0; i < addresses->access.axis_count; i++) {
     const Axis *axis = &addresses->access.axes[i];
-    uint32_t along = gather_bits(tile_linear_reach(&vectors->together), mask_of(&addresses->access, axis));
+    uint32_t along = gather_bits(tile_linear_reach(&vectors->together), tile_axis_bits(&addresses->access, axis));
     if (!axis->size || !along)
       continue;
     Reg start = lower_scalar(l, axis->start);

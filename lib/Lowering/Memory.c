@@ -116,8 +116,7 @@ static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uin
   Emitter *e = addresses->l->e;
   Reg count = emit_i32(e, (int64_t)vectors->size);
   for (int i = 0; i < addresses->access.axis_count && vectors->together.count > addresses->width.bounded; i++) {
-    int dim = addresses->access.axes[i].dim;
-    uint32_t along = dim < 0 ? 0 : tile_dim_mask(addresses->access.type, dim);
+    uint32_t along = tile_axis_bits(&addresses->access, &addresses->access.axes[i]);
     const AxisPlace *place = &addresses->axes[i];
     if (place->end && along & vectors->together.columns[0]) {
       Reg left = emit_binary(e, LLVMSub, emit_with(e, LLVMSub, place->end, gather_bits(index, along)), place->own);

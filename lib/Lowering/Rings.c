@@ -3,9 +3,8 @@
 //
 // A ring's operand, if it has one, says whether the two CTAs of the cluster fill each other's stages. Consumers then
 // release a stage in both.
+#include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
-
-enum { BARRIER_BYTES = 8 };
 
 typedef struct {
   Reg stage, parity; // variables

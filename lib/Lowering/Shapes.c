@@ -145,12 +145,6 @@ static void convert_through_shared(Lowering *l, const Op *op, const Conversion *
   }
 }
 
-static Conversion plan_of(const Op *op) {
-  const Value *result = tile_result(op, 0);
-  return tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
-                              tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
-}
-
 bool lower_is_put_off(const Op *conversion) {
   const Use *use = conversion->kind == OP_CONVERT_LAYOUT ? tile_only_use(tile_result(conversion, 0)) : NULL;
   if (!use || use->user->kind != OP_STORE || tile_use_index(use) != ACCESS_DATA ||
@@ -160,11 +154,11 @@ bool lower_is_put_off(const Op *conversion) {
   const Op *op = conversion->next;
   while (op != use->user && tile_op_has_trait(op, TRAIT_PURE) && !tile_op_attr(op, ATTR_SHARED_OFFSET))
     op = op->next;
-  return op == use->user && plan_of(conversion).round_bits;
+  return op == use->user && tile_conversion_of(conversion).round_bits;
 }
 
 void lower_convert_for(Lowering *l, const Op *conversion, const Op *store) {
-  Conversion plan = plan_of(conversion);
+  Conversion plan = tile_conversion_of(conversion);
   if (plan.kind == CONVERT_THROUGH_SHARED)
     convert_through_shared(l, conversion, &plan, store);
   else

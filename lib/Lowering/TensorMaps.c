@@ -5,7 +5,7 @@
 #include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
-enum { DESCRIPTOR_BYTES = 128, DESCRIPTOR_SLOTS = 1024, STRIDE_BITS = 40 };
+enum { DESCRIPTOR_SLOTS = 1024, STRIDE_BITS = 40 };
 
 // The access's axes in the tensor map's order: those of the box first.
 typedef struct {
@@ -30,10 +30,6 @@ static TensorAxes tensor_axes(const Access *access, const Op *descriptor) {
     }
   }
   return tensor;
-}
-
-static uint32_t bits_along(const Access *access, const Axis *axis) {
-  return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
 }
 
 static uint32_t box_bits(const SharedBox *box) {
@@ -89,7 +85,8 @@ static void fill_draft(Lowering *l, const Op *op) {
     // An empty tensor cannot be described; its copies go out of bounds instead.
     Reg size = axis->size ? emit_resize(e, lower_scalar(l, axis->size), e->i32, false) : emit_i32(e, INT32_MAX);
     set_field(l, draft, "global_dim", i, emit_intrinsic(e, "llvm.umax", REGS(size, emit_i32(e, 1))));
-    set_field(l, draft, "box_dim", i, emit_i32(e, 1 << count_bits(box_bits(&tensor.box) & bits_along(&access, axis))));
+    set_field(l, draft, "box_dim", i,
+              emit_i32(e, 1 << count_bits(box_bits(&tensor.box) & tile_axis_bits(&access, axis))));
     set_field(l, draft, "element_stride", i, emit_i32(e, 1));
     if (i > 0)
       set_field(l, draft, "global_stride", i - 1,
@@ -150,8 +147,9 @@ static Reg own_half(Lowering *l, const Access *access, const TensorAxes *tensor,
   Reg rank = lower_cluster_rank(l);
   uint32_t index = tensor->box.order.columns[tensor->box.order.count - 1];
   for (int i = 0; i < tensor->count; i++)
-    coordinates.items[i] = emit_add(
-        e, coordinates.items[i], emit_with(e, LLVMMul, rank, gather_bits(index, bits_along(access, tensor->axes[i]))));
+    coordinates.items[i] =
+        emit_add(e, coordinates.items[i],
+                 emit_with(e, LLVMMul, rank, gather_bits(index, tile_axis_bits(access, tensor->axes[i]))));
   return emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, rank, tile_shared_bytes(access->type) / 2));
 }
 
@@ -180,7 +178,7 @@ static void copy_by_engine(Lowering *l, Access access, Reg barrier, bool multica
     uint32_t index = tile_linear_apply(&tensor.box.order, (uint32_t)box << tensor.box.box_bits);
     for (int i = 0; i < tensor.count; i++)
       VECTOR_PUSH(e->arena, &inputs,
-                  emit_with(e, LLVMAdd, first.items[i], gather_bits(index, bits_along(&access, tensor.axes[i]))));
+                  emit_with(e, LLVMAdd, first.items[i], gather_bits(index, tile_axis_bits(&access, tensor.axes[i]))));
   }
   emit_ptx(e, NULL, inputs, "%s}", code.data);
 }
@@ -214,7 +212,7 @@ static Reg load_element(Lowering *l, const Access *access, Reg index) {
   Reg valid = access->mask ? lower_scalar(l, access->mask) : emit_integer(e->i1, 1);
   for (int i = 0; i < access->axis_count; i++) {
     const Axis *axis = &access->axes[i];
-    Reg coordinate = emit_with(e, LLVMLShr, emit_with(e, LLVMAnd, index, bits_along(access, axis)),
+    Reg coordinate = emit_with(e, LLVMLShr, emit_with(e, LLVMAnd, index, tile_axis_bits(access, axis)),
                                axis->dim < 0 ? 0 : tile_dim_shift(access->type, axis->dim));
     Reg position = emit_add(e, lower_scalar(l, axis->start), emit_resize(e, coordinate, e->i64, false));
     address = emit_add(e, address,

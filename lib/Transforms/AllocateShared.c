@@ -1,12 +1,13 @@
 // Packs everything that needs shared memory: buffers, the barriers of rings, descriptors being built, and the scratch
 // space of ops that exchange elements. Two things share bytes only if they are never live together.
 #include "Layout/Conversion.h"
+#include "Layout/Hardware.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
 #include <stdlib.h>
 
-enum { SWIZZLE_PERIOD_BYTES = 1024, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8, SMALL_SCRATCH_BYTES = 256 };
+enum { SWIZZLE_PERIOD_BYTES = SWIZZLE_PERIOD_LINES * SWIZZLE_LINE_BYTES, SMALL_SCRATCH_BYTES = 256 };
 
 typedef struct {
   Op *op;
@@ -29,13 +30,6 @@ static Item item_of(const Pass *pass, Op *op) {
   return (Item){op, tile_scratch_bytes(op, tile_planned(pass, ATTR_SCRATCH_LIMIT)), DESCRIPTOR_BYTES};
 }
 
-static bool is_in_producer(const Op *op) {
-  for (; tile_op_parent(op); op = tile_op_parent(op))
-    if (tile_op_parent(op)->kind == OP_WARP_ROLES)
-      return op->parent == tile_region(tile_op_parent(op), 1);
-  return false;
-}
-
 // Numbers the ops of the regions, and records in `ends` the last number inside each.
 static void find_items(Pass *pass, const Op *parent, size_t *next, Map *ends, Items *items) {
   for (size_t i = 0; i < parent->regions.count; i++) {
@@ -52,7 +46,8 @@ static void find_items(Pass *pass, const Op *parent, size_t *next, Map *ends, It
 
 static void find_lifetime(Pass *pass, const Map *ends, Item *item, bool is_tight) {
   // The producer runs beside all of the consumers' ops. A small exchange with bytes of its own saves a barrier.
-  if (is_in_producer(item->op) || (item->op->kind != OP_BUFFER && item->bytes <= SMALL_SCRATCH_BYTES && !is_tight)) {
+  if (tile_producer_roles(item->op) ||
+      (item->op->kind != OP_BUFFER && item->bytes <= SMALL_SCRATCH_BYTES && !is_tight)) {
     item->first = 0;
     item->last = SIZE_MAX;
   } else if (item->op->kind == OP_BUFFER || item->op->kind == OP_RING) {

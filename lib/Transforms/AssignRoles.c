@@ -242,9 +242,7 @@ static void consume(Job *job) {
 static void redirect(Job *job) {
   tile_remark(job->feed.load, TILE_SEVERITY_PASSED, "Pipelined",
               "a producer warp makes this load, through a ring of %lld", (long long)job->feed.stages);
-  Builder at_load = tile_builder_before(job->feed.load);
-  Value *token = tile_access_of(job->feed.load).token;
-  token = token ? token : tile_build_token(&at_load);
+  Value *token = tile_token_passed_by(job->feed.load);
   Builder builder = tile_builder_after(job->ring->taken->op);
   Value *slot = tile_build_stage(&builder, &job->feed, job->ring->taken);
   tile_redirect_feed(&builder, &job->feed, slot, token);

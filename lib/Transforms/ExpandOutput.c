@@ -111,8 +111,7 @@ static void expand_print(Printer *printer, Op *op) {
   for (size_t i = 0; i < op->operands.count; i++)
     operands[i] = tile_operand(op, i);
   put_pieces(printer, tile_print_format(printer->arena, op), operands);
-  Value *token = operands[op->operands.count - 1];
-  tile_replace_op(op, VALUES(token ? token : tile_build_token(&printer->builder)));
+  tile_replace_op(op, VALUES(tile_token_passed_by(op)));
 }
 
 static void expand_assert(Printer *printer, Op *op) {

@@ -68,11 +68,7 @@ static bool overlap(const Op *a, const Op *b) {
 }
 
 static bool stays_within_warps(const Op *op) {
-  const Value *result = tile_result(op, 0);
-  return op->kind == OP_CONVERT_LAYOUT &&
-         tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
-                              tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES))
-             .within_warps;
+  return op->kind == OP_CONVERT_LAYOUT && tile_conversion_of(op).within_warps;
 }
 
 static bool conflicts(const Inserter *inserter, State state, const Op *allocation, int effect) {

@@ -1,15 +1,14 @@
 #include "Transforms/LayoutRules.h"
 
+#include "Analysis/ControlFlow.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Products.h"
 
 enum { SECTOR_BYTES = 32 };
 
 static int warps_at(const LayoutRules *rules, const Op *op) {
-  for (; op->parent->parent; op = op->parent->parent)
-    if (op->parent->parent->kind == OP_WARP_ROLES && op->parent == tile_region(op->parent->parent, 1))
-      return (int)tile_op_integer(op->parent->parent, ATTR_PRODUCER_WARPS);
-  return rules->warps;
+  const Op *roles = tile_producer_roles(op);
+  return roles ? (int)tile_op_integer(roles, ATTR_PRODUCER_WARPS) : rules->warps;
 }
 
 bool tile_is_selected_product(const Op *op) {

@@ -16,7 +16,7 @@
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
-enum { CLUSTER_SIZE = 2, ROUND_SIZE_BITS = 4, SWIZZLE_PERIOD_LINES = 8, DISTANCE_BITS = 32 };
+enum { CLUSTER_SIZE = 2, ROUND_SIZE_BITS = 4, DISTANCE_BITS = 32 };
 
 // Two blocks make the same copies if they agree on its keys: values that each computes once from its number.
 typedef struct {

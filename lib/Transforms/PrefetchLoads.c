@@ -58,11 +58,8 @@ static void prefetch_loop(Pass *pass, const FactTable *facts, Op *loop) {
     Access access = tile_access_in_trip(&next, loads.items[i]);
     tile_op_add_operand(body->last, tile_result(tile_build_access(&top, OP_LOAD, &access, loads.items[i]), 0));
   }
-  for (size_t i = 0; i < loads.count; i++) {
-    Builder builder = tile_builder_before(loads.items[i]);
-    Value *token = tile_access_of(loads.items[i]).token;
-    tile_replace_op(loads.items[i], VALUES(carried.items[i], token ? token : tile_build_token(&builder)));
-  }
+  for (size_t i = 0; i < loads.count; i++)
+    tile_replace_op(loads.items[i], VALUES(carried.items[i], tile_token_passed_by(loads.items[i])));
 }
 
 TileStatus tile_pass_prefetch_loads(Pass *pass) {

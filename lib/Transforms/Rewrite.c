@@ -94,6 +94,12 @@ Value *tile_build_token(Builder *builder) {
   return tile_build_value(builder, OP_MAKE_TOKEN, tile_type_simple(builder->module, TYPE_TOKEN), NO_VALUES);
 }
 
+Value *tile_token_passed_by(Op *op) {
+  Builder builder = tile_builder_before(op);
+  Value *token = tile_operand(op, op->operands.count - 1);
+  return token ? token : tile_build_token(&builder);
+}
+
 static Value *bitcast(Builder *builder, Value *value, const Type *element) {
   if (value->type->element == element)
     return value;

@@ -22,6 +22,8 @@ void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **las
 // Whether a `for` makes any trip.
 Value *tile_build_loop_runs(Builder *builder, const Op *loop);
 Value *tile_build_token(Builder *builder);
+// What stands for the token of an op that is going away: its last operand, or else a new token made before it.
+Value *tile_token_passed_by(Op *op);
 
 // Reduces along `dim` with a commutative binary op.
 Value *tile_build_reduce(Builder *builder, OpKind combiner, uint64_t identity, Value *value, int dim);

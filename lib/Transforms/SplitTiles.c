@@ -30,13 +30,15 @@ static bool is_large(const Splitter *splitter, const Value *value) {
   return value && value->type->kind == TYPE_TILE && tile_type_count(value->type) > splitter->limit;
 }
 
-// Halves the first dimensions first, so that pieces stay contiguous; `sooner` is halved before them, down to a floor.
-static Piece choose_piece(const Splitter *splitter, const Type *type, int sooner) {
+// Halves the first dimensions first, so that pieces stay contiguous; those in `sooner` before them, down to a floor.
+static Piece choose_piece(const Splitter *splitter, const Type *type, uint32_t sooner) {
   enum { SHORTEST_RUN = 256 };
   Piece piece = tile_whole_piece(type);
   int64_t excess = tile_type_count(type) / larger(1, splitter->limit / PIECES_PER_LIMIT);
-  for (; sooner >= 0 && excess > 1 && piece.shape[sooner] > (sooner == type->rank - 1 ? SHORTEST_RUN : 1); excess /= 2)
-    piece.shape[sooner] /= 2;
+  for (int dim = 0; dim < type->rank; dim++)
+    for (; sooner >> dim & 1 && excess > 1 && piece.shape[dim] > (dim == type->rank - 1 ? SHORTEST_RUN : 1);
+         excess /= 2)
+      piece.shape[dim] /= 2;
   for (int dim = 0; dim < type->rank; dim++)
     for (; excess > 1 && piece.shape[dim] > 1; excess /= 2)
       piece.shape[dim] /= 2;
@@ -118,7 +120,7 @@ static Cutter cutter_at(Splitter *splitter, Builder *builder) {
 
 static void copy_to_scratch(Splitter *splitter, Builder *builder, Value *base, Value *value) {
   barrier(builder);
-  PieceLoop loop = open_loop(builder, value->type, choose_piece(splitter, value->type, -1), UINT32_MAX, NO_VALUES);
+  PieceLoop loop = open_loop(builder, value->type, choose_piece(splitter, value->type, 0), UINT32_MAX, NO_VALUES);
   Cutter cutter = cutter_at(splitter, &loop.inside);
   store_scratch(&loop.inside, base, value->type, &loop.piece, tile_cut(&cutter, value, &loop.piece));
   close_loop(&loop, NO_VALUES);
@@ -181,8 +183,7 @@ static void split_access(Splitter *splitter, Op *op) {
   Access whole = tile_access_of(op);
   Results results = open_results(splitter, &builder, op, true);
   Value *no_token = tile_build_token(&builder);
-  PieceLoop loop =
-      open_loop(&builder, whole.type, choose_piece(splitter, whole.type, -1), UINT32_MAX, VALUES(no_token));
+  PieceLoop loop = open_loop(&builder, whole.type, choose_piece(splitter, whole.type, 0), UINT32_MAX, VALUES(no_token));
   Cutter cutter = cutter_at(splitter, &loop.inside);
   Access access = tile_cut_access(&cutter, op, &loop.piece);
   Op *part = tile_build_access(&loop.inside, op->kind, &access, op);
@@ -274,7 +275,7 @@ static void split_reduce(Splitter *splitter, Op *op) {
   Builder builder = tile_builder_before(op);
   const Type *whole = tile_operand(op, 0)->type;
   int dim = (int)tile_op_integer(op, ATTR_DIM);
-  Piece piece = choose_piece(splitter, whole, dim);
+  Piece piece = choose_piece(splitter, whole, 1U << dim);
   Piece kept = without_dim(piece, whole->rank, dim);
   const Type *result = tile_result(op, 0)->type;
   Results results = open_results(splitter, &builder, op, tile_piece_type(op->module, result, &kept) != result);
@@ -293,7 +294,7 @@ static void split_scan(Splitter *splitter, Op *op) {
   const Type *whole = tile_operand(op, 0)->type;
   int dim = (int)tile_op_integer(op, ATTR_DIM);
   bool reverse = tile_op_integer(op, ATTR_REVERSE);
-  Piece piece = choose_piece(splitter, whole, -1);
+  Piece piece = choose_piece(splitter, whole, 0);
   Piece edge = piece;
   edge.shape[dim] = 1;
   Results results = open_results(splitter, &builder, op, true);
@@ -421,9 +422,7 @@ static void split_op(Splitter *splitter, Op *op) {
   if (!touches_large(splitter, op))
     return;
   if (op->kind == OP_LOAD && tile_load_can_wait(splitter->pass->arena, op)) {
-    Builder builder = tile_builder_before(op);
-    Value *token = tile_access_of(op).token;
-    tile_value_replace(tile_result(op, 1), token ? token : tile_build_token(&builder));
+    tile_value_replace(tile_result(op, 1), tile_token_passed_by(op));
     return;
   }
   if (tile_has_effect(op) || op->kind == OP_REDUCE || op->kind == OP_SCAN || tile_is_product(op))

@@ -2,7 +2,7 @@
 
 #include "Layout/Hardware.h"
 
-enum { ALIGNMENT_BITS = 4, SWIZZLE_PERIOD_LINES = 8 };
+enum { ALIGNMENT_BITS = 4 };
 
 Op *tile_descriptor_place(Op *load) {
   Op *place = load;
