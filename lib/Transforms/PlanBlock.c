@@ -1,5 +1,6 @@
 // Chooses how many warps run a tile block, how many blocks share a multiprocessor, and what each may then use.
 #include "Analysis/Access.h"
+#include "Analysis/ControlFlow.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Products.h"
@@ -16,29 +17,59 @@ enum {
   FEWEST_SPARE_REGISTERS = 24,
   FEWEST_GOOD_REGISTERS = 64,
   FEWEST_GOOD_STAGES = 3,
+  MOST_LONE_COLUMNS = 192, // of accumulators, for one warpgroup
+  MOST_CHAINED_COLUMNS = 384,
   SMALLEST_SCRATCH = 2048,
   LARGEST_SCRATCH = 32768,
 };
 
+// What the products of one loop need at once.
+typedef struct {
+  int64_t accumulators;
+  int64_t stage_bytes, held_bytes; // of operands that each trip loads, and of the others in shared memory
+  bool is_chained;                 // threads compute the left operand of a later product, which loads its right
+} Needs;
+
 typedef struct {
   int64_t largest_tile;
   int64_t largest_product, tallest_wgmma; // 0 if there is none
-  int64_t products;
-  int64_t accumulators, operand_bytes; // summed over the products
+  Needs needs;                            // the most of any loop
+  Map loops, operands;
 } Survey;
 
+static void survey_operand(const Pass *pass, const Op *product, size_t side, Needs *needs, Survey *survey) {
+  Value *operand = tile_rearranged_root(tile_operand(product, side));
+  const Op *loop = tile_enclosing_loop(product);
+  int64_t bytes = tile_type_count(operand->type) * tile_type_bytes(operand->type->element);
+  if (tile_map_get(&survey->operands, operand) == needs)
+    return;
+  tile_map_put(pass->arena, &survey->operands, operand, needs);
+  bool is_invariant = loop && !tile_is_defined_inside(operand, loop);
+  if (!is_invariant && (tile_operand_load(operand) || !needs->accumulators))
+    needs->stage_bytes += bytes;
+  else if (is_invariant || side == PRODUCT_RIGHT)
+    needs->held_bytes += bytes;
+  else
+    needs->is_chained |= tile_operand_load(tile_operand(product, PRODUCT_RIGHT)) != NULL;
+}
+
 static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
+  const Op *loop = tile_enclosing_loop(op) ? tile_enclosing_loop(op) : pass->entry;
+  if (!tile_map_get(&survey->loops, loop))
+    tile_map_put(pass->arena, &survey->loops, loop, NEW(pass->arena, Needs));
+  Needs *needs = tile_map_get(&survey->loops, loop);
+  survey_operand(pass, op, PRODUCT_LEFT, needs, survey);
+  survey_operand(pass, op, PRODUCT_RIGHT, needs, survey);
   const Type *result = tile_result(op, 0)->type;
   OpKind unit = tile_product_unit(pass->target, tile_operand(op, PRODUCT_LEFT)->type, result);
   int64_t count = tile_type_count(result) * (tile_product_needs_promotion(op, unit) ? 2 : 1);
+  needs->accumulators += count;
   survey->largest_product = larger(survey->largest_product, count);
-  survey->products++;
-  survey->accumulators += count;
   if (unit == OP_WGMMA)
     survey->tallest_wgmma = larger(survey->tallest_wgmma, result->shape[result->rank - 2]);
-  for (size_t i = PRODUCT_LEFT; i <= PRODUCT_RIGHT; i++)
-    survey->operand_bytes +=
-        tile_type_count(tile_operand(op, i)->type) * tile_type_bytes(tile_operand(op, i)->type->element);
+  Needs *most = &survey->needs;
+  *most = (Needs){larger(most->accumulators, needs->accumulators), larger(most->stage_bytes, needs->stage_bytes),
+                  larger(most->held_bytes, needs->held_bytes), most->is_chained || needs->is_chained};
 }
 
 static Survey survey_entry(const Pass *pass) {
@@ -56,23 +87,55 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
   return larger(least, smaller(value, most));
 }
 
-static int64_t natural_warps(const Survey *survey) {
-  int64_t warp_loads = survey->largest_tile / WARP_SIZE;
-  if (survey->tallest_wgmma) {
-    bool needs_two = survey->tallest_wgmma > WGMMA_ROWS || survey->accumulators > (int64_t)WGMMA_ROWS * 192;
-    return needs_two ? MOST_PRODUCT_WARPS : WARPGROUP_WARPS;
-  }
-  if (survey->largest_product)
-    return clamp(survey->largest_product / WARP_SIZE / 64, clamp(warp_loads / 8, 1, 4), MOST_PRODUCT_WARPS);
-  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
+static int64_t shared_per_block(const Target *target, int64_t occupancy) {
+  return smaller(target->static_shared_bytes, target->multiprocessor_shared_bytes / occupancy - RESERVED_SHARED_BYTES);
+}
+
+static int64_t scratch_in(const Pass *pass, int64_t shared) {
+  int64_t bytes = clamp(shared / 8 >> pass->settings->retreat, SMALLEST_SCRATCH, LARGEST_SCRATCH);
+  return (int64_t)1 << log2_floor((uint64_t)bytes);
+}
+
+// A kernel of wgmma loops fills whatever shared memory it is given, so its occupancy is chosen here. Two blocks hide
+// each other's prologue and epilogue.
+static bool products_fit(const Pass *pass, const Survey *survey, int64_t warps, int64_t occupancy, int64_t stages) {
+  int64_t threads = (warps + WARPGROUP_WARPS) * WARP_SIZE;
+  const Needs *needs = &survey->needs;
+  int64_t tiles = needs->is_chained ? needs->accumulators * 5 / 4 : needs->accumulators;
+  // Each product of a chain has its own ring, which is filled while the others are in use.
+  stages = needs->is_chained ? 1 : stages;
+  int64_t shared = shared_per_block(pass->target, occupancy);
+  return occupancy * threads * FEWEST_WGMMA_REGISTERS <= REGISTER_FILE &&
+         occupancy * (tiles + threads * SPARE_REGISTERS) <= REGISTER_FILE &&
+         needs->held_bytes + needs->stage_bytes * stages + scratch_in(pass, shared) < shared;
 }
 
 static int64_t hinted_occupancy(const Pass *pass) {
   return tile_hint(pass->entry, pass->target->name, "occupancy", 0);
 }
 
+static bool suits_one_warpgroup(const Pass *pass, const Survey *survey) {
+  int64_t columns = survey->needs.accumulators / WGMMA_ROWS;
+  if (!survey->needs.is_chained)
+    return survey->tallest_wgmma == WGMMA_ROWS && columns <= MOST_LONE_COLUMNS;
+  // Two warpgroups that share rows would pass the chained operand through shared memory.
+  if (survey->tallest_wgmma == WGMMA_ROWS)
+    return columns <= MOST_CHAINED_COLUMNS;
+  // Two blocks fall out of step, so that one computes while the other multiplies.
+  return hinted_occupancy(pass) != 1 && products_fit(pass, survey, WARPGROUP_WARPS, 2, FEWEST_GOOD_STAGES);
+}
+
+static int64_t natural_warps(const Pass *pass, const Survey *survey) {
+  int64_t warp_loads = survey->largest_tile / WARP_SIZE;
+  if (survey->tallest_wgmma)
+    return suits_one_warpgroup(pass, survey) ? WARPGROUP_WARPS : MOST_PRODUCT_WARPS;
+  if (survey->largest_product)
+    return clamp(survey->largest_product / WARP_SIZE / 64, clamp(warp_loads / 8, 1, 4), MOST_PRODUCT_WARPS);
+  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
+}
+
 static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile_limit) {
-  int64_t natural = natural_warps(survey);
+  int64_t natural = natural_warps(pass, survey);
   // Where many blocks are asked for, fewer and fuller threads spend less of the register file on addresses.
   if (!survey->largest_product && natural > WARPGROUP_WARPS &&
       natural * hinted_occupancy(pass) * WARP_SIZE * FEWEST_GOOD_REGISTERS > REGISTER_FILE)
@@ -84,26 +147,11 @@ static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile
   return (int64_t)1 << log2_floor((uint64_t)clamp(tile_pass_option(pass, "warps", hinted), fewest, most));
 }
 
-static int64_t shared_per_block(const Target *target, int64_t occupancy) {
-  return smaller(target->static_shared_bytes, target->multiprocessor_shared_bytes / occupancy - RESERVED_SHARED_BYTES);
-}
-
-// A kernel of wgmma loops fills whatever shared memory it is given, so its occupancy is chosen here. Two blocks hide
-// each other's prologue and epilogue.
-static bool products_fit(const Pass *pass, const Survey *survey, int64_t warps, int64_t occupancy, int64_t stages) {
-  int64_t threads = (warps + WARPGROUP_WARPS) * WARP_SIZE;
-  // Between two products, threads hold what they compute as well.
-  int64_t tiles = survey->products > 1 ? survey->accumulators * 3 / 2 : survey->accumulators;
-  return occupancy * threads * FEWEST_WGMMA_REGISTERS <= REGISTER_FILE &&
-         occupancy * (tiles + threads * SPARE_REGISTERS) <= REGISTER_FILE &&
-         survey->operand_bytes * stages + SMALLEST_SCRATCH <= shared_per_block(pass->target, occupancy);
-}
-
 static int64_t choose_occupancy(const Pass *pass, const Survey *survey, int64_t warps) {
   int64_t hinted = hinted_occupancy(pass);
   int64_t occupancy = clamp(hinted, 0, pass->target->multiprocessor_threads / (warps * WARP_SIZE));
   // An occupancy that leaves no room for the tiles would only make them spill.
-  int64_t needed = larger(survey->accumulators, smaller(survey->largest_tile, REGISTER_FILE / 2)) +
+  int64_t needed = larger(survey->needs.accumulators, smaller(survey->largest_tile, REGISTER_FILE / 2)) +
                    warps * WARP_SIZE * FEWEST_SPARE_REGISTERS;
   if (!survey->tallest_wgmma)
     return pass->settings->retreat ? 0 : smaller(occupancy, REGISTER_FILE / needed);
@@ -126,12 +174,10 @@ TileStatus tile_pass_plan_block(Pass *pass) {
   int64_t warps = choose_warps(pass, &survey, tile_limit);
   int64_t occupancy = choose_occupancy(pass, &survey, warps);
   int64_t shared = shared_per_block(pass->target, larger(occupancy, 1));
-  int64_t scratch = clamp(shared / 8 >> pass->settings->retreat, SMALLEST_SCRATCH, LARGEST_SCRATCH);
-
   tile_op_set_integer(pass->entry, ATTR_WARPS, warps);
   tile_op_set_integer(pass->entry, ATTR_OCCUPANCY, occupancy);
   tile_op_set_integer(pass->entry, ATTR_TILE_LIMIT, tile_limit);
   tile_op_set_integer(pass->entry, ATTR_SHARED_LIMIT, shared >> halvings);
-  tile_op_set_integer(pass->entry, ATTR_SCRATCH_LIMIT, (int64_t)1 << log2_floor((uint64_t)scratch));
+  tile_op_set_integer(pass->entry, ATTR_SCRATCH_LIMIT, scratch_in(pass, shared));
   return TILE_OK;
 }
