@@ -22,10 +22,11 @@ static Reg shift(Emitter *e, LLVMOpcode opcode, Reg a, Reg amount) {
   return opcode == LLVMAShr ? shifted : emit_select(e, fits, shifted, emit_like(a, 0));
 }
 
-// ptxas does not wrap the absolute value of the least 16-bit integer, so narrow ones go through 32 bits.
+// ptxas takes the result of `abs` for a signed number that is never negative, which is wrong for the least integer.
 static Reg absolute(Emitter *e, Reg a) {
   Reg wide = emit_resize(e, a, emit_width(a) == 64 ? e->i64 : e->i32, true);
-  wide = emit_pure_ptx(e, LLVMTypeOf(wide), REGS(wide), "abs.s%d $0, $1;", emit_width(wide));
+  Reg negated = emit_binary(e, LLVMSub, emit_like(wide, 0), wide);
+  wide = emit_pure_ptx(e, LLVMTypeOf(wide), REGS(wide, negated), "min.u%d $0, $1, $2;", emit_width(wide));
   return emit_resize(e, wide, LLVMTypeOf(a), false);
 }
 

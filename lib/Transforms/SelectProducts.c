@@ -12,6 +12,7 @@ typedef struct {
   Pass *pass;
   FactTable facts;
   Map buffers; // by tile and layout
+  Map invariant_slices;
   Builder builder;
   const Op *op;
   OpKind unit;
@@ -59,14 +60,16 @@ static bool is_loaded_crosswise(Selector *selector, Value *operand, size_t side)
 
 static bool is_invariant(const Selector *selector, Value *operand) {
   const Op *loop = tile_enclosing_loop(selector->op);
-  return loop && !tile_is_defined_inside(tile_rearranged_root(operand), loop);
+  const Value *root = tile_rearranged_root(operand);
+  return loop && (!tile_is_defined_inside(root, loop) || tile_map_get(&selector->invariant_slices, root));
 }
 
 static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
   if (side == PRODUCT_RIGHT || selector->unit == OP_FMA_PRODUCT)
     return true;
+  // ptxas 13.0 may overwrite the registers of a wgmma's operand, though the next trip reads them again.
   if (is_invariant(selector, operand))
-    return selector->pass->settings->retreat < RETREAT_ONE_STAGE;
+    return selector->unit == OP_WGMMA || selector->pass->settings->retreat < RETREAT_ONE_STAGE;
   return tile_operand_load(operand) && !is_loaded_crosswise(selector, operand, side);
 }
 
@@ -153,7 +156,10 @@ static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, in
   Piece piece = tile_whole_piece(operand->type);
   piece.shape[depth_dim(operand->type, side)] /= parts;
   piece.numbers[depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);
-  return tile_cut(&cutter, operand, &piece);
+  Value *slice = tile_cut(&cutter, operand, &piece);
+  if (selector->unit == OP_WGMMA && is_invariant(selector, operand))
+    tile_map_put(selector->pass->arena, &selector->invariant_slices, tile_rearranged_root(slice), slice);
+  return slice;
 }
 
 // Operands that do not fit shared memory together are multiplied in slices along K.
