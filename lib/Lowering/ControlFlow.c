@@ -179,18 +179,24 @@ typedef struct {
 
 static int producer_need(const Block *producer) {
   int need = 40;
+  int holding_tiles = tile_op_integer(producer->parent, ATTR_PRODUCER_WARPS) > WARPGROUP_WARPS ? 88 : 120;
   for (const Op *op = producer->first; op; op = tile_op_walk(op, producer->parent)) {
     if (op->kind == OP_COPY || op->kind == OP_STORE_SHARED)
-      need = (int)larger(need, op->kind == OP_COPY ? 72 : 120);
+      need = (int)larger(need, op->kind == OP_COPY ? 72 : holding_tiles);
   }
   return need;
 }
 
+// Only a whole warpgroup can give up registers.
+static int whole_producer_warps(const Op *roles) {
+  return (int)larger(WARPGROUP_WARPS, tile_op_integer(roles, ATTR_PRODUCER_WARPS));
+}
+
 // What the roles take must add up to what the block was given at its start; ptxas does not check.
 static Registers share_registers(const Lowering *l, const Op *roles) {
-  int warps = l->role.warps + WARPGROUP_WARPS;
+  int warps = l->role.warps + whole_producer_warps(roles);
   int producer = producer_need(tile_region(roles, 1));
-  int rest = lower_registers_at_entry(l->entry, warps) * warps - producer * WARPGROUP_WARPS;
+  int rest = lower_registers_at_entry(l->entry, warps) * warps - producer * whole_producer_warps(roles);
   int consumer = (int)smaller(rest / l->role.warps / REGISTER_STEP * REGISTER_STEP, MOST_REGISTERS);
   int unshared = lower_registers_at_entry(l->entry, l->role.warps + (int)tile_op_integer(roles, ATTR_PRODUCER_WARPS));
   return consumer > unshared ? (Registers){consumer, producer} : (Registers){0};
@@ -219,7 +225,8 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Role whole = l->role;
   Registers registers = share_registers(l, op);
-  l->threads += WARP_SIZE * (registers.producer ? WARPGROUP_WARPS : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
+  l->threads +=
+      WARP_SIZE * (registers.producer ? whole_producer_warps(op) : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
   l->registers = lower_registers_at_entry(l->entry, l->threads / WARP_SIZE);
   lower_await_rings(l);
   LLVMBasicBlockRef end = emit_new_block(e);

@@ -12,6 +12,8 @@
 #include "Transforms/Rings.h"
 #include "Transforms/TensorMaps.h"
 
+enum { MOST_HELD_BY_A_WARPGROUP = 2048 }; // elements on each trip
+
 typedef struct {
   Pass *pass;
   FactTable facts;
@@ -92,7 +94,7 @@ static Feeds find_movable_feeds(Planner *planner) {
   return movable;
 }
 
-static void build_ring(Builder *builder, Ring *ring) {
+static void build_ring(Builder *builder, Ring *ring, int64_t producer_warps) {
   const Ring *owner = ring->owner;
   int64_t arrivals = 0;
   ring->ring = owner == ring
@@ -100,7 +102,7 @@ static void build_ring(Builder *builder, Ring *ring) {
                    : owner->ring;
   for (size_t i = 0; i < ring->jobs.count; i++) {
     Feed *feed = &ring->jobs.items[i]->feed;
-    arrivals += ring->jobs.items[i]->transport == BY_TMA ? 1 : WARPGROUP_WARPS * WARP_SIZE;
+    arrivals += ring->jobs.items[i]->transport == BY_TMA ? 1 : producer_warps * WARP_SIZE;
     feed->stages = owner->stages;
     if (owner == ring)
       tile_build_feed_buffer(builder, feed);
@@ -113,6 +115,7 @@ static void build_ring(Builder *builder, Ring *ring) {
 // One warp can issue TMA, but threads that move the bytes themselves need more.
 static int64_t choose_producer_warps(const Planner *planner) {
   int64_t warps = 1;
+  int64_t held = 0;
   for (size_t i = 0; i < planner->jobs.count; i++) {
     const Feed *feed = &planner->jobs.items[i].feed;
     if (planner->jobs.items[i].transport == BY_TMA)
@@ -120,8 +123,13 @@ static int64_t choose_producer_warps(const Planner *planner) {
     tile_remark(feed->load, TILE_SEVERITY_MISSED, "NoTMA", "this load does not use TMA because %s",
                 tile_why_not_tma(planner->pass, &planner->facts, feed));
     warps = WARPGROUP_WARPS;
+    if (planner->jobs.items[i].transport == BY_THREADS && tile_enclosing_loop(feed->load))
+      held += tile_type_count(feed->type);
   }
-  return warps;
+  // Narrow loads take several instructions for each element, which one warp to a scheduler cannot issue fast enough.
+  bool is_alone =
+      tile_planned(planner->pass, ATTR_WARPS) > WARPGROUP_WARPS || tile_planned(planner->pass, ATTR_OCCUPANCY) == 1;
+  return is_alone && held > MOST_HELD_BY_A_WARPGROUP ? 2 * warps : warps;
 }
 
 static bool is_guard(const Op *op) {
@@ -280,7 +288,7 @@ TileStatus tile_pass_assign_roles(Pass *pass) {
   Op *roles = wrap_body(pass);
   Builder builder = tile_builder_before(roles);
   for (size_t i = 0; i < rings.count; i++)
-    build_ring(&builder, rings.items[i]);
+    build_ring(&builder, rings.items[i], producer_warps);
   tile_op_set_integer(roles, ATTR_PRODUCER_WARPS, producer_warps);
   // Three warpgroups that all hold tiles would spill if they had only half of the registers.
   if (producer_warps > 1 && tile_planned(pass, ATTR_WARPS) > WARPGROUP_WARPS)
