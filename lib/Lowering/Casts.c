@@ -192,12 +192,16 @@ static Reg float_to_integer(Emitter *e, Reg value, bool is_signed, bool saturate
   // Out of range is undefined, and front ends count on a conversion to i1 being a test for zero.
   if (bits == 1 && !saturates)
     return LLVMBuildFCmp(e->builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
+  // ptxas forgets to saturate when it sees that a negative value came from a comparison.
+  if (saturates && !is_signed)
+    value = emit_pure_ptx(e, LLVMTypeOf(value), REGS(value, LLVMConstNull(LLVMTypeOf(value))), "max.f%d $0, $1, $2;",
+                          emit_width(value));
   Reg wide = emit_pure_ptx(e, bits == 64 ? e->i64 : e->i32, REGS(value), "cvt.rzi.%c%d.f%d $0, $1;",
                            is_signed ? 's' : 'u', bits == 64 ? 64 : 32, emit_width(value));
   if (saturates && bits < 32)
     wide = is_signed ? emit_clamp(e, wide, -((int64_t)1 << (bits - 1)), (int64_t)low_mask(bits - 1))
                      : emit_intrinsic(e, "llvm.umin", REGS(wide, emit_i32(e, (int64_t)low_mask(bits))));
-  if (saturates)
+  if (saturates && is_signed)
     wide = emit_select(e, is_nan(e, value), emit_like(wide, 0), wide);
   return emit_resize(e, wide, type, false);
 }

@@ -15,8 +15,11 @@ static Value *broadcast_source(Value *value) {
   return value;
 }
 
-// Library functions are left to the device, whose last bit may differ from the host's.
+// Library functions are left to the device, whose last bit may differ from the host's. Arithmetic is not: the driver's
+// compiler has been seen to fold a sum with the wrong rounding.
 static bool is_exact(const Op *op) {
+  if (op->kind == OP_ADDF || op->kind == OP_SUBF || op->kind == OP_MULF || op->kind == OP_FMA)
+    return true;
   for (size_t i = 0; i < op->operands.count; i++)
     if (!tile_type_is_integer(tile_operand(op, i)->type->element))
       return op->kind == OP_FTOF || op->kind == OP_NEGF || op->kind == OP_BITCAST;

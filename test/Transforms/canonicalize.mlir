@@ -77,6 +77,17 @@ cuda_tile.module @m {
     %turned = permute %square [1, 0] : tile<8x8xi32> -> tile<8x8xi32>
   }
 
+  // The exact sum is a tie, which goes to the even neighbour. A library function is left to the device.
+  // CHECK-LABEL: @float_constants
+  // CHECK: %[[SUM:.*]] = constant <f32: -4.365491e+00>
+  // CHECK: sin %[[SUM]]
+  entry @float_constants() {
+    %a = constant <f32: 2.1666644> : tile<f32>
+    %b = constant <f32: -6.532155> : tile<f32>
+    %sum = addf %a, %b flush_to_zero : tile<f32>
+    %sine = sin %sum : tile<f32>
+  }
+
   // CHECK-LABEL: @known_branch
   // CHECK-NOT: if
   // CHECK: print_tko "%d", %y

@@ -1,0 +1,17 @@
+// launch: seed=51592 target=sm_90 level=1 grid=1,1,1 retreats=0
+// buffer: count=64 skip=0 bound=0 ulps=0 signed-zeros=1
+// buffer: count=64 skip=0 bound=0 ulps=0 signed-zeros=1
+cuda_tile.module @kernels {
+  entry @generated(%in: tile<ptr<i1>>, %out: tile<ptr<i32>>) {
+    %from = make_tensor_view %in, shape = [64], strides = [1] : tensor_view<64xi1, strides=[1]>
+    %sources = make_partition_view %from : partition_view<tile=(64), tensor_view<64xi1, strides=[1]>>
+    %to = make_tensor_view %out, shape = [64], strides = [1] : tensor_view<64xi32, strides=[1]>
+    %targets = make_partition_view %to : partition_view<tile=(64), tensor_view<64xi32, strides=[1]>>
+    %zero = constant <i32: 0> : tile<i32>
+    %x, %loaded = load_view_tko weak %sources[%zero] : partition_view<tile=(64), tensor_view<64xi1, strides=[1]>>, tile<i32> -> tile<64xi1>, token
+    %zero_or_minus_one = itof %x signed : tile<64xi1> -> tile<64xf32>
+    %y = ftoi %zero_or_minus_one unsigned saturating : tile<64xf32> -> tile<64xi32>
+    %stored = store_view_tko weak %y, %targets[%zero] : tile<64xi32>, partition_view<tile=(64), tensor_view<64xi32, strides=[1]>>, tile<i32> -> token
+    return
+  }
+}
