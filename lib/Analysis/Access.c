@@ -147,7 +147,8 @@ int64_t tile_hint(const Op *op, const char *target_name, const char *hint, int64
   const Attr *found = tile_attr_lookup(tile_attr_lookup(hints, target_name), hint);
   if (!found)
     found = tile_attr_lookup(tile_attr_lookup(hints, "default"), hint);
-  return found ? found->integer : fallback;
+  // A hint may be any number, and passes multiply it.
+  return found ? larger(INT16_MIN, smaller(found->integer, INT16_MAX)) : fallback;
 }
 
 // The dictionary, which may be NULL, with `item` in place of any of that name.
