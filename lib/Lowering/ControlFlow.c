@@ -106,18 +106,15 @@ void lower_jump(Lowering *l, const Op *op) {
 }
 
 // When ptxas 13.0 proves that no wgmma is reached, it also drops one of the accumulator's initial values. So where a
-// bound or a condition could decide that, it is mixed with a zero that the host might have changed.
+// bound or a condition could decide that, it is mixed with a zero that ptxas cannot know. One in constant memory would
+// cost each launch a cache miss.
 static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
   Emitter *e = l->e;
   if (!tile_contains_kind(op->kind == OP_IF && tile_may_jump_out(op) ? l->entry : op, OP_WGMMA))
     return value;
-  Reg zero = LLVMGetNamedGlobal(e->module, "__tile_zero");
-  if (!zero) {
-    zero = emit_array(e, "__tile_zero", ADDRESS_SPACE_CONSTANT, sizeof(int32_t), sizeof(int32_t), NULL);
-    LLVMSetLinkage(zero, LLVMExternalLinkage);
-  }
-  Reg loaded = LLVMBuildLoad2(e->builder, e->i32, zero, "");
-  return emit_binary(e, LLVMXor, value, emit_resize(e, loaded, LLVMTypeOf(value), true));
+  Reg count = emit_special_register(e, "nsmid");
+  Reg zero = emit_binary(e, LLVMMul, count, emit_with(e, LLVMLShr, count, 16)); // no bit of a product is known
+  return emit_binary(e, LLVMXor, value, emit_resize(e, zero, LLVMTypeOf(value), true));
 }
 
 static bool is_worth_unrolling(const Op *loop) {
@@ -228,6 +225,7 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   l->threads +=
       WARP_SIZE * (registers.producer ? whole_producer_warps(op) : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
   l->registers = lower_registers_at_entry(l->entry, l->threads / WARP_SIZE);
+  lower_ask_for_descriptors(l, op);
   lower_await_rings(l);
   LLVMBasicBlockRef end = emit_new_block(e);
   LLVMBasicBlockRef producer =

@@ -31,7 +31,7 @@ typedef struct {
 // Each op is unrolled over a thread's elements, so a short program can ask for a great deal of code.
 enum { MOST_INSTRUCTIONS = 1 << 20 };
 
-enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4 };
+enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3 };
 
 // The LLVM objects go when the arena does.
 Emitter *emitter_create(Arena *arena, const char *module_name);

@@ -25,6 +25,18 @@ typedef struct {
   Reg lock, bytes;
 } Slot;
 
+typedef struct {
+  const char *name;
+  int64_t slot_bytes, slots; // the second is a power of two
+  bool is_ordered;
+} Pool;
+
+// A first attempt on a slot, whose answer may still be on its way.
+typedef struct {
+  Pool pool;
+  Reg locks, bytes, number, was_taken;
+} Claim;
+
 typedef struct Lowering {
   Emitter *e;
   const Target *target;
@@ -37,6 +49,7 @@ typedef struct Lowering {
   Map cursors;      // the role's place in each ring
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
+  Claim descriptors_claim;
   int64_t frame_used, descriptors_used;
   const Op *exchanged; // the op whose scratch space was last read
   int registers;       // that each thread starts with
@@ -119,8 +132,9 @@ Reg lower_widen_float(Lowering *l, Reg value, const Type *element);
 Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding);
 const char *lower_rounding_suffix(Rounding rounding); // NULL for a mode that PTX lacks
 
-// Pools.c. One thread claims and releases.
-Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t slots, Reg claims, bool is_ordered);
+// Pools.c. One thread claims and releases, and only it knows the slot.
+Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims);
+Slot lower_finish_claim(Lowering *l, const Claim *claim);
 void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered);
 void lower_open_frame(Lowering *l);
 void lower_close_frame(Lowering *l);
@@ -130,6 +144,7 @@ Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage);
 void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
+void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l);
 

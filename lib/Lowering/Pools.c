@@ -19,28 +19,44 @@ static Reg global_array(Emitter *e, const char *name, const char *part, int64_t 
   return LLVMConstPtrToInt(array, e->i64);
 }
 
-// The slot is known only to the thread that claims it. `slots` is a power of two.
-Slot lower_claim_slot(Lowering *l, const char *name, int64_t slot_bytes, int64_t slots, Reg claims, bool is_ordered) {
+static Slot slot_at(Emitter *e, const Claim *claim, Reg number) {
+  number = emit_resize(e, number, e->i64, false);
+  Slot slot = {emit_add(e, claim->locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
+  slot.bytes = emit_add(e, claim->bytes, emit_with(e, LLVMMul, number, claim->pool.slot_bytes));
+  return slot;
+}
+
+static const char *claim_order(const Pool *pool) {
+  return pool->is_ordered ? "acquire" : "relaxed";
+}
+
+// The first slot tried is nearly always free, so it is fetched while its lock is.
+Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims) {
   Emitter *e = l->e;
-  Reg locks = global_array(e, name, "locks", slots * LOCK_BYTES, LOCK_BYTES);
-  Reg bytes = global_array(e, name, "slots", slots * slot_bytes, smaller(slot_bytes & -slot_bytes, 1 << 16));
+  Claim claim = {pool, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
+  claim.bytes = global_array(e, pool.name, "slots", pool.slots * pool.slot_bytes,
+                             smaller(pool.slot_bytes & -pool.slot_bytes, 1 << 16));
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
-  // The first slot tried is nearly always free, so it is fetched while its lock is.
-  Reg guess = emit_resize(e, emit_with(e, LLVMAnd, emit_with(e, LLVMAdd, first, 1), slots - 1), e->i64, false);
-  guess = emit_add(e, bytes, emit_with(e, LLVMMul, guess, slot_bytes));
-  for (int offset = 0; offset < slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
-    emit_ptx(e, NULL, REGS(claims, guess), "@$0 prefetch.global.L2 [$1+%d];", offset);
+  claim.number = emit_with(e, LLVMAnd, first, pool.slots - 1);
+  Slot guess = slot_at(e, &claim, claim.number);
+  for (int offset = 0; offset < pool.slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
+    emit_ptx(e, NULL, REGS(claims, guess.bytes), "@$0 prefetch.global.L2 [$1+%d];", offset);
+  claim.was_taken = emit_ptx(e, e->i32, REGS(claims, guess.lock),
+                             "mov.b32 $0, 0; @$1 atom.%s.gpu.global.cas.b32 $0, [$2], 0, 1;", claim_order(&pool));
+  return claim;
+}
+
+Slot lower_finish_claim(Lowering *l, const Claim *claim) {
+  Emitter *e = l->e;
   const char *code =
       tile_format(e->arena,
-                  "{ .reg .pred taken; .reg .b32 old; .reg .b64 lock; @!$2 bra DONE;\n"
+                  "{ .reg .pred taken; .reg .b32 old; .reg .b64 lock; setp.ne.b32 taken, $2, 0; @!taken bra DONE;\n"
                   "NEXT: add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
                   "atom.%s.gpu.global.cas.b32 old, [lock], 0, 1; setp.ne.b32 taken, old, 0; @taken bra NEXT; DONE: }",
-                  (long long)slots - 1, LOCK_BYTES, is_ordered ? "acquire" : "relaxed");
-  Reg number = emit_resize(e, emit_assembly(e, (Assembly){code, REGS(first, claims, locks), e->i32, 1, true}).items[0],
-                           e->i64, false);
-  Slot slot = {emit_add(e, locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
-  slot.bytes = emit_add(e, bytes, emit_with(e, LLVMMul, number, slot_bytes));
-  return slot;
+                  (long long)claim->pool.slots - 1, LOCK_BYTES, claim_order(&claim->pool));
+  Regs number =
+      emit_assembly(e, (Assembly){code, REGS(claim->number, claim->was_taken, claim->locks), e->i32, 1, true});
+  return slot_at(e, claim, number.items[0]);
 }
 
 void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered) {
@@ -75,7 +91,8 @@ void lower_open_frame(Lowering *l) {
   bytes = round_up(larger(bytes, 1), alignment);
   Reg is_first = lower_is_first_thread(l);
   int64_t frames = (int64_t)1 << log2_floor((uint64_t)smaller(MOST_FRAMES, FRAME_POOL_BYTES / bytes));
-  l->frame = lower_claim_slot(l, "frame", bytes, frames, is_first, true);
+  Claim claim = lower_begin_claim(l, (Pool){"frame", bytes, frames, .is_ordered = true}, is_first);
+  l->frame = lower_finish_claim(l, &claim);
   emit_ptx(e, NULL, REGS(is_first, l->shared, l->frame.bytes), "@$0 st.shared.b64 [$1], $2;");
   lower_synchronise(l);
   l->frame.bytes = emit_ptx(e, e->i64, REGS(l->shared), "ld.shared.b64 $0, [$1];");

@@ -36,13 +36,24 @@ static uint32_t box_bits(const SharedBox *box) {
   return tile_linear_apply(&box->order, (uint32_t)low_mask(box->box_bits));
 }
 
-void lower_open_descriptors(Lowering *l, const Op *roles) {
+// The answer arrives while the rings are set up and the first descriptors are drafted.
+void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
   int64_t count = (int64_t)tile_collect(l->e->arena, roles, OP_DESCRIPTOR).count;
   if (!count)
     return;
-  l->descriptors =
-      lower_claim_slot(l, "descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS, lower_is_first_thread(l), false);
+  Reg is_first_producer = emit_compare_with(l->e, LLVMIntEQ, l->role.thread, (int64_t)l->role.warps * WARP_SIZE);
+  l->descriptors_claim =
+      lower_begin_claim(l, (Pool){"descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS}, is_first_producer);
+}
+
+static void await_slot(Lowering *l) {
+  l->descriptors = lower_finish_claim(l, &l->descriptors_claim);
   l->descriptors.bytes = lower_shuffle(l, "idx", l->descriptors.bytes, emit_i32(l->e, 0));
+}
+
+void lower_open_descriptors(Lowering *l, const Op *roles) {
+  if (l->descriptors_claim.locks && tile_region(roles, 1)->first->kind != OP_DESCRIPTOR)
+    await_slot(l);
 }
 
 void lower_close_descriptors(Lowering *l) {
@@ -105,14 +116,16 @@ void lower_descriptor(Lowering *l, const Op *op) {
   if (op->previous && op->previous->kind == OP_DESCRIPTOR)
     return;
   const Op *end = op;
+  LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
   for (; end->kind == OP_DESCRIPTOR; end = end->next)
-    lower_bind_scalar(l, tile_result(end, 0),
+    fill_draft(l, end);
+  emit_end_if(e, filled);
+  if (!l->descriptors.lock)
+    await_slot(l);
+  for (const Op *each = op; each != end; each = each->next)
+    lower_bind_scalar(l, tile_result(each, 0),
                       emit_with(e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
   LLVMBasicBlockRef built = lower_if_first_warp(l);
-  LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
-  for (const Op *each = op; each != end; each = each->next)
-    fill_draft(l, each);
-  emit_end_if(e, filled);
   lower_synchronise_warp(l);
   for (const Op *each = op; each != end; each = each->next)
     emit_ptx(e, NULL, REGS(lower_scalar(l, tile_result(each, 0)), lower_allocation(l, each)),
