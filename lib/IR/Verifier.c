@@ -283,7 +283,12 @@ static TileStatus verify_op(Verifier *verifier, const Op *op) {
 static TileStatus verify_block(Verifier *verifier, const Block *block) {
   set_visible(verifier, block->arguments, true);
   FOR_EACH_OP (op, block) {
+    // Each entry is compiled alone, so it does not see the values that the module defines beside it.
+    bool *outside = verifier->visible;
+    if (op->kind == OP_ENTRY)
+      verifier->visible = verifier->visible_in_entry;
     TILE_TRY(verify_op(verifier, op));
+    verifier->visible = outside;
     set_visible(verifier, op->results, true);
   }
   set_visible(verifier, block->arguments, false);
@@ -307,6 +312,7 @@ static TileStatus collect_symbols(Verifier *verifier) {
 TileStatus tile_verify_module(const Module *module) {
   Arena *scratch = tile_arena_create(module->context);
   Verifier verifier = {scratch, module, NEW_ARRAY(scratch, bool, module->value_count)};
+  verifier.visible_in_entry = NEW_ARRAY(scratch, bool, module->value_count);
   TileStatus status = collect_symbols(&verifier);
   if (status == TILE_OK)
     status = verify_block(&verifier, &module->body);

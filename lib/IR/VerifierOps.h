@@ -6,7 +6,8 @@
 typedef struct {
   Arena *scratch;
   const Module *module;
-  bool *visible; // by value id
+  bool *visible;          // by value id
+  bool *visible_in_entry; // stands in for `visible` inside an entry
   Map symbols, verified_types;
   int64_t data_bytes;
   const Op *reduction; // the innermost reduce or scan around the current op
