@@ -1,5 +1,7 @@
 #include "Layout/Conversion.h"
 
+#include "IR/Schedule.h"
+
 #include <string.h>
 
 enum { WIDEST_BYTES = 16, BANK_BYTES = 4, ALL_BANKS_BYTES = 128 };
@@ -143,6 +145,18 @@ Conversion tile_conversion_of(const Op *op) {
   const Value *result = tile_result(op, 0);
   return tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
                               tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
+}
+
+bool tile_is_fused_with_store(const Op *conversion) {
+  const Use *use = conversion->kind == OP_CONVERT_LAYOUT ? tile_result(conversion, 0)->uses : NULL;
+  if (!use || use->next || use->user->kind != OP_STORE || tile_use_index(use) != ACCESS_DATA ||
+      tile_op_integer(use->user, ATTR_ORDER) != ORDER_WEAK)
+    return false;
+  // Nothing in between may touch shared memory, or order anything.
+  const Op *op = conversion->next;
+  while (op != use->user && tile_op_has_trait(op, TRAIT_PURE) && !tile_op_attr(op, ATTR_SHARED_OFFSET))
+    op = op->next;
+  return op == use->user && tile_conversion_of(conversion).round_bits;
 }
 
 int64_t tile_shared_bytes(const Type *shared) {

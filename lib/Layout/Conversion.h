@@ -17,6 +17,9 @@ typedef struct {
 Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);
 // The plan of a convert_layout op, once it has its shared memory.
 Conversion tile_conversion_of(const Op *op);
+// A conversion that only a store needs is put off until that store, which then sends each round to global memory while
+// the next goes through shared memory.
+bool tile_is_fused_with_store(const Op *conversion);
 
 typedef enum { MOVE_VECTORS, MOVE_MATRICES, MOVE_TRANSPOSED_MATRICES } MoveKind;
 

@@ -202,7 +202,8 @@ static Registers share_registers(const Lowering *l, const Op *roles) {
 static void lower_producer(Lowering *l, const Op *op, Role whole) {
   Emitter *e = l->e;
   int first_thread = whole.warps * WARP_SIZE;
-  l->role = (Role){(int)tile_op_integer(op, ATTR_PRODUCER_WARPS), 2, emit_with(e, LLVMSub, whole.thread, first_thread)};
+  l->role = (Role){(int)tile_op_integer(op, ATTR_PRODUCER_WARPS), PRODUCER_BARRIER,
+                   emit_with(e, LLVMSub, whole.thread, first_thread)};
   l->role.warp_thread = emit_with(e, LLVMSub, whole.warp_thread, first_thread);
   l->role.exit = emit_new_block(e);
   LLVMBasicBlockRef idle =
@@ -233,7 +234,7 @@ void lower_warp_roles(Lowering *l, const Op *op) {
 
   if (registers.consumer)
     emit_ptx(e, NULL, NO_REGS, "setmaxnreg.inc.sync.aligned.u32 %d;", registers.consumer);
-  l->role.barrier = 1;
+  l->role.barrier = CONSUMERS_BARRIER;
   l->role.exit = emit_new_block(e);
   lower_open_recorder(l, tile_region(op, 0), TILE_TRACE_ROLE_CONSUMERS);
   lower_open_rings(l);

@@ -145,6 +145,7 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_GET_GLOBAL] = lower_get_global,
     [OP_GET_NUM_TILE_BLOCKS] = lower_grid_query,
     [OP_GET_TILE_BLOCK_ID] = lower_grid_query,
+    [OP_HAND_OVER] = lower_hand_over,
     [OP_IF] = lower_if,
     [OP_IOTA] = lower_iota,
     [OP_JOIN_TOKENS] = lower_instruction,
@@ -255,7 +256,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   const Block *body = tile_region(entry, 0);
   declare_function(l, body);
   e->last_counted = NULL;
-  l->role = (Role){warps, 0, emit_special_register(e, "tid.x"), .exit = emit_new_block(e)};
+  l->role = (Role){warps, BLOCK_BARRIER, emit_special_register(e, "tid.x"), .exit = emit_new_block(e)};
   uint64_t shared_bytes = (uint64_t)tile_op_integer(entry, ATTR_SHARED_BYTES);
   if (shared_bytes) {
     Reg array = emit_array(e, "__tile_shared", ADDRESS_SPACE_SHARED, shared_bytes, SHARED_ALIGNMENT, NULL);

@@ -10,6 +10,8 @@
 #include "Target/Target.h"
 #include "tile/Trace.h"
 
+enum { BLOCK_BARRIER, CONSUMERS_BARRIER, PRODUCER_BARRIER, TURNS_BARRIER };
+
 // The threads that run the code being lowered.
 typedef struct {
   int warps;
@@ -120,10 +122,8 @@ Reg lower_shared_address(Lowering *l, const SharedCursor *cursor, uint32_t index
 void lower_read_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
 void lower_write_shared(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers);
 
-// Shapes.c and Memory.c. A conversion that only a store needs is put off until that store, which then sends each round
-// to global memory while the next goes through shared memory.
+// Shapes.c and Memory.c. `store` is the one that the conversion is fused with, or NULL.
 void lower_convert_for(Lowering *l, const Op *conversion, const Op *store);
-bool lower_is_put_off(const Op *conversion);
 // Stores the elements whose index has these values in these bits.
 void lower_store_part(Lowering *l, const Op *store, uint32_t fixed_bits, uint32_t fixed_index);
 
@@ -164,7 +164,7 @@ LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permu
     lower_convert_layout, lower_reduce, lower_scan;
 LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
 LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
-LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared, lower_barrier;
+LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared, lower_barrier, lower_hand_over;
 LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
 LowerOp lower_print, lower_event;

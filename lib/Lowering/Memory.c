@@ -1,5 +1,6 @@
 // Weak loads, stores and copies, as predicated vectors. Where a bound may cut a vector, a test for the whole block
 // chooses between vectors and narrower accesses.
+#include "Layout/Conversion.h"
 #include "Lowering/Addresses.h"
 
 enum { MOST_ELEMENTS = 16 };
@@ -105,7 +106,7 @@ void lower_store(Lowering *l, const Op *op) {
   const Op *source = tile_operand(op, ACCESS_DATA)->op;
   if (tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK)
     lower_atomic(l, op);
-  else if (source && lower_is_put_off(source))
+  else if (source && tile_is_fused_with_store(source))
     lower_convert_for(l, source, op);
   else
     lower_store_part(l, op, 0, 0);

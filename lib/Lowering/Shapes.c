@@ -145,18 +145,6 @@ static void convert_through_shared(Lowering *l, const Op *op, const Conversion *
   }
 }
 
-bool lower_is_put_off(const Op *conversion) {
-  const Use *use = conversion->kind == OP_CONVERT_LAYOUT ? tile_only_use(tile_result(conversion, 0)) : NULL;
-  if (!use || use->user->kind != OP_STORE || tile_use_index(use) != ACCESS_DATA ||
-      tile_op_integer(use->user, ATTR_ORDER) != ORDER_WEAK)
-    return false;
-  // Nothing in between may touch shared memory, or order anything.
-  const Op *op = conversion->next;
-  while (op != use->user && tile_op_has_trait(op, TRAIT_PURE) && !tile_op_attr(op, ATTR_SHARED_OFFSET))
-    op = op->next;
-  return op == use->user && tile_conversion_of(conversion).round_bits;
-}
-
 void lower_convert_for(Lowering *l, const Op *conversion, const Op *store) {
   Conversion plan = tile_conversion_of(conversion);
   if (plan.kind == CONVERT_THROUGH_SHARED)
@@ -166,6 +154,6 @@ void lower_convert_for(Lowering *l, const Op *conversion, const Op *store) {
 }
 
 void lower_convert_layout(Lowering *l, const Op *op) {
-  if (!lower_is_put_off(op))
+  if (!tile_is_fused_with_store(op))
     lower_convert_for(l, op, NULL);
 }

@@ -68,6 +68,12 @@ void lower_synchronise(Lowering *l) {
     emit_ptx(l->e, NULL, NO_REGS, "bar.sync %d, %d;", l->role.barrier, l->role.warps * WARP_SIZE);
 }
 
+void lower_hand_over(Lowering *l, const Op *op) {
+  Reg warpgroup = emit_with(l->e, LLVMUDiv, l->role.warp_thread, (int64_t)WARPGROUP_WARPS * WARP_SIZE);
+  Reg is_due = emit_compare_with(l->e, LLVMIntEQ, warpgroup, tile_op_integer(op, ATTR_WARPGROUP));
+  emit_ptx(l->e, NULL, REGS(is_due), "@$0 bar.sync %d, %d;", TURNS_BARRIER, l->role.warps * WARP_SIZE);
+}
+
 void lower_barrier(Lowering *l, const Op *op) {
   if (tile_op_integer(op, ATTR_PROXY_FENCE))
     emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
