@@ -64,7 +64,7 @@ def check_example(example: Example, folder: Path) -> str | None:
     if "excerpt of" in notes:
         return missing_from(notes["excerpt of"], [part.strip() for part in code.split("...")])
     if "run by" in notes:
-        return missing_from(notes["run by"], re.findall(r"^[^\s#]+", code, re.M))
+        return missing_from(notes["run by"], re.findall(r"[^\s\\]+", re.sub(r"#.*", "", code)))
     if "not run" in notes:
         return run(["bash", "-n"], code, folder) if example.language == "sh" else None
     if example.language == "c":
