@@ -26,7 +26,7 @@ static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-ac
                                        "split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
                                        "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
                                        "prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
-                                       "assign-layouts,dce,allocate-shared,insert-barriers,stagger";
+                                       "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;
