@@ -11,9 +11,9 @@
 #include "Transforms/Pass.h"
 #include "Transforms/Products.h"
 
-// Smaller products are bound by their loads, and a warpgroup that lags holds on to stages. A chain is not: it gains
-// from warpgroups that are out of step.
-enum { SMALLEST_BYTES = 65536, SMALLEST_BYTES_AFTER_CHAIN = 16384 };
+// Smaller products are bound by their loads, and a warpgroup that lags holds on to stages. A chain gains from
+// warpgroups that are out of step, unless it is so narrow that its arithmetic is the limit.
+enum { SMALLEST_BYTES = 65536, SMALLEST_BYTES_AFTER_CHAIN = 32768 };
 
 static int64_t bytes_worth_turns(const Op *loop) {
   int64_t bytes = INT64_MAX;

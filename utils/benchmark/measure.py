@@ -18,7 +18,7 @@ from .workloads import Config, Workload
 
 Run = Callable[[], object]
 Announce = Callable[[Candidate], None]
-TUNING_LAUNCHES = 7
+TUNING_LAUNCHES, SHORT_TUNING_LAUNCHES, SHORT_MICROSECONDS = 7, 100, 100
 
 
 @cache
@@ -115,6 +115,9 @@ def measure(workload: Workload, plan: Plan, result: Result, announce: Announce) 
             if candidate[0] != BASELINE:
                 check(workload, runs[candidate], output, expected)
             microseconds = median_time(runs[candidate], TUNING_LAUNCHES)
+            # The first few launches of a short kernel are too uneven to choose by.
+            if microseconds < SHORT_MICROSECONDS:
+                microseconds = median_time(runs[candidate], SHORT_TUNING_LAUNCHES)
             result.tuning.setdefault(candidate[0], {})[candidate[1]] = microseconds
         except Exception as error:
             torch.cuda.synchronize()
