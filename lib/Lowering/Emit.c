@@ -375,6 +375,12 @@ Reg emit_pure_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *forma
   return output;
 }
 
+Reg emit_opaque_copy(Emitter *e, Reg value) {
+  if (emit_width(value) >= 32)
+    return emit_ptx(e, LLVMTypeOf(value), REGS(value), "mov.b%d $0, $1;", emit_width(value));
+  return emit_resize(e, emit_opaque_copy(e, emit_resize(e, value, e->i32, false)), LLVMTypeOf(value), false);
+}
+
 const char *emit_operand_list(Emitter *e, size_t first, size_t count, bool always_braced) {
   Text list = {e->arena};
   bool braced = always_braced || count > 1;

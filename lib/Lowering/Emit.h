@@ -111,6 +111,8 @@ Regs emit_assembly(Emitter *e, Assembly assembly);
 // `result` may be NULL.
 PRINTF_LIKE(4) Reg emit_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *format, ...);
 PRINTF_LIKE(4) Reg emit_pure_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *format, ...);
+// The same bits, as a value of which LLVM knows nothing.
+Reg emit_opaque_copy(Emitter *e, Reg value);
 // "{$first, ...}", or "$first" alone for one operand that is no vector.
 const char *emit_operand_list(Emitter *e, size_t first, size_t count, bool always_braced);
 
