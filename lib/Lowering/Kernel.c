@@ -198,8 +198,10 @@ void lower_op(Lowering *l, const Op *op) {
 }
 
 void lower_block_body(Lowering *l, const Block *block) {
+  Reg shared = l->shared; // a copy that the block makes does not reach past it
   for (const Op *op = block->first; op != block->last; op = op->next)
     lower_op(l, op);
+  l->shared = shared;
 }
 
 // Parameters are passed as integers of their natural size, and so an i1 as one byte.
