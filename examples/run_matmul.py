@@ -15,7 +15,7 @@ TOLERANCE = 1e-3  # rounding to f16 costs up to 2^-11
 
 
 def main(tile_run: list[str]) -> int:
-    random = np.random.default_rng()
+    random = np.random.default_rng(0)
     a, b = random.standard_normal((M, K)).astype(np.float16), random.standard_normal((K, N)).astype(np.float16)
     with tempfile.TemporaryDirectory() as scratch:
         files = [f"{scratch}/{name}.npy" for name in "abc"]

@@ -1,4 +1,4 @@
-"""Small inputs for kernels.py, with NumPy's answers. Inputs are drawn afresh on every run."""
+"""Small inputs for kernels.py, with NumPy's answers."""
 import numpy as np
 
 from case import Case, integers, normal, poison, wide

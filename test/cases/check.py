@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from case import Case, element_strides, load
+from case import Case, element_strides, load, seed_inputs
 
 
 def fault(command: list[str], bytecode: Path, case: Case, scratch: Path) -> str | None:
@@ -57,12 +57,14 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="cases to run (default: all)")
     parser.add_argument("--device", default="interp")
     parser.add_argument("--mcpu", help="target to compile for")
+    parser.add_argument("--seed", type=int, default=0, help="picks the inputs")
     parser.add_argument("--suite", type=Path, default=Path(__file__).parent)
     options = parser.parse_args()
     command = [options.tile_run, "--device", options.device] + ([f"-mcpu={options.mcpu}"] if options.mcpu else [])
     cases = load(options.suite / "cases.py").CASES
     names, failed = options.names or list(cases), 0
     for name in names:
+        seed_inputs(options.seed)
         with tempfile.TemporaryDirectory() as scratch:
             why = fault(command, options.suite / "bytecode" / f"{name}.tileirbc", cases[name](), Path(scratch))
         if why:

@@ -13,7 +13,7 @@ import numpy as np
 
 import cases
 import kernels
-from case import Case, integers, normal, poison, wide
+from case import Case, integers, normal, poison, seed_inputs, wide
 from cases import cdiv
 from check import fault
 from export import bytecode_of
@@ -57,6 +57,7 @@ def streaming(draw):
 
 def run(command, seed):
     draw = random.Random(seed)
+    seed_inputs(seed)
     case = draw.choice([product, product, attention, streaming])(draw)
     hints = {"occupancy": draw.choice([None, None, 1, 2, 4, 32]), "num_worker_warps": draw.choice([None, None, 4, 8])}
     hints["num_ctas"] = draw.choice([None, None, 1, 2, 4])

@@ -25,6 +25,7 @@ def pick_rows(x, rows, y):
 
 
 def main():
+    torch.manual_seed(0)
     stream = torch.cuda.current_stream()
     x = torch.randint(-2, 3, (ROWS, WIDTH), dtype=torch.int8, device="cuda").half()
     w = torch.randint(-1, 2, (128, WIDTH), device="cuda").half()

@@ -269,6 +269,7 @@ def the_examples_keep_up_with_pytorch():
             times.append(start.elapsed_time(end) * 100)
         return statistics.median(times)
 
+    torch.manual_seed(0)
     a, b, x, weight, gate, up, down = (torch.randn(shape, dtype=torch.float16, device="cuda") / 32 for shape in (
         (256, 32768), (32768, 256), (4096, 4096), (4096,), (4096, 8192), (4096, 8192), (8192, 4096)))
     whole_mlp = Plan(examples.Case("mlp", "gated", [], None))

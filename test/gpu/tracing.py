@@ -15,6 +15,8 @@ from harness import ROOT, WORK, attempt, finish, options, run
 sys.path.insert(0, str(ROOT / "test/Trace/Inputs"))
 import timeline
 
+torch.manual_seed(0)
+
 
 def words_for(name, tensors):
     words = []

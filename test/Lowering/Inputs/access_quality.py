@@ -16,7 +16,8 @@ from cases import CASES  # noqa: E402
 def arguments(case, scratch):
     for i, arg in enumerate(case.args):
         if isinstance(arg, np.ndarray):
-            np.save(f"{scratch}/{i}.npy", arg)
+            # The integers are rows to gather. Lanes that name one row share its sectors, and would look narrow.
+            np.save(f"{scratch}/{i}.npy", np.argsort(arg).astype(arg.dtype) if arg.dtype.kind == "i" else arg)
             yield from map(str, [f"{scratch}/{i}.npy", *arg.shape, *element_strides(arg)])
         else:
             yield repr(arg)
