@@ -5,6 +5,9 @@ target_link_libraries(cache-bench PRIVATE ToolsCommon)
 add_executable(jit-bench benchmark/JitBench.c)
 target_link_libraries(jit-bench PRIVATE ToolsCommon)
 
+add_executable(program-bench benchmark/ProgramBench.c)
+target_link_libraries(program-bench PRIVATE ToolsCommon)
+
 file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
 add_executable(tile-fuzz ${sources})
 target_include_directories(tile-fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

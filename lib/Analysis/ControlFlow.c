@@ -1,5 +1,7 @@
 #include "Analysis/ControlFlow.h"
 
+#include "IR/Trace.h"
+
 Op *tile_enclosing_loop(const Op *op) {
   Op *parent = tile_op_parent(op);
   while (parent && !tile_is_loop(parent))
@@ -98,6 +100,14 @@ Ops tile_collect(Arena *arena, const Op *root, OpKind kind) {
     if (op->kind == kind)
       VECTOR_PUSH(arena, &ops, op);
   return ops;
+}
+
+Ops tile_collect_events(Arena *arena, const Op *root) {
+  Ops events = {0};
+  FOR_EACH_NESTED_OP (op, root)
+    if (tile_is_event(op))
+      VECTOR_PUSH(arena, &events, op);
+  return events;
 }
 
 bool tile_contains_kind(const Op *root, OpKind kind) {

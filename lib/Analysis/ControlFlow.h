@@ -32,6 +32,7 @@ Uses tile_forwarded_from(Arena *arena, const Value *value);
 
 // Every op of that kind inside `root`, in order.
 Ops tile_collect(Arena *arena, const Op *root, OpKind kind);
+Ops tile_collect_events(Arena *arena, const Op *root);
 bool tile_contains_kind(const Op *root, OpKind kind);
 // The only use of a value, or NULL.
 Use *tile_only_use(const Value *value);

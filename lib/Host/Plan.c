@@ -168,7 +168,7 @@ TileStatus tile_make_plan(Arena *arena, const Module *module, Plan *plan) {
   *plan = (Plan){module};
   for (TypeKind kind = 0; kind < TYPE_POINTER; kind++) {
     DLDataType type = tile_dlpack_type(kind);
-    plan->types[kind] = (ElementType){tile_type_kind_name(kind), type.code, type.bits, type.bits == 4 ? 2 : 1};
+    plan->types[kind] = (ElementType){tile_type_kind_name(kind), type.code, type.bits, type.lanes};
   }
   Planner planner = {arena, plan};
   for (size_t i = 0; i < module->host_functions.count; i++)

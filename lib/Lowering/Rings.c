@@ -74,8 +74,7 @@ static Reg await_next(Lowering *l, const Value *ring, bool until_free) {
   // A warp that has no part in filling a ring could fall a lap behind, and miss its phase. Only the first issues TMA.
   bool is_for_first_warp =
       until_free && l->role.warps > 1 && tile_op_integer(ring->op, ATTR_ARRIVALS) < (int64_t)l->role.warps * WARP_SIZE;
-  LLVMBasicBlockRef waited =
-      is_for_first_warp ? emit_if(e, emit_compare_with(e, LLVMIntEQ, l->role.warp_thread, 0)) : NULL;
+  LLVMBasicBlockRef waited = is_for_first_warp ? lower_if_first_warp(l) : NULL;
   // On the first lap, the wait for a free stage is for the phase before the first, which counts as complete.
   emit_ptx(e, NULL, REGS(barrier, emit_with(e, LLVMXor, parity, until_free)),
            "{ .reg .pred done; WAIT: mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1; @!done bra WAIT; }");

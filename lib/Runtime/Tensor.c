@@ -5,12 +5,12 @@ enum { DL_BOOL = 6, DL_FLOAT8_E4M3FN = 10, DL_FLOAT8_E5M2 = 12, DL_FLOAT8_E8M0FN
 
 static const DLDataType dlpack_types[TYPE_POINTER] = {
     [TYPE_I1] = {DL_BOOL, 8, 1},
-    [TYPE_I4] = {kDLInt, 4, 1},
+    [TYPE_I4] = {kDLInt, 4, 2},
     [TYPE_I8] = {kDLInt, 8, 1},
     [TYPE_I16] = {kDLInt, 16, 1},
     [TYPE_I32] = {kDLInt, 32, 1},
     [TYPE_I64] = {kDLInt, 64, 1},
-    [TYPE_F4E2M1FN] = {DL_FLOAT4_E2M1FN, 4, 1},
+    [TYPE_F4E2M1FN] = {DL_FLOAT4_E2M1FN, 4, 2},
     [TYPE_F8E4M3FN] = {DL_FLOAT8_E4M3FN, 8, 1},
     [TYPE_F8E5M2] = {DL_FLOAT8_E5M2, 8, 1},
     [TYPE_F8E8M0FNU] = {DL_FLOAT8_E8M0FNU, 8, 1},

@@ -37,5 +37,5 @@ static inline int64_t tile_wide_count(const Tensor *tensor) {
   return WIDE_BYTES * 8 >> __builtin_ctz((unsigned)tensor->item_bits);
 }
 
-// The type of a tensor for a pointer to `pointee`; it has no bits if DLPack has none.
+// The type of a tensor for a pointer to `pointee`, with 4-bit elements in pairs; it has no bits if DLPack has none.
 DLDataType tile_dlpack_type(TypeKind pointee);

@@ -114,17 +114,9 @@ static void add_ranges(Pass *pass, Block *block) {
 
 // ---- Numbers
 
-static Ops events_of(Arena *arena, const Op *entry) {
-  Ops events = {0};
-  FOR_EACH_NESTED_OP (op, entry)
-    if (tile_is_event(op))
-      VECTOR_PUSH(arena, &events, op);
-  return events;
-}
-
 static int64_t last_number_before(Pass *pass) {
   for (const Op *entry = pass->entry->previous; entry; entry = entry->previous) {
-    Ops events = events_of(pass->arena, entry);
+    Ops events = tile_collect_events(pass->arena, entry);
     if (events.count)
       return tile_op_integer(events.items[events.count - 1], ATTR_EVENT);
   }
@@ -134,7 +126,7 @@ static int64_t last_number_before(Pass *pass) {
 static bool wants_automatic(const Pass *pass) {
   AutomaticRanges choice = pass->module->context->settings.automatic_ranges;
   bool by_default =
-      choice == RANGES_UNLESS_EVENTS ? !events_of(pass->arena, pass->entry).count : choice == RANGES_ALWAYS;
+      choice == RANGES_UNLESS_EVENTS ? !tile_collect_events(pass->arena, pass->entry).count : choice == RANGES_ALWAYS;
   return tile_pass_option(pass, "automatic", by_default);
 }
 
@@ -150,7 +142,7 @@ TileStatus tile_pass_instrument(Pass *pass) {
   }
 
   bool keeps_payloads = tile_pass_option(pass, "payloads", !pass->module->context->settings.drops_payloads);
-  Ops events = events_of(pass->arena, pass->entry);
+  Ops events = tile_collect_events(pass->arena, pass->entry);
   int64_t number = last_number_before(pass);
   for (size_t i = 0; i < events.count; i++) {
     tile_op_set_integer(events.items[i], ATTR_EVENT, ++number);

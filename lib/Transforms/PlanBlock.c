@@ -62,7 +62,7 @@ static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
   survey_operand(pass, op, PRODUCT_RIGHT, needs, survey);
   const Type *result = tile_result(op, 0)->type;
   OpKind unit = tile_product_unit(pass->target, tile_operand(op, PRODUCT_LEFT)->type, result);
-  int64_t count = tile_type_count(result) * (tile_product_needs_promotion(op, unit) ? 2 : 1);
+  int64_t count = tile_product_sums(op, unit);
   needs->accumulators += count;
   survey->largest_product = larger(survey->largest_product, count);
   if (unit == OP_WGMMA)

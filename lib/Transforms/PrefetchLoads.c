@@ -65,11 +65,13 @@ static void prefetch_loop(Pass *pass, const FactTable *facts, Op *loop) {
 TileStatus tile_pass_prefetch_loads(Pass *pass) {
   if (pass->settings->opt_level < 2 || tile_contains_kind(pass->entry, OP_WARP_ROLES))
     return TILE_OK;
-  Ops loops = tile_collect(pass->arena, pass->entry, OP_FOR);
+  Ops loops = {0};
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (op->kind == OP_FOR && is_streaming(op))
+      VECTOR_PUSH(pass->arena, &loops, op);
   // Only those of induction variables are read, which no rewrite here changes.
   FactTable facts = loops.count ? tile_find_facts(pass->arena, pass->entry) : (FactTable){0};
   for (size_t i = 0; i < loops.count; i++)
-    if (is_streaming(loops.items[i]))
-      prefetch_loop(pass, &facts, loops.items[i]);
+    prefetch_loop(pass, &facts, loops.items[i]);
   return TILE_OK;
 }

@@ -25,6 +25,10 @@ bool tile_product_needs_promotion(const Op *product, OpKind unit) {
          !tile_op_integer(product, ATTR_FAST_ACC);
 }
 
+int64_t tile_product_sums(const Op *product, OpKind unit) {
+  return tile_type_count(tile_result(product, 0)->type) * (tile_product_needs_promotion(product, unit) ? 2 : 1);
+}
+
 Value *tile_rearranged_root(Value *value) {
   while (tile_defined_by(value, OP_RESHAPE) || tile_defined_by(value, OP_PERMUTE))
     value = tile_operand(value->op, 0);

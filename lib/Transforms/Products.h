@@ -17,6 +17,9 @@ OpKind tile_product_unit(const Target *target, const Type *left, const Type *res
 // Whether a product is summed in a fresh accumulator, because wgmma adds fp8 products at reduced precision.
 bool tile_product_needs_promotion(const Op *product, OpKind unit);
 
+// How many sums a product holds in registers.
+int64_t tile_product_sums(const Op *product, OpKind unit);
+
 // The tile of which `value` is a reshape or a permutation.
 Value *tile_rearranged_root(Value *value);
 // The load behind an operand, looking also through the rounding of f32 to tf32; or NULL.

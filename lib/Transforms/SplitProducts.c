@@ -174,7 +174,7 @@ static int64_t sums_of(const Pass *pass, const Op *product) {
   if (accumulator->op && tile_is_product(accumulator->op))
     return 0;
   OpKind unit = tile_product_unit(pass->target, tile_operand(product, PRODUCT_LEFT)->type, accumulator->type);
-  return tile_type_count(accumulator->type) * (tile_product_needs_promotion(product, unit) ? 2 : 1);
+  return tile_product_sums(product, unit);
 }
 
 static bool try_dimension(Pass *pass, Ops products, int from_last, int64_t shortest) {

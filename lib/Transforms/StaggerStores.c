@@ -47,9 +47,12 @@ TileStatus tile_pass_stagger_stores(Pass *pass) {
     const Type *type = tile_access_of(store).type;
     const Op *loop = tile_enclosing_loop(store);
     if (!loop || tile_op_integer(store, ATTR_ORDER) != ORDER_WEAK ||
-        tile_type_count(type) * tile_type_bytes(type->element) < bytes_worth_turns(loop) || !start_of_turn(store))
+        tile_type_count(type) * tile_type_bytes(type->element) < bytes_worth_turns(loop))
       continue;
-    hand_over(tile_builder_before(start_of_turn(store)), 1);
+    Op *start = start_of_turn(store);
+    if (!start)
+      continue;
+    hand_over(tile_builder_before(start), 1);
     hand_over(tile_builder_after(store), 0);
   }
   return TILE_OK;

@@ -13,10 +13,7 @@ static bool is_spare(const Op *op) {
 }
 
 TileStatus tile_pass_strip_trace(Pass *pass) {
-  Ops doomed = {0};
-  FOR_EACH_NESTED_OP (op, pass->entry)
-    if (tile_is_event(op))
-      VECTOR_PUSH(pass->arena, &doomed, op);
+  Ops doomed = tile_collect_events(pass->arena, pass->entry);
   while (doomed.count) {
     Op *op = doomed.items[--doomed.count];
     if (!tile_is_event(op) && !is_spare(op))

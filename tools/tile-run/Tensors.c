@@ -24,7 +24,6 @@ TileStatus tile_copy_array(Tool *tool, TileDevice *device, const NpyArray *array
     shape[dim] = (int64_t)array->shape[dim];
   DLDevice place = {tile_device_kind(device) == TILE_DEVICE_CUDA ? kDLCUDA : kDLCPU, tile_device_ordinal(device)};
   *tensor = (DLTensor){NULL, place, array->rank, tile_dlpack_type(pointee->kind), shape};
-  tensor->dtype.lanes = tensor->dtype.bits == 4 ? 2 : 1;
   TILE_TRY(tile_device_allocate(tool->context, device, array->size, &tensor->data));
   return tile_device_write(tool->context, device, tensor->data, array->data, array->size);
 }

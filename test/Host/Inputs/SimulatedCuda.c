@@ -1,5 +1,5 @@
-// A stand-in for libcuda.so.1 that runs kernels on the simulator, so that code which needs the driver can be checked for
-// right answers. Its cubins are PTX. Threads take turns.
+// A stand-in for libcuda.so.1 that runs kernels on the simulator, so that code which needs the driver can be checked
+// for right answers. Its cubins are PTX. Threads take turns.
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
 
@@ -75,44 +75,114 @@ static TileStatus release(uint64_t address) {
 }
 
 // NOLINTBEGIN(misc-unused-parameters): the driver fixes the signatures
-// clang-format off
-int cuInit(unsigned flags) { return LOCKED(open_device(), OUT_OF_MEMORY); }
-int cuGetErrorName(int error, const char **name) { return *name = "SIMULATED_ERROR", 0; }
-int cuGetErrorString(int error, const char **text) { return *text = "the simulated driver refuses", 0; }
-int cuDeviceGet(int *gpu, int ordinal) { return *gpu = ordinal, 0; }
-int cuDeviceGetName(char *name, int size, int gpu) { return snprintf(name, (size_t)size, "Simulated GPU"), 0; }
-int cuDeviceGetAttribute(int *value, int attribute, int gpu) { return *value = attribute == MAJOR ? 9 : 0, 0; }
-int cuDevicePrimaryCtxRetain(void **context, int gpu) { return *context = &mutex, 0; }
-int cuDevicePrimaryCtxRelease_v2(int gpu) { return 0; }
-int cuDevicePrimaryCtxGetState(int gpu, unsigned *flags, int *active) { return *active = 1, 0; }
-int cuCtxGetCurrent(void **context) { return *context = current_context, 0; }
-int cuCtxSetCurrent(void *context) { return current_context = context, 0; }
-int cuCtxGetDevice(int *gpu) { return *gpu = 0, current_context ? 0 : NO_CONTEXT; }
-int cuThreadExchangeStreamCaptureMode(int *mode) { return 0; }
-int cuMemAlloc_v2(uint64_t *at, size_t size) { return LOCKED(tile_memory_allocate(device->memory, size, at), OUT_OF_MEMORY); }
-int cuMemFree_v2(uint64_t at) { return LOCKED(release(at), 1); }
-int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t size) { return LOCKED(tile_memory_write(device->memory, to, from, size), 1); }
-int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size) { return LOCKED(tile_memory_read(device->memory, from, to, size), 1); }
-int cuMemPoolCreate(void **pool, const void *properties) { return *pool = &mutex, 0; }
-int cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
-int cuMemPoolDestroy(void *pool) { return 0; }
-int cuLinkCreate_v2(unsigned count, const int *keys, void **values, void **link) { return *link = &mutex, 0; }
-int cuLinkAddData_v2(void *link, int kind, const char *ptx, size_t size) { return linked = (Bytes){ptx, size}, 0; }
-int cuLinkComplete(void *link, const void **image, size_t *size) { return *image = linked.data, *size = linked.size, 0; }
-int cuLinkDestroy(void *link) { return 0; }
-int cuModuleLoadData(LoadedModule **module, const char *ptx) { return LOCKED(load_module(module, ptx), INVALID_IMAGE); }
-int cuModuleUnload(void *module) { return 0; }
-int cuModuleGetFunction(Function **to, LoadedModule *from, const char *name) { return LOCKED(load_function(to, from, name), NOT_FOUND); }
-int cuFuncGetModule(LoadedModule **module, const Function *function) { return *module = function->module, 0; }
-int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, LoadedModule *module, const char *name) { return LOCKED(device->methods->find_trace_control(device, module->first, address), NOT_FOUND); }
-int cuLibraryLoadData(LoadedModule **module, const char *ptx) { return cuModuleLoadData(module, ptx); }
-int cuLibraryGetKernel(Function **to, LoadedModule *from, const char *name) { return cuModuleGetFunction(to, from, name); }
-int cuStreamSynchronize(void *stream) { return 0; }
-int cuEventCreate(void **event, unsigned flags) { return *event = &mutex, 0; }
-int cuEventDestroy_v2(void *event) { return 0; }
-int cuEventRecord(void *event, void *stream) { return 0; }
-int cuEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 125, 0; }
-// clang-format on
+int cuInit(unsigned flags) {
+  return LOCKED(open_device(), OUT_OF_MEMORY);
+}
+int cuGetErrorName(int error, const char **name) {
+  return *name = "SIMULATED_ERROR", 0;
+}
+int cuGetErrorString(int error, const char **text) {
+  return *text = "the simulated driver refuses", 0;
+}
+int cuDeviceGet(int *gpu, int ordinal) {
+  return *gpu = ordinal, 0;
+}
+int cuDeviceGetName(char *name, int size, int gpu) {
+  return snprintf(name, (size_t)size, "Simulated GPU"), 0;
+}
+int cuDeviceGetAttribute(int *value, int attribute, int gpu) {
+  return *value = attribute == MAJOR ? 9 : 0, 0;
+}
+int cuDevicePrimaryCtxRetain(void **context, int gpu) {
+  return *context = &mutex, 0;
+}
+int cuDevicePrimaryCtxRelease_v2(int gpu) {
+  return 0;
+}
+int cuDevicePrimaryCtxGetState(int gpu, unsigned *flags, int *active) {
+  return *active = 1, 0;
+}
+int cuCtxGetCurrent(void **context) {
+  return *context = current_context, 0;
+}
+int cuCtxSetCurrent(void *context) {
+  return current_context = context, 0;
+}
+int cuCtxGetDevice(int *gpu) {
+  return *gpu = 0, current_context ? 0 : NO_CONTEXT;
+}
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  return 0;
+}
+int cuMemAlloc_v2(uint64_t *at, size_t size) {
+  return LOCKED(tile_memory_allocate(device->memory, size, at), OUT_OF_MEMORY);
+}
+int cuMemFree_v2(uint64_t at) {
+  return LOCKED(release(at), 1);
+}
+int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t size) {
+  return LOCKED(tile_memory_write(device->memory, to, from, size), 1);
+}
+int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size) {
+  return LOCKED(tile_memory_read(device->memory, from, to, size), 1);
+}
+int cuMemPoolCreate(void **pool, const void *properties) {
+  return *pool = &mutex, 0;
+}
+int cuMemPoolSetAttribute(void *pool, int attribute, void *value) {
+  return 0;
+}
+int cuMemPoolDestroy(void *pool) {
+  return 0;
+}
+int cuLinkCreate_v2(unsigned count, const int *keys, void **values, void **link) {
+  return *link = &mutex, 0;
+}
+int cuLinkAddData_v2(void *link, int kind, const char *ptx, size_t size) {
+  return linked = (Bytes){ptx, size}, 0;
+}
+int cuLinkComplete(void *link, const void **image, size_t *size) {
+  return *image = linked.data, *size = linked.size, 0;
+}
+int cuLinkDestroy(void *link) {
+  return 0;
+}
+int cuModuleLoadData(LoadedModule **module, const char *ptx) {
+  return LOCKED(load_module(module, ptx), INVALID_IMAGE);
+}
+int cuModuleUnload(void *module) {
+  return 0;
+}
+int cuModuleGetFunction(Function **to, LoadedModule *from, const char *name) {
+  return LOCKED(load_function(to, from, name), NOT_FOUND);
+}
+int cuFuncGetModule(LoadedModule **module, const Function *function) {
+  return *module = function->module, 0;
+}
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, LoadedModule *module, const char *name) {
+  return LOCKED(device->methods->find_trace_control(device, module->first, address), NOT_FOUND);
+}
+int cuLibraryLoadData(LoadedModule **module, const char *ptx) {
+  return cuModuleLoadData(module, ptx);
+}
+int cuLibraryGetKernel(Function **to, LoadedModule *from, const char *name) {
+  return cuModuleGetFunction(to, from, name);
+}
+int cuStreamSynchronize(void *stream) {
+  return 0;
+}
+int cuEventCreate(void **event, unsigned flags) {
+  return *event = &mutex, 0;
+}
+int cuEventDestroy_v2(void *event) {
+  return 0;
+}
+int cuEventRecord(void *event, void *stream) {
+  return 0;
+}
+int cuEventElapsedTime(float *milliseconds, void *start, void *end) {
+  return *milliseconds = 125, 0;
+}
 
 int cuMemAllocFromPoolAsync(uint64_t *address, size_t size, void *pool, void *stream) {
   int result = cuMemAlloc_v2(address, size);
@@ -137,6 +207,7 @@ int cuLaunchKernel(const Function *function, unsigned x, unsigned y, unsigned z,
   for (size_t i = 0; i < count; i++)
     arguments[i] = (Bytes){values[i], (size_t)tile_type_bytes(function->signature->parameters.items[i].type)};
   simulated_launch_stream = stream;
-  return LOCKED(device->methods->launch(device, function->kernel, &(Launch){{x, y, z}, arguments, count}), LAUNCH_FAILED);
+  return LOCKED(device->methods->launch(device, function->kernel, &(Launch){{x, y, z}, arguments, count}),
+                LAUNCH_FAILED);
 }
 // NOLINTEND(misc-unused-parameters)

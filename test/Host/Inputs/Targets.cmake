@@ -3,9 +3,6 @@ add_library(SimulatedCuda MODULE ${CMAKE_CURRENT_LIST_DIR}/SimulatedCuda.c)
 target_compile_options(SimulatedCuda PRIVATE -Wno-missing-prototypes -Wno-unused-parameter -fno-sanitize=all)
 target_link_libraries(SimulatedCuda PRIVATE TileCodegen)
 
-add_executable(program-bench ${PROJECT_SOURCE_DIR}/utils/benchmark/ProgramBench.c)
-target_link_libraries(program-bench PRIVATE ToolsCommon)
-
 foreach(name IN ITEMS ProgramTest ProgramCodeTest ProgramMemoryTest ProgramThreadsTest)
   target_compile_definitions(${name} PRIVATE MOCK_CUDA="$<TARGET_FILE:SimulatedCuda>")
   add_dependencies(${name} SimulatedCuda)
