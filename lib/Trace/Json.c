@@ -36,14 +36,17 @@ typedef struct {
   const char *separator;
 } Exporter;
 
+// Perfetto shows the escapes of control characters as they are written, so the short ones are used where JSON has them.
 static void put_string(Text *json, const char *text) {
+  static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
   tile_text_put(json, "\"");
   for (Bytes rest = {text, strlen(text)}; rest.size;) {
     size_t size = tile_utf8_character_size(rest);
+    const char *escape = strchr(escaped, *rest.data);
     if (!size)
-      tile_text_put(json, "\\ufffd");
-    else if (*rest.data == '"' || *rest.data == '\\')
-      tile_text_printf(json, "\\%c", *rest.data);
+      tile_text_put(json, "\xef\xbf\xbd"); // the replacement character
+    else if (escape)
+      tile_text_printf(json, "\\%c", letters[escape - escaped]);
     else if ((unsigned char)*rest.data < ' ')
       tile_text_printf(json, "\\u%04x", (unsigned)*rest.data);
     else

@@ -41,6 +41,8 @@ def payloads_arrive_bit_for_bit_where_types_mix():
 def names_arrive_unchanged():
     assert [event["name"] for event in trace("names")[1]] == [
         'say "hi" \\n %s %41 $0', "größe 行列 🙂", "*/\n} trap; //\t\x1b[2J", "\n// tile-trace version 9"]
+    # Perfetto shows these escapes as they are written.
+    assert r'"*/\n} trap; //\t\u001b[2J"' in (folder / "trace.json").read_text(encoding="utf-8")
 
 
 def a_block_records_thousands_of_events():
