@@ -418,3 +418,15 @@ FactTable tile_find_facts(Arena *arena, const Op *entry) {
   }
   return solver.table;
 }
+
+void tile_add_facts(Arena *arena, FactTable *table, const Op *first, const Op *end) {
+  Solver solver = {arena, *table};
+  if (table->count < end->module->value_count) {
+    solver.table.count = 2 * end->module->value_count;
+    solver.table.of_value = NEW_ARRAY(arena, Facts *, solver.table.count);
+    memcpy(solver.table.of_value, table->of_value, table->count * sizeof *table->of_value);
+  }
+  for (const Op *op = first; op != end; op = op->next)
+    visit(&solver, op);
+  *table = solver.table;
+}

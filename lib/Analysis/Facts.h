@@ -23,6 +23,8 @@ typedef struct {
 } FactTable;
 
 FactTable tile_find_facts(Arena *arena, const Op *entry);
+// Takes in new ops without control flow, from `first` to just before `end`.
+void tile_add_facts(Arena *arena, FactTable *table, const Op *first, const Op *end);
 
 // Nothing is known of a value that is newer than the table.
 Facts tile_facts(const FactTable *table, const Value *value);

@@ -174,10 +174,12 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
   while (bytes / parts > tile_planned(selector->pass, ATTR_SHARED_LIMIT) && depth / parts > shortest)
     parts *= 2;
   for (int64_t part = 0; part < parts; part++) {
+    const Op *last_old = selector->op->previous;
     Value *left_slice = slice_of_depth(selector, left, PRODUCT_LEFT, parts, part);
     Value *right_slice = slice_of_depth(selector, right, PRODUCT_RIGHT, parts, part);
     if (parts > 1) // the slices' loads have new addresses
-      selector->facts = tile_find_facts(selector->pass->arena, selector->pass->entry);
+      tile_add_facts(selector->pass->arena, &selector->facts, last_old ? last_old->next : selector->op->parent->first,
+                     selector->op);
     accumulator = multiply_oriented(selector, left_slice, right_slice, accumulator);
   }
   return accumulator;
