@@ -39,7 +39,7 @@ static void keep_source(Module *module, Position start, const char *end) {
   char *text = NEW_ARRAY(module->arena, char, blank_lines + size + 1);
   memset(text, '\n', blank_lines);
   memcpy(text + blank_lines, start.line_start, size);
-  ((SourceFile *)module->location.file)->text = (Bytes){text, blank_lines + size};
+  tile_set_source_text(module->arena, (SourceFile *)module->location.file, (Bytes){text, blank_lines + size});
 }
 
 static void end_module(FileParser *file) {

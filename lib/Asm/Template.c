@@ -7,7 +7,8 @@
 
 void tile_make_template(Module *module, Bytes text, ParseOptions options, Declarations declarations) {
   SourceFile *file = (SourceFile *)module->location.file;
-  file->text = (Bytes){tile_duplicate_string(module->arena, text.data, text.size), text.size};
+  tile_set_source_text(module->arena, file,
+                       (Bytes){tile_duplicate_string(module->arena, text.data, text.size), text.size});
   options.first_line = 0; // the text has been put at its place already
   module->parameterized = NEW(module->arena, Template);
   *module->parameterized = (Template){*file, options, declarations};

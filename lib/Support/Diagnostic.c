@@ -3,14 +3,26 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_MESSAGE = 4096 };
+enum { LONGEST_MESSAGE = 4096, LINES_PER_MILESTONE = 256 };
+
+void tile_set_source_text(Arena *arena, SourceFile *file, Bytes text) {
+  *file = (SourceFile){file->name, text};
+  const char *end = text.data + text.size;
+  size_t lines = 0;
+  for (const char *at = text.data; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+    if (++lines % LINES_PER_MILESTONE == 0)
+      VECTOR_PUSH(arena, &file->milestones, at + 1);
+}
 
 static Bytes line_at(Location location) {
   if (!location.file || !location.line || !location.file->text.size)
     return (Bytes){0};
-  const char *start = location.file->text.data;
-  const char *end = start + location.file->text.size;
-  for (uint32_t line = 1; line < location.line; line++) {
+  const SourceFile *file = location.file;
+  size_t passed = (location.line - 1) / LINES_PER_MILESTONE;
+  passed = passed < file->milestones.count ? passed : file->milestones.count;
+  const char *start = passed ? file->milestones.items[passed - 1] : file->text.data;
+  const char *end = file->text.data + file->text.size;
+  for (size_t line = passed * LINES_PER_MILESTONE + 1; line < location.line; line++) {
     const char *newline = memchr(start, '\n', (size_t)(end - start));
     if (!newline)
       return (Bytes){0};

@@ -5,7 +5,8 @@
 
 typedef struct {
   const char *name;
-  Bytes text; // empty for a file that debug information only names
+  Bytes text;                      // empty for a file that debug information only names
+  VECTOR(const char *) milestones; // optional: the starts of evenly spaced lines
 } SourceFile;
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
 } Location;
 
 #define NO_LOCATION ((Location){0})
+
+// Borrows the text, and marks its lines, so that each of many remarks finds its own quickly.
+void tile_set_source_text(Arena *arena, SourceFile *file, Bytes text);
 
 void tile_report_list(TileContext *context, TileSeverity severity, const char *name, Location location,
                       const char *format, va_list arguments);
