@@ -12,7 +12,7 @@
 #define TRIPLE "nvptx64-nvidia-cuda"
 
 // A longer library function is called, not copied for each element.
-enum { MOST_INLINED_INSTRUCTIONS = 4096, SHORT_FUNCTION = 96, MOST_OPTIMISED_INSTRUCTIONS = 20000 };
+enum { MOST_INLINED_INSTRUCTIONS = 4096, SHORT_FUNCTION = 96 };
 
 static void initialise_llvm(void) {
   LLVMInitializeNVPTXTargetInfo();
@@ -94,33 +94,14 @@ static bool is_library_body(Reg function) {
   return !LLVMIsDeclaration(function) && LLVMGetFunctionCallConv(function) != LLVMPTXKernelCallConv;
 }
 
-static size_t size_of(Reg function) {
-  size_t size = 0;
-  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
-    for (Reg instruction = LLVMGetFirstInstruction(block); instruction;
-         instruction = LLVMGetNextInstruction(instruction))
-      size++;
-  return size;
-}
-
-static unsigned attribute_kind(const char *name) {
-  return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
-static void add_attribute(Emitter *e, Reg function, const char *name) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(e->context, attribute_kind(name), 0));
-}
-
 static void choose_inlining(Emitter *e, Reg function) {
-  size_t size = size_of(function);
+  size_t size = lower_function_size(function);
   size_t calls = 0;
   for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
     calls++;
   if (size * calls <= (size <= SHORT_FUNCTION ? MOST_INSTRUCTIONS / 4 : MOST_INLINED_INSTRUCTIONS))
     return;
-  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("alwaysinline"));
-  add_attribute(e, function, "noinline");
+  emit_never_inline(e, function);
 }
 
 // The library is read lazily and its functions are made discardable, so only those that are called are parsed.
@@ -158,13 +139,8 @@ TileStatus tile_optimize_lowered(LoweredModule *lowered, int opt_level) {
   LLVMDisposeMessage(message);
   // Even -O0 merges equal instructions: NVPTX's strength reduction can take seconds over a few hundred repeats.
   TILE_TRY(run_pipeline(lowered, opt_level ? "function(mem2reg,early-cse,adce)" : "function(mem2reg,early-cse)"));
-  // NVPTX's own passes over straight-line code take quadratic time, and ptxas repeats their work.
-  for (Reg function = LLVMGetFirstFunction(lowered->e->module); function; function = LLVMGetNextFunction(function)) {
-    if (size_of(function) > MOST_OPTIMISED_INSTRUCTIONS) {
-      add_attribute(lowered->e, function, "noinline");
-      add_attribute(lowered->e, function, "optnone");
-    }
-  }
+  for (Reg function = LLVMGetFirstFunction(lowered->e->module); function; function = LLVMGetNextFunction(function))
+    lower_ease_long_code(lowered->e, function);
   return TILE_OK;
 }
 

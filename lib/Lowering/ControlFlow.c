@@ -130,8 +130,6 @@ void lower_for(Lowering *l, const Op *op) {
   const Block *body = tile_region(op, 0);
   Joins *joins = joins_for(l, op);
   Reg upper = hidden_from_ptxas(l, op, lower_scalar(l, tile_operand(op, FOR_UPPER)));
-  if (++l->loops > MOST_IN_A_ROW)
-    upper = emit_opaque_copy(e, upper);
   joins->start = open_join(l, body->arguments);
   emit_incoming(e, joins->start.phis[0].items[0], lower_scalar(l, tile_operand(op, FOR_LOWER)));
   jump(l, &joins->start, op, op->results.count);

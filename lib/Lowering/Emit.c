@@ -322,9 +322,21 @@ static Text constraints_of(Emitter *e, const Assembly *assembly) {
   return text;
 }
 
-static void add_attribute(Emitter *e, Reg call_site, const char *name) {
-  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-  LLVMAddCallSiteAttribute(call_site, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, kind, 0));
+static unsigned attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void emit_attribute(Emitter *e, Reg function_or_call, const char *name) {
+  LLVMAttributeRef attribute = LLVMCreateEnumAttribute(e->context, attribute_kind(name), 0);
+  if (LLVMIsAFunction(function_or_call))
+    LLVMAddAttributeAtIndex(function_or_call, LLVMAttributeFunctionIndex, attribute);
+  else
+    LLVMAddCallSiteAttribute(function_or_call, LLVMAttributeFunctionIndex, attribute);
+}
+
+void emit_never_inline(Emitter *e, Reg function) {
+  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("alwaysinline"));
+  emit_attribute(e, function, "noinline");
 }
 
 Regs emit_assembly(Emitter *e, Assembly assembly) {
@@ -340,10 +352,10 @@ Regs emit_assembly(Emitter *e, Assembly assembly) {
   Reg code = LLVMGetInlineAsm(type, assembly.code, strlen(assembly.code), tile_text_string(&constraints),
                               constraints.size, !assembly.is_pure, false, LLVMInlineAsmDialectATT, false);
   Reg made = LLVMBuildCall2(e->builder, type, code, assembly.inputs.items, (unsigned)assembly.inputs.count, "");
-  add_attribute(e, made, "nounwind");
-  add_attribute(e, made, assembly.is_pure ? "memory" : "convergent"); // memory(0) is none
+  emit_attribute(e, made, "nounwind");
+  emit_attribute(e, made, assembly.is_pure ? "memory" : "convergent"); // memory(0) is none
   if (assembly.is_pure)
-    add_attribute(e, made, "willreturn");
+    emit_attribute(e, made, "willreturn");
   Regs outputs = emit_new_regs(e, assembly.output_count);
   for (size_t i = 0; i < outputs.count; i++)
     outputs.items[i] = outputs.count > 1 ? LLVMBuildExtractValue(e->builder, made, (unsigned)i, "") : made;
@@ -376,7 +388,9 @@ Reg emit_pure_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *forma
 }
 
 Reg emit_opaque_copy(Emitter *e, Reg value) {
-  if (emit_width(value) >= 32)
+  if (emit_width(value) == 1)
+    return emit_ptx(e, e->i1, REGS(value), "mov.pred $0, $1;");
+  if (emit_width(value) >= 16)
     return emit_ptx(e, LLVMTypeOf(value), REGS(value), "mov.b%d $0, $1;", emit_width(value));
   return emit_resize(e, emit_opaque_copy(e, emit_resize(e, value, e->i32, false)), LLVMTypeOf(value), false);
 }

@@ -107,6 +107,9 @@ typedef struct {
   bool is_pure;
 } Assembly;
 
+void emit_attribute(Emitter *e, Reg function_or_call, const char *name);
+void emit_never_inline(Emitter *e, Reg function);
+
 Regs emit_assembly(Emitter *e, Assembly assembly);
 // `result` may be NULL.
 PRINTF_LIKE(4) Reg emit_ptx(Emitter *e, LLVMTypeRef result, Regs inputs, const char *format, ...);

@@ -187,20 +187,54 @@ bool lower_knows(OpKind kind) {
   return lowerings[kind] || tile_op_info(kind)->traits & TRAIT_ELEMENTWISE;
 }
 
+// LLVM joins the registers of what these ops take and give, in more than linear time. So a long line of them is broken
+// by copies, which ptxas removes.
+enum { MOST_IN_A_ROW = 16 };
+
+static bool carries_registers(OpKind kind) {
+  return kind == OP_FOR || kind == OP_LOOP || kind == OP_FMA_PRODUCT || kind == OP_WAIT;
+}
+
+static void copy_results(Lowering *l, const Op *op) {
+  for (size_t i = 0; i < op->results.count; i++) {
+    if (tile_result(op, i)->type->kind != TYPE_TILE)
+      continue;
+    Regs carried = lower_value(l, tile_result(op, i));
+    Regs copies = emit_new_regs(l->e, carried.count);
+    for (size_t j = 0; j < copies.count; j++)
+      copies.items[j] = emit_opaque_copy(l->e, carried.items[j]);
+    lower_bind(l, tile_result(op, i), copies);
+  }
+  if (l->shared)
+    l->shared = emit_opaque_copy(l->e, l->shared); // or buffers in one place would share their addresses
+}
+
 void lower_op(Lowering *l, const Op *op) {
+  int ordinal = ++l->lowered[op->kind];
   if (l->lines)
     lower_set_line(l, op);
   (lowerings[op->kind] ? lowerings[op->kind] : lower_elementwise)(l, op);
+  if (carries_registers(op->kind) && ordinal % MOST_IN_A_ROW == 0)
+    copy_results(l, op);
   if (emit_instruction_count(l->e) > MOST_INSTRUCTIONS)
     tile_give_up(op->module->context, op->location,
                  "the module's code passes the limit of %d instructions here; use smaller tiles, or a loop",
                  MOST_INSTRUCTIONS);
 }
 
+// LLVM selects instructions a basic block at a time, in more than linear time, so a longer run starts a new one.
+enum { LONGEST_RUN = 4096 };
+
 void lower_block_body(Lowering *l, const Block *block) {
   Reg shared = l->shared; // a copy that the block makes does not reach past it
-  for (const Op *op = block->first; op != block->last; op = op->next)
+  size_t start = emit_instruction_count(l->e);
+  for (const Op *op = block->first; op != block->last; op = op->next) {
+    if (emit_instruction_count(l->e) - start > LONGEST_RUN) {
+      emit_end_if(l->e, emit_new_block(l->e));
+      start = emit_instruction_count(l->e);
+    }
     lower_op(l, op);
+  }
   l->shared = shared;
 }
 

@@ -10,10 +10,6 @@
 #include "Target/Target.h"
 #include "tile/Trace.h"
 
-// LLVM takes more than linear time over many loops with one bound, and over many products into one accumulator. Past
-// this many, it is shown a copy of the value instead, which ptxas removes.
-enum { MOST_IN_A_ROW = 16 };
-
 enum { BLOCK_BARRIER, CONSUMERS_BARRIER, PRODUCER_BARRIER, TURNS_BARRIER };
 
 // The threads that run the code being lowered.
@@ -57,10 +53,10 @@ typedef struct Lowering {
   Slot descriptors; // holds the producer's tensor maps
   Claim descriptors_claim;
   int64_t frame_used, descriptors_used;
-  int loops, landings; // lowered so far
-  const Op *exchanged; // the op whose scratch space was last read
-  int registers;       // that each thread starts with
-  int threads;         // that the kernel launches
+  int lowered[OP_KIND_COUNT]; // how many ops of each kind so far
+  const Op *exchanged;        // the op whose scratch space was last read
+  int registers;              // that each thread starts with
+  int threads;                // that the kernel launches
   struct LineInfo *lines;
   Map *globals;
 } Lowering;

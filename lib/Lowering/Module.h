@@ -19,6 +19,9 @@ TILE_CHECKED TileStatus lower_create_machine(LoweredModule *lowered);
 void lower_entry(LoweredModule *lowered, const Op *entry);
 bool lower_knows(OpKind kind);
 
+size_t lower_function_size(Reg function);
+void lower_ease_long_code(Emitter *e, Reg function);
+
 struct LineInfo *lower_open_line_info(Emitter *e);
 void lower_close_line_info(struct LineInfo *lines);
 void lower_begin_function_lines(Lowering *l);

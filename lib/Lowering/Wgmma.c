@@ -163,12 +163,6 @@ void lower_wait(Lowering *l, const Op *op) {
     return;
   }
   Regs landed = await(l->e, op->operands.count ? lower_operand(l, op, 0) : NO_REGS, tile_op_integer(op, ATTR_PENDING));
-  if (!op->results.count)
-    return;
-  if (++l->landings % MOST_IN_A_ROW == 0) {
-    for (size_t i = 0; i < landed.count; i++)
-      landed.items[i] = emit_opaque_copy(l->e, landed.items[i]);
-    l->shared = emit_opaque_copy(l->e, l->shared); // or buffers in one place would share their descriptors
-  }
-  lower_bind(l, tile_result(op, 0), landed);
+  if (op->results.count)
+    lower_bind(l, tile_result(op, 0), landed);
 }

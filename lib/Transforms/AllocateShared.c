@@ -76,13 +76,11 @@ static int64_t pack(Pass *pass, const Map *ends, Items items, bool is_tight) {
   for (size_t i = 0; i < items.count; i++) {
     Item *item = &items.items[i];
     find_lifetime(pass, ends, item, is_tight);
-    for (size_t placed = 0; placed < i;) {
-      if (collide(item, &items.items[placed])) {
-        item->offset = round_up(items.items[placed].offset + items.items[placed].bytes, item->alignment);
-        placed = 0;
-      } else {
-        placed++;
-      }
+    for (int64_t tried = -1; tried != item->offset;) {
+      tried = item->offset;
+      for (const Item *placed = items.items; placed < item; placed++)
+        if (collide(item, placed))
+          item->offset = round_up(placed->offset + placed->bytes, item->alignment);
     }
     tile_op_set_integer(item->op, ATTR_SHARED_OFFSET, item->offset);
     tile_op_set_integer(item->op, ATTR_SHARED_BYTES, item->bytes);

@@ -185,6 +185,9 @@ static TileStatus raise_op(Pass *pass, const FactTable *facts, Op *op) {
   case OP_GET_INDEX_SPACE_SHAPE:
     raise_shape_query(&builder, op);
     return TILE_OK;
+  case OP_OFFSET:
+    tile_merge_steps(&builder, op);
+    return TILE_OK;
   default:
     return TILE_OK;
   }

@@ -2,7 +2,8 @@
 // `start + iota` along one dimension becomes an axis, and a conjunct `index < size` on the same index its bound.
 #include "Transforms/RaisePointers.h"
 
-enum { MOST_PARTS = 32 };
+// Each access follows its address this far back at most, so that those of an unrolled loop take linear time.
+enum { MOST_PARTS = 32, MOST_DEPTH = 32 };
 
 typedef struct {
   Arena *arena;
@@ -49,16 +50,22 @@ static bool cannot_wrap(const Raiser *raiser, const Op *sum) {
   return a.high + b.high <= largest && a.low + b.low >= -largest - 1;
 }
 
-static void flatten(Raiser *raiser, Value *value, OpKind joiner, Values *parts) {
+static bool add_parts(Raiser *raiser, Value *value, OpKind joiner, Values *parts, int depth) {
   value = tile_unbroadcast(value);
   const Op *op = tile_defined_by(value, joiner);
-  if (op && parts->count < MOST_PARTS && (joiner == OP_ANDI || cannot_wrap(raiser, op))) {
-    tile_check_chain(op);
-    flatten(raiser, tile_operand(op, 0), joiner, parts);
-    flatten(raiser, tile_operand(op, 1), joiner, parts);
-  } else {
-    VECTOR_PUSH(raiser->arena, parts, value);
-  }
+  if (op && parts->count < MOST_PARTS && (joiner == OP_ANDI || cannot_wrap(raiser, op)))
+    return depth < MOST_DEPTH && add_parts(raiser, tile_operand(op, 0), joiner, parts, depth + 1) &&
+           add_parts(raiser, tile_operand(op, 1), joiner, parts, depth + 1);
+  VECTOR_PUSH(raiser->arena, parts, value);
+  return true;
+}
+
+static void flatten(Raiser *raiser, Value *value, OpKind joiner, Values *parts) {
+  size_t before = parts->count;
+  if (add_parts(raiser, value, joiner, parts, 0))
+    return;
+  parts->count = before;
+  VECTOR_PUSH(raiser->arena, parts, tile_unbroadcast(value));
 }
 
 // Whether adding the scalar to the range `line` leaves the scalar's own bits alone.
@@ -68,18 +75,19 @@ static bool fills_zero_bits(const Raiser *raiser, const Value *scalar, const Val
   return facts.low >= 0 && (zeros >= 63 || facts.high < (int64_t)1 << zeros);
 }
 
-static bool match_line(Raiser *raiser, Value *value, Range *range) {
+static bool match_line(Raiser *raiser, Value *value, Range *range, int depth) {
   const Op *op = value->op;
   if (!op || op->kind == OP_IOTA)
     return op && tile_facts(raiser->facts, value).low >= 0;
-  tile_check_chain(op);
+  if (depth == MOST_DEPTH)
+    return false;
   if (op->kind == OP_RESHAPE || op->kind == OP_ASSUME || (op->kind == OP_EXTI && tile_op_integer(op, ATTR_SIGNED)))
-    return match_line(raiser, tile_operand(op, 0), range);
+    return match_line(raiser, tile_operand(op, 0), range, depth + 1);
   if (op->kind != OP_ADDI)
     return false;
   size_t scalar = is_splat(tile_operand(op, 1));
   Value *line = tile_operand(op, 1 - scalar);
-  if (!is_splat(tile_operand(op, scalar)) || !match_line(raiser, line, range) || range->may_wrap)
+  if (!is_splat(tile_operand(op, scalar)) || !match_line(raiser, line, range, depth + 1) || range->may_wrap)
     return false;
   VECTOR_PUSH(raiser->arena, &range->starts, tile_operand(op, scalar));
   if (cannot_wrap(raiser, op) || fills_zero_bits(raiser, tile_operand(op, scalar), line))
@@ -95,7 +103,7 @@ static bool match_range(Raiser *raiser, Value *index, Range *range) {
   for (int dim = 0; dim < index->type->rank; dim++)
     if (index->type->shape[dim] > 1 && index->type->shape[dim] == tile_type_count(index->type))
       range->dim = dim;
-  return range->dim >= 0 && match_line(raiser, index, range);
+  return range->dim >= 0 && match_line(raiser, index, range, 0);
 }
 
 static Value *without_extension(Value *index) {
@@ -166,11 +174,37 @@ static Value *combine(Builder *builder, OpKind kind, Value *lhs, Value *rhs) {
   return tile_build_binary(builder, kind, lhs, tile_build_broadcast(builder, rhs, &shape));
 }
 
+static const Op *uniform_step(const Value *pointers) {
+  const Op *op = tile_defined_by(pointers, OP_OFFSET);
+  return op && !tile_is_uniform(pointers->type) && is_splat(tile_operand(op, 1)) ? op : NULL;
+}
+
+void tile_merge_steps(Builder *builder, Op *offset) {
+  const Op *before = uniform_step(tile_result(offset, 0)) ? uniform_step(tile_operand(offset, 0)) : NULL;
+  if (!before)
+    return;
+  Value *first = wide_scalar(builder, tile_operand(before, 1));
+  Value *sum = tile_build_binary(builder, OP_ADDI, first, wide_scalar(builder, tile_operand(offset, 1)));
+  tile_op_set_operand(offset, 0, tile_operand(before, 0));
+  tile_op_set_operand(offset, 1, tile_build_broadcast(builder, sum, tile_result(offset, 0)->type));
+}
+
+static Value *step_back(const Value *pointers) {
+  return tile_defined_by(pointers, OP_OFFSET) ? tile_unbroadcast(tile_operand(pointers->op, 0)) : NULL;
+}
+
+static bool is_far_from_root(const Value *pointers) {
+  for (int depth = 0; pointers && depth <= MOST_DEPTH; depth++)
+    pointers = step_back(pointers);
+  return pointers;
+}
+
 void tile_raise_pointers(Arena *arena, Builder *builder, const FactTable *facts, Access *access) {
   Raiser raiser = {arena, builder, facts, access->type};
   Value *root = tile_unbroadcast(access->base);
-  for (; tile_defined_by(root, OP_OFFSET); root = tile_unbroadcast(tile_operand(root->op, 0)))
-    flatten(&raiser, tile_operand(root->op, 1), OP_ADDI, &raiser.terms);
+  if (!is_far_from_root(root))
+    for (; step_back(root); root = step_back(root))
+      flatten(&raiser, tile_operand(root->op, 1), OP_ADDI, &raiser.terms);
   if (access->mask)
     flatten(&raiser, access->mask, OP_ANDI, &raiser.conjuncts);
 

@@ -7,5 +7,9 @@
 // in.
 void tile_raise_pointers(Arena *arena, Builder *builder, const FactTable *facts, Access *access);
 
+// Makes two uniform steps in a row one, whose length is a scalar sum. Applied in order, it leaves the pointers of an
+// unrolled loop one step from where they began.
+void tile_merge_steps(Builder *builder, Op *offset);
+
 // The smallest tile that broadcasts to `value`.
 Value *tile_unbroadcast(Value *value);

@@ -8,12 +8,13 @@
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
-enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128 };
+enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128, MOST_RECOMPUTED = 32 };
 
 typedef struct {
   Pass *pass;
   int64_t limit;
   Map spilled;
+  Map depths; // of the line of ops that each use of a large tile computes again
 } Splitter;
 
 // A loop over the pieces of some dimensions. There is no op when there is one piece.
@@ -138,6 +139,33 @@ static Value *spill(Cutter *cutter, Value *value) {
     tile_map_put(splitter->pass->arena, &splitter->spilled, value, spilled);
   }
   return spilled;
+}
+
+static size_t depth_of(const Splitter *splitter, const Value *value) {
+  const size_t *depth = value ? tile_map_get(&splitter->depths, value) : NULL;
+  return depth ? *depth : 0;
+}
+
+static Value *deepest_operand(const Splitter *splitter, const Op *op) {
+  Value *deepest = NULL;
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (depth_of(splitter, tile_operand(op, i)) > depth_of(splitter, deepest))
+      deepest = tile_operand(op, i);
+  return deepest;
+}
+
+// Holds the tile behind `consumer` that others use too, once it is costly. Otherwise each of a series of reductions
+// would repeat the work of all before it.
+static void hold_if_costly(Splitter *splitter, const Op *consumer) {
+  Value *value = deepest_operand(splitter, consumer);
+  while (value && tile_only_use(value))
+    value = deepest_operand(splitter, value->op);
+  if (!value || depth_of(splitter, value) <= MOST_RECOMPUTED)
+    return;
+  Builder builder = tile_builder_after(value->op);
+  Value *base = allocate_scratch(splitter, value->type);
+  copy_to_scratch(splitter, &builder, base, value);
+  tile_value_replace(value, load_scratch(&builder, base, value->type));
 }
 
 // The tile results of an op that is computed piece by piece.
@@ -425,9 +453,15 @@ static void split_op(Splitter *splitter, Op *op) {
     tile_value_replace(tile_result(op, 1), tile_token_passed_by(op));
     return;
   }
-  if (tile_has_effect(op) || op->kind == OP_REDUCE || op->kind == OP_SCAN || tile_is_product(op))
+  if (tile_has_effect(op) || op->kind == OP_REDUCE || op->kind == OP_SCAN || tile_is_product(op)) {
     tile_remark(op, TILE_SEVERITY_MISSED, "SplitTile", "a tile of more than %lld elements is processed in pieces",
                 (long long)splitter->limit);
+    hold_if_costly(splitter, op);
+  } else if (is_large(splitter, tile_result(op, 0))) {
+    size_t depth = depth_of(splitter, deepest_operand(splitter, op)) + 1;
+    tile_map_put(splitter->pass->arena, &splitter->depths, tile_result(op, 0),
+                 tile_duplicate(splitter->pass->arena, &depth, sizeof depth));
+  }
   if (tile_is_access(op))
     split_access(splitter, op);
   else if (tile_is_product(op))

@@ -13,7 +13,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from . import build, compile_time, report
+from . import build, compile_time, growth, report
 from .results import OURS, TILEIRAS, Plan, Result
 from .workloads import WORKLOADS, Workload
 
@@ -39,6 +39,7 @@ def parse_options() -> argparse.Namespace:
     add("--write-cubins", type=Path, metavar="FOLDER", help="compile every candidate with our compiler")
     add("--write-peer-cubins", type=Path, metavar="FOLDER", help="compile those it lacks with --peer-tileiras")
     add("--compile-time", action="store_true", help="time bytecode to cubin over the test cases")
+    add("--growth", action="store_true", help="time long kernels to PTX, against kernels a tenth as long")
     add("--report", type=Path, nargs="+", metavar="JSON", help="print earlier runs as one; later files win")
     options = parser.parse_args()
     if options.write_peer_cubins and not options.peer_tileiras:
@@ -156,6 +157,10 @@ def main() -> int:
                                  rounds=1 if options.quick else 3)
         write_json(options, "compile-time.json", times)
         return int(not times or not all(case[OURS] for case in times.values()))
+    if options.growth:
+        growths = growth.run(our_compiler(options).parents[2] / "bin/tile-llc", options.only, 1 if options.quick else 3)
+        write_json(options, "growth.json", growths)
+        return int(not growths)
     workloads = select(options.only)
     if options.list:
         for workload in workloads:
