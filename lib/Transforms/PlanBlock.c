@@ -28,6 +28,7 @@ typedef struct {
   int64_t accumulators;
   int64_t stage_bytes, held_bytes; // of operands that each trip loads, and of the others in shared memory
   bool is_chained;                 // threads compute the left operand of a later product, which loads its right
+  int64_t crosswise_words;         // of loaded operands that wgmma must take from registers
 } Needs;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
   int64_t largest_product, tallest_wgmma; // 0 if there is none
   Needs needs;                            // the most of any loop
   Map loops, operands;
+  FactTable facts; // once a product needs them
 } Survey;
 
 static void survey_operand(const Pass *pass, const Op *product, size_t side, Needs *needs, Survey *survey) {
@@ -53,6 +55,17 @@ static void survey_operand(const Pass *pass, const Op *product, size_t side, Nee
     needs->is_chained |= tile_operand_load(tile_operand(product, PRODUCT_RIGHT)) != NULL;
 }
 
+static int64_t crosswise_words(const Pass *pass, const Op *product, Survey *survey) {
+  if (!survey->facts.count)
+    survey->facts = tile_find_facts(pass->arena, pass->entry);
+  for (size_t side = PRODUCT_LEFT; side <= PRODUCT_RIGHT; side++) {
+    Value *operand = tile_operand(product, side);
+    if (tile_is_loaded_crosswise(&survey->facts, OP_WGMMA, operand, side))
+      return tile_type_count(operand->type) * tile_type_bytes(operand->type->element) / (int64_t)sizeof(uint32_t);
+  }
+  return 0;
+}
+
 static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
   const Op *loop = tile_enclosing_loop(op) ? tile_enclosing_loop(op) : pass->entry;
   if (!tile_map_get(&survey->loops, loop))
@@ -65,11 +78,14 @@ static void survey_product(const Pass *pass, const Op *op, Survey *survey) {
   int64_t count = tile_product_sums(op, unit);
   needs->accumulators += count;
   survey->largest_product = larger(survey->largest_product, count);
-  if (unit == OP_WGMMA)
+  if (unit == OP_WGMMA) {
     survey->tallest_wgmma = larger(survey->tallest_wgmma, result->shape[result->rank - 2]);
+    needs->crosswise_words += crosswise_words(pass, op, survey);
+  }
   Needs *most = &survey->needs;
   *most = (Needs){larger(most->accumulators, needs->accumulators), larger(most->stage_bytes, needs->stage_bytes),
-                  larger(most->held_bytes, needs->held_bytes), most->is_chained || needs->is_chained};
+                  larger(most->held_bytes, needs->held_bytes), most->is_chained || needs->is_chained,
+                  larger(most->crosswise_words, needs->crosswise_words)};
 }
 
 static Survey survey_entry(const Pass *pass) {
@@ -101,7 +117,7 @@ static int64_t scratch_in(const Pass *pass, int64_t shared) {
 static bool products_fit(const Pass *pass, const Survey *survey, int64_t warps, int64_t occupancy, int64_t stages) {
   int64_t threads = (warps + WARPGROUP_WARPS) * WARP_SIZE;
   const Needs *needs = &survey->needs;
-  int64_t tiles = needs->is_chained ? needs->accumulators * 5 / 4 : needs->accumulators;
+  int64_t tiles = (needs->is_chained ? needs->accumulators * 5 / 4 : needs->accumulators) + needs->crosswise_words;
   // Each product of a chain has its own ring, which is filled while the others are in use.
   stages = needs->is_chained ? 1 : stages;
   int64_t shared = shared_per_block(pass->target, occupancy);

@@ -1,5 +1,6 @@
 #include "Transforms/Products.h"
 
+#include "Analysis/Access.h"
 #include "Layout/Hardware.h"
 
 static bool is_fp8(const Type *element) {
@@ -41,4 +42,42 @@ Op *tile_operand_load(Value *operand) {
       tile_operand(operand->op, 0)->type->element->kind == TYPE_F32)
     operand = tile_operand(operand->op, 0);
   return tile_defined_by(operand, OP_LOAD);
+}
+
+int tile_depth_dim(const Type *operand, size_t side) {
+  return operand->rank - (side == PRODUCT_LEFT ? 1 : 2);
+}
+
+LinearMap tile_rearrangement(const Value *operand) {
+  LinearMap map = tile_linear_identity(tile_index_bits(operand->type));
+  for (const Op *op = operand->op; op && (op->kind == OP_RESHAPE || op->kind == OP_PERMUTE);
+       op = tile_operand(op, 0)->op) {
+    if (op->kind == OP_PERMUTE) {
+      LinearMap step = tile_permute_map(op);
+      map = tile_linear_compose(&step, &map);
+    }
+  }
+  return map;
+}
+
+int tile_contiguous_dim(const FactTable *facts, Value *operand) {
+  const Op *load = tile_operand_load(operand);
+  if (!load)
+    return -1;
+  Access access = tile_access_of(load);
+  AccessWidth width = tile_access_width(facts, &access);
+  LinearMap map = tile_rearrangement(operand);
+  int dim = tile_dim_of_bit(operand->type, tile_linear_apply(&map, width.contiguous.columns[0]));
+  return width.contiguous.count && dim >= operand->type->rank - 2 ? dim : -1;
+}
+
+// wgmma transposes only 16-bit operands.
+bool tile_can_read_along(OpKind unit, const Type *operand, size_t side, int dim) {
+  return unit != OP_WGMMA || dim == tile_depth_dim(operand, side) ||
+         (tile_type_bits(operand->element) == 16 && operand->shape[dim] * 2 >= MMA_DEPTH_BYTES);
+}
+
+bool tile_is_loaded_crosswise(const FactTable *facts, OpKind unit, Value *operand, size_t side) {
+  int dim = tile_contiguous_dim(facts, operand);
+  return dim >= 0 && !tile_can_read_along(unit, operand->type, side, dim);
 }

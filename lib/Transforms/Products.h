@@ -1,7 +1,7 @@
 // What plan-block and select-products both need to know of a product.
 #pragma once
 
-#include "IR/IndexBits.h"
+#include "Analysis/Facts.h"
 #include "Target/Target.h"
 
 enum { PRODUCT_LEFT, PRODUCT_RIGHT, PRODUCT_ACCUMULATOR };
@@ -24,3 +24,12 @@ int64_t tile_product_sums(const Op *product, OpKind unit);
 Value *tile_rearranged_root(Value *value);
 // The load behind an operand, looking also through the rounding of f32 to tf32; or NULL.
 Op *tile_operand_load(Value *operand);
+// From the index of the operand's root to its own.
+LinearMap tile_rearrangement(const Value *operand);
+
+int tile_depth_dim(const Type *operand, size_t side);
+// The dimension of the matrix that is contiguous in global memory, or -1.
+int tile_contiguous_dim(const FactTable *facts, Value *operand);
+bool tile_can_read_along(OpKind unit, const Type *operand, size_t side, int dim);
+// Whether the unit cannot read the operand from shared memory in the order in which it is loaded.
+bool tile_is_loaded_crosswise(const FactTable *facts, OpKind unit, Value *operand, size_t side);

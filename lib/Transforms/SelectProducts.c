@@ -18,46 +18,6 @@ typedef struct {
   OpKind unit;
 } Selector;
 
-static int depth_dim(const Type *operand, size_t side) {
-  return operand->rank - (side == PRODUCT_LEFT ? 1 : 2);
-}
-
-// From the index of the operand's root to its own.
-static LinearMap rearrangement(const Value *operand) {
-  LinearMap map = tile_linear_identity(tile_index_bits(operand->type));
-  for (const Op *op = operand->op; op && (op->kind == OP_RESHAPE || op->kind == OP_PERMUTE);
-       op = tile_operand(op, 0)->op) {
-    if (op->kind == OP_PERMUTE) {
-      LinearMap step = tile_permute_map(op);
-      map = tile_linear_compose(&step, &map);
-    }
-  }
-  return map;
-}
-
-// The dimension of the matrix that is contiguous in global memory, or -1.
-static int contiguous_dim(Selector *selector, Value *operand) {
-  const Op *load = tile_operand_load(operand);
-  if (!load)
-    return -1;
-  Access access = tile_access_of(load);
-  AccessWidth width = tile_access_width(&selector->facts, &access);
-  LinearMap map = rearrangement(operand);
-  int dim = tile_dim_of_bit(operand->type, tile_linear_apply(&map, width.contiguous.columns[0]));
-  return width.contiguous.count && dim >= operand->type->rank - 2 ? dim : -1;
-}
-
-// wgmma transposes only 16-bit operands.
-static bool can_read_along(const Selector *selector, const Type *operand, size_t side, int dim) {
-  return selector->unit != OP_WGMMA || dim == depth_dim(operand, side) ||
-         (tile_type_bits(operand->element) == 16 && operand->shape[dim] * 2 >= MMA_DEPTH_BYTES);
-}
-
-static bool is_loaded_crosswise(Selector *selector, Value *operand, size_t side) {
-  int dim = contiguous_dim(selector, operand);
-  return dim >= 0 && !can_read_along(selector, operand->type, side, dim);
-}
-
 static bool is_invariant(const Selector *selector, Value *operand) {
   const Op *loop = tile_enclosing_loop(selector->op);
   const Value *root = tile_rearranged_root(operand);
@@ -70,7 +30,7 @@ static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
   // ptxas 13.0 may overwrite the registers of a wgmma's operand, though the next trip reads them again.
   if (is_invariant(selector, operand))
     return selector->unit == OP_WGMMA || selector->pass->settings->retreat < RETREAT_ONE_STAGE;
-  return tile_operand_load(operand) && !is_loaded_crosswise(selector, operand, side);
+  return tile_operand_load(operand) && !tile_is_loaded_crosswise(&selector->facts, selector->unit, operand, side);
 }
 
 // One buffer serves every product that it dominates. When memory is short it is filled late, and so lives briefly.
@@ -94,17 +54,17 @@ static Value *place_operand(Selector *selector, Value *operand, size_t side) {
   if (!goes_to_shared(selector, operand, side))
     return operand;
   Module *module = selector->pass->module;
-  int inner = contiguous_dim(selector, operand);
+  int inner = tile_contiguous_dim(&selector->facts, operand);
   inner = inner >= 0 ? inner : operand->type->rank - 1;
-  if (!can_read_along(selector, operand->type, side, inner))
-    inner = depth_dim(operand->type, side);
+  if (!tile_can_read_along(selector->unit, operand->type, side, inner))
+    inner = tile_depth_dim(operand->type, side);
   const Layout *layout = tile_layout_swizzled(module, operand->type, inner);
 
   Value *root = tile_rearranged_root(operand);
   // Threads that fetch the elements themselves can also round them to tf32.
   if (selector->unit == OP_MMA && tile_operand_load(root))
     root = tile_result(tile_operand_load(root), 0);
-  LinearMap forward = rearrangement(operand);
+  LinearMap forward = tile_rearrangement(operand);
   LinearMap backward = tile_linear_invert(&forward, forward.count);
   Value *buffer = buffer_of(selector, root, tile_layout_reindex(module, layout, &backward));
   const Type *type =
@@ -143,7 +103,8 @@ static Value *transpose(Builder *builder, Value *matrix) {
 // its place, and the transpose of the result is computed.
 static Value *multiply_oriented(Selector *selector, Value *left, Value *right, Value *accumulator) {
   Builder *builder = &selector->builder;
-  if (!is_loaded_crosswise(selector, right, PRODUCT_RIGHT) || is_loaded_crosswise(selector, left, PRODUCT_LEFT) ||
+  if (!tile_is_loaded_crosswise(&selector->facts, selector->unit, right, PRODUCT_RIGHT) ||
+      tile_is_loaded_crosswise(&selector->facts, selector->unit, left, PRODUCT_LEFT) ||
       right->type->shape[right->type->rank - 1] < WGMMA_ROWS)
     return issue(selector, left, right, accumulator, false);
   Value *new_left = transpose(builder, right);
@@ -154,8 +115,8 @@ static Value *multiply_oriented(Selector *selector, Value *left, Value *right, V
 static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, int64_t parts, int64_t part) {
   Cutter cutter = {selector->pass->arena, &selector->builder, INT64_MAX};
   Piece piece = tile_whole_piece(operand->type);
-  piece.shape[depth_dim(operand->type, side)] /= parts;
-  piece.numbers[depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);
+  piece.shape[tile_depth_dim(operand->type, side)] /= parts;
+  piece.numbers[tile_depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);
   Value *slice = tile_cut(&cutter, operand, &piece);
   if (selector->unit == OP_WGMMA && is_invariant(selector, operand))
     tile_map_put(selector->pass->arena, &selector->invariant_slices, tile_rearranged_root(slice), slice);
