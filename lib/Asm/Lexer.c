@@ -2,6 +2,7 @@
 #include "Asm/Parser.h"
 
 #include "IR/Verifier.h"
+#include "Support/Utf8.h"
 
 enum { LONGEST_QUOTE = 40 };
 
@@ -34,13 +35,10 @@ void tile_parser_fail(Parser *parser, Location location, const char *format, ...
 
 // Of the UTF-8 sequence here, or 0 if there is none of more than one byte.
 static uint32_t code_point_at(const char *at) {
-  int size = __builtin_clz(~((uint32_t)(unsigned char)*at << 24));
-  uint32_t point = size >= 2 && size <= 4 ? *at & 0x7f >> size : 0;
-  for (int i = 1; i < size && size <= 4; i++) {
-    if ((at[i] & 0xc0) != 0x80)
-      return 0;
+  size_t size = tile_utf8_character_size((Bytes){at, strnlen(at, sizeof(uint32_t))});
+  uint32_t point = size > 1 ? *at & 0x7f >> size : 0;
+  for (size_t i = 1; i < size; i++)
     point = point << 6 | (at[i] & 0x3f);
-  }
   return point;
 }
 
