@@ -1,5 +1,7 @@
 #include "Support/Diagnostic.h"
 
+#include "Support/Bits.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -18,8 +20,7 @@ static Bytes line_at(Location location) {
   if (!location.file || !location.line || !location.file->text.size)
     return (Bytes){0};
   const SourceFile *file = location.file;
-  size_t passed = (location.line - 1) / LINES_PER_MILESTONE;
-  passed = passed < file->milestones.count ? passed : file->milestones.count;
+  size_t passed = (size_t)smaller((location.line - 1) / LINES_PER_MILESTONE, (int64_t)file->milestones.count);
   const char *start = passed ? file->milestones.items[passed - 1] : file->text.data;
   const char *end = file->text.data + file->text.size;
   for (size_t line = passed * LINES_PER_MILESTONE + 1; line < location.line; line++) {

@@ -127,15 +127,20 @@ static void copy_to_scratch(Splitter *splitter, Builder *builder, Value *base, V
   close_loop(&loop, NO_VALUES);
 }
 
+// Writes `value` to scratch memory of its own, and returns a load of it as `type`.
+static Value *through_scratch(Splitter *splitter, Builder *builder, Value *value, const Type *type) {
+  Value *base = allocate_scratch(splitter, type);
+  copy_to_scratch(splitter, builder, base, value);
+  return load_scratch(builder, base, type);
+}
+
 // Only a reshape gets here: every other large tile can be cut, or has been replaced by a load of scratch memory.
 static Value *spill(Cutter *cutter, Value *value) {
   Splitter *splitter = cutter->data;
   Value *spilled = tile_map_get(&splitter->spilled, value);
   if (!spilled) {
     Builder builder = tile_builder_before(value->op);
-    Value *base = allocate_scratch(splitter, value->type);
-    copy_to_scratch(splitter, &builder, base, tile_operand(value->op, 0));
-    spilled = load_scratch(&builder, base, value->type);
+    spilled = through_scratch(splitter, &builder, tile_operand(value->op, 0), value->type);
     tile_map_put(splitter->pass->arena, &splitter->spilled, value, spilled);
   }
   return spilled;
@@ -163,9 +168,7 @@ static void hold_if_costly(Splitter *splitter, const Op *consumer) {
   if (!value || depth_of(splitter, value) <= MOST_RECOMPUTED)
     return;
   Builder builder = tile_builder_after(value->op);
-  Value *base = allocate_scratch(splitter, value->type);
-  copy_to_scratch(splitter, &builder, base, value);
-  tile_value_replace(value, load_scratch(&builder, base, value->type));
+  tile_value_replace(value, through_scratch(splitter, &builder, value, value->type));
 }
 
 // The tile results of an op that is computed piece by piece.
@@ -413,11 +416,8 @@ static void write_to_homes(Splitter *splitter, Op *op) {
   // A `continue` may read the very homes that it writes.
   for (size_t i = 0; i < op->operands.count && op->kind == OP_CONTINUE; i++) {
     Value *value = tile_operand(op, i);
-    if (is_large(splitter, value)) {
-      Value *base = allocate_scratch(splitter, value->type);
-      copy_to_scratch(splitter, &builder, base, value);
-      tile_op_set_operand(op, i, load_scratch(&builder, base, value->type));
-    }
+    if (is_large(splitter, value))
+      tile_op_set_operand(op, i, through_scratch(splitter, &builder, value, value->type));
   }
   for (size_t i = 0; i < op->operands.count; i++)
     if (is_large(splitter, tile_operand(op, i)) && tile_forwarded_to(op->operands.items[i], targets))
