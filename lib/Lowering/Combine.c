@@ -62,10 +62,10 @@ static bool is_commutative(const Combiner *c) {
          tile_operand(only, 1)->block == body && tile_operand(body->last, 0)->op == only;
 }
 
-// Whether this thread's half, along that bit of its number, comes second.
-static Reg is_later(const Combiner *c, uint32_t thread_bit) {
-  return emit_compare_with(c->l->e, c->reverse ? LLVMIntEQ : LLVMIntNE,
-                           emit_with(c->l->e, LLVMAnd, c->l->role.thread, thread_bit), 0);
+// Chooses by whether this thread's half, along that bit of its number, comes first or second.
+static Tuple by_half(const Combiner *c, uint32_t thread_bit, Tuple if_earlier, Tuple if_later) {
+  Reg is_upper = lower_thread_has(c->l, thread_bit);
+  return c->reverse ? choose(c, is_upper, if_earlier, if_later) : choose(c, is_upper, if_later, if_earlier);
 }
 
 static Tuples fold_registers(const Combiner *c, Tuples tuples, uint32_t bit) {
@@ -81,14 +81,14 @@ static Tuples fold_registers(const Combiner *c, Tuples tuples, uint32_t bit) {
 static Tuples fold_lanes(const Combiner *c, Tuples tuples, uint32_t lane_bit, Tuples *others) {
   Tuples folded = new_tuples(c, tuples.held);
   *others = new_tuples(c, tuples.held);
-  Reg later = is_commutative(c) ? emit_integer(c->l->e->i1, 0) : is_later(c, lane_bit);
+  bool commutes = is_commutative(c);
   for (size_t i = 0; i < count_of(tuples); i++) {
     Reg *other = new_tuple(c);
     for (size_t j = 0; j < c->width; j++)
       other[j] = lower_shuffle(c->l, "bfly", tuples.items[i][j], emit_i32(c->l->e, lane_bit));
     others->items[i] = other;
-    Tuple first = choose(c, later, other, tuples.items[i]);
-    folded.items[i] = combine(c, first, choose(c, later, tuples.items[i], other));
+    Tuple first = commutes ? tuples.items[i] : by_half(c, lane_bit, tuples.items[i], other);
+    folded.items[i] = combine(c, first, commutes ? other : by_half(c, lane_bit, other, tuples.items[i]));
   }
   return folded;
 }
@@ -195,9 +195,8 @@ static Tuples prefixes_over_registers(const Combiner *c, Tuples totals, uint32_t
 static Tuples prefixes_over_lanes(const Combiner *c, Tuples totals, uint32_t axis, uint32_t lane_bit) {
   Tuples others = {0};
   Tuples result = prefixes(c, fold_lanes(c, totals, lane_bit, &others), axis & (axis - 1));
-  Reg later = is_later(c, lane_bit);
   for (size_t i = 0; i < count_of(result); i++)
-    result.items[i] = choose(c, later, combine(c, result.items[i], others.items[i]), result.items[i]);
+    result.items[i] = by_half(c, lane_bit, result.items[i], combine(c, result.items[i], others.items[i]));
   return result;
 }
 
@@ -209,8 +208,7 @@ static Tuples prefixes_over_warps(const Combiner *c, Tuples totals, uint32_t axi
   Tuples all = prefixes(c, gather_warps(c, totals, distinct, warp_bits), axis);
   for (; warp_bits; warp_bits &= warp_bits - 1) {
     uint32_t bit = c->layout->threads.columns[__builtin_ctz(warp_bits)];
-    Reg is_set = emit_compare_with(c->l->e, LLVMIntNE,
-                                   emit_with(c->l->e, LLVMAnd, c->l->role.thread, warp_bits & -warp_bits), 0);
+    Reg is_set = lower_thread_has(c->l, warp_bits & -warp_bits);
     Tuples own = new_tuples(c, all.held & ~bit);
     for (size_t i = 0; i < count_of(own); i++) {
       uint32_t index = scatter_bits((uint32_t)i, own.held);

@@ -19,7 +19,8 @@ typedef struct {
   Reg thread;      // from 0 within the role
   Reg warp_thread; // that of the warp's first lane, in a form that ptxas knows to be uniform
   LLVMBasicBlockRef exit;
-  struct Recorder *recorder; // NULL unless it has trace events
+  struct Recorder *recorder;      // NULL unless it has trace events
+  Reg bit_tests[LINEAR_MAP_BITS]; // the latest of each bit of `thread`
 } Role;
 
 // A slot of a module-level array that a block holds while it runs, so that concurrent launches stay apart.
@@ -83,6 +84,7 @@ Reg lower_thread_bits(Lowering *l, const Layout *layout, uint32_t mask);
 // The bits of the thread number along which a layout repeats itself.
 uint32_t lower_replica_bits(const Lowering *l, const Layout *layout);
 Reg lower_is_first_replica(Lowering *l, const Layout *layout); // NULL if every thread is
+Reg lower_thread_has(Lowering *l, uint32_t bit);               // whether that bit of its number is set
 // The block's index in the launch's grid, or the grid's size.
 Reg lower_grid_place(Lowering *l, size_t axis, bool is_size);
 Reg lower_cluster_rank(Lowering *l); // 0 on a target without clusters

@@ -28,19 +28,34 @@ static Regs data_words(const Addresses *addresses, const Vectors *vectors, size_
   return emit_pack(addresses->l->e, (Regs){elements, vectors->size});
 }
 
+// Instructions that give the outputs these values, or NULL unless all are constants.
+static const char *presets(Emitter *e, Regs words) {
+  Text code = {e->arena};
+  for (size_t i = 0; i < words.count; i++) {
+    if (!LLVMIsAConstantInt(words.items[i]))
+      return NULL;
+    tile_text_printf(&code, "mov.b%d $%zu, 0x%llx;\n\t", emit_width(words.items[i]), i,
+                     LLVMConstIntGetZExtValue(words.items[i]));
+  }
+  return code.data;
+}
+
+// Constant padding is set inside the assembly. As tied inputs, each word would be a copy that LLVM tries to remove
+// again in every later block.
 static Regs load_vector(const Addresses *addresses, const Vectors *vectors, size_t vector) {
   Emitter *e = addresses->l->e;
   Regs padding = data_words(addresses, vectors, vector);
   Reg valid = lower_is_valid(addresses, index_of(vectors, vector, 0));
-  Regs inputs = valid ? padding : NO_REGS;
+  const char *preset = valid ? presets(e, padding) : "";
+  Regs inputs = preset ? NO_REGS : padding;
   int64_t constant = 0;
   VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, index_of(vectors, vector, 0), &constant));
   size_t address = padding.count + inputs.count - 1;
   const char *guarded = guard(e, &inputs, padding.count, valid);
-  const char *code = tile_format(e->arena, "%sld.global%s %s, [$%zu+%lld];", guarded,
+  const char *code = tile_format(e->arena, "%s%sld.global%s %s, [$%zu+%lld];", preset ? preset : "", guarded,
                                  emit_move_suffix(e, addresses->element, vectors->size),
                                  emit_operand_list(e, 0, padding.count, false), address, (long long)constant);
-  Regs words = emit_assembly(e, (Assembly){code, inputs, LLVMTypeOf(padding.items[0]), padding.count, valid != NULL});
+  Regs words = emit_assembly(e, (Assembly){code, inputs, LLVMTypeOf(padding.items[0]), padding.count, !preset});
   return emit_unpack(e, words, addresses->element, vectors->size);
 }
 

@@ -39,6 +39,14 @@ Reg lower_is_first_replica(Lowering *l, const Layout *layout) {
   return replicas ? emit_compare_with(l->e, LLVMIntEQ, emit_with(l->e, LLVMAnd, l->role.thread, replicas), 0) : NULL;
 }
 
+// A basic block makes each test once: for every repeat, LLVM would visit all uses of the first.
+Reg lower_thread_has(Lowering *l, uint32_t bit) {
+  Reg *test = &l->role.bit_tests[log2_floor(bit)];
+  if (!*test || LLVMGetInstructionParent(*test) != LLVMGetInsertBlock(l->e->builder))
+    *test = emit_compare_with(l->e, LLVMIntNE, emit_with(l->e, LLVMAnd, l->role.thread, bit), 0);
+  return *test;
+}
+
 Reg lower_grid_place(Lowering *l, size_t axis, bool is_size) {
   const char *unit = tile_op_integer(l->entry, ATTR_CLUSTER) ? "cluster" : "cta";
   return emit_special_register(l->e, tile_format(l->e->arena, "%s%sid.%c", is_size ? "n" : "", unit, "xyz"[axis]));

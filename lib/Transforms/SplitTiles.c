@@ -8,7 +8,7 @@
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
-enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128, MOST_RECOMPUTED = 32 };
+enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128, MOST_RECOMPUTED = 16 };
 
 typedef struct {
   Pass *pass;
