@@ -47,7 +47,12 @@ static const Value *rounded_to_tf32(const Value *tile) {
              : NULL;
 }
 
-static Feed indirect_feed(const Pass *pass, const FactTable *facts, Op *load) {
+bool tile_can_feed(const Op *op) {
+  return op->kind == OP_LOAD && !tile_has_effect(op) && !tile_is_uniform(tile_result(op, 0)->type) &&
+         tile_type_bits(tile_result(op, 0)->type->element) >= 8;
+}
+
+Feed tile_indirect_feed(const Pass *pass, const FactTable *facts, Op *load) {
   Access access = tile_access_of(load);
   AccessWidth width = tile_access_width(facts, &access);
   int inner =
@@ -60,14 +65,13 @@ Feeds tile_find_feeds(Pass *pass, const FactTable *facts,
                       bool (*fits_copy_engine)(const Pass *, const FactTable *, const Feed *)) {
   Feeds feeds = {0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
-    if (op->kind != OP_LOAD || tile_has_effect(op) || tile_is_uniform(tile_result(op, 0)->type) ||
-        tile_type_bits(tile_result(op, 0)->type->element) < 8)
+    if (!tile_can_feed(op))
       continue;
     const Value *tile = tile_result(op, 0);
     const Value *rounded = fits_copy_engine ? rounded_to_tf32(tile) : NULL;
     Feed feed = {op};
     if (!find_store(&feed, tile) && !(rounded && find_store(&feed, rounded) && fits_copy_engine(pass, facts, &feed))) {
-      feed = indirect_feed(pass, facts, op);
+      feed = tile_indirect_feed(pass, facts, op);
       if (!tile_enclosing_loop(op) || tile_feed_bytes(&feed) < SMALLEST_INDIRECT_BYTES ||
           !reaches_product(pass->arena, &(Map){0}, tile))
         continue;

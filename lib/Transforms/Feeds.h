@@ -1,4 +1,4 @@
-// Feeds: loads whose tiles end up in a product, and so are worth fetching into shared memory ahead of their use.
+// Feeds: loads that are fetched into shared memory ahead of their use.
 #pragma once
 
 #include "Analysis/Access.h"
@@ -16,7 +16,12 @@ typedef struct {
 
 typedef VECTOR(Feed) Feeds;
 
-// `fits_copy_engine` says whether TMA can make that feed, rounding included; NULL if there is no TMA.
+bool tile_can_feed(const Op *op);
+// A feed whose tile the threads then read from shared memory.
+Feed tile_indirect_feed(const Pass *pass, const FactTable *facts, Op *load);
+
+// Those whose tiles end up in a product. `fits_copy_engine` says whether TMA can make that feed, rounding included; it
+// is NULL if there is no TMA.
 Feeds tile_find_feeds(Pass *pass, const FactTable *facts,
                       bool (*fits_copy_engine)(const Pass *, const FactTable *, const Feed *));
 

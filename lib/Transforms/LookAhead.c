@@ -36,17 +36,26 @@ const char *tile_why_not_ahead(Arena *arena, const Op *load) {
   return NULL;
 }
 
+// Whether `trips` steps fit in `distance`, with no overflow, and no division if a wider type has room.
+static Value *steps_fit(Builder *builder, Value *trips, Value *step, Value *distance) {
+  if (tile_is_constant(trips, 1))
+    return tile_build_compare(builder, COMPARE_LESS_EQUAL, false, step, distance);
+  if (step->type->element->kind == TYPE_I64 || tile_defined_by(step, OP_CONSTANT))
+    return tile_build_compare(builder, COMPARE_LESS_EQUAL, false, trips,
+                              tile_build_binary(builder, OP_DIVI, distance, step));
+  trips = tile_build_resize(builder, trips, TYPE_I64, false);
+  Value *span = tile_build_binary(builder, OP_MULI, trips, tile_build_resize(builder, step, TYPE_I64, false));
+  return tile_build_compare(builder, COMPARE_LESS_EQUAL, false, span,
+                            tile_build_resize(builder, distance, TYPE_I64, false));
+}
+
 Trip tile_trip_ahead(Arena *arena, Builder *builder, const FactTable *facts, const Op *loop, Value *from,
                      Value *ahead) {
   Value *step = tile_operand(loop, FOR_STEP);
-  // Counted in trips and unsigned, so that nothing overflows.
   Value *distance = tile_build_binary(builder, OP_SUBI, tile_operand(loop, FOR_UPPER), from);
   distance = tile_build_binary_constant(builder, OP_SUBI, distance, 1);
   ahead = tile_build_resize(builder, ahead, from->type->element->kind, false);
-  Trip trip = {arena, builder, loop};
-  trip.exists = tile_is_constant(ahead, 1) ? tile_build_compare(builder, COMPARE_LESS_EQUAL, false, step, distance)
-                                           : tile_build_compare(builder, COMPARE_LESS_EQUAL, false, ahead,
-                                                                tile_build_binary(builder, OP_DIVI, distance, step));
+  Trip trip = {arena, builder, loop, .exists = steps_fit(builder, ahead, step, distance)};
   Value *later = tile_build_binary(builder, OP_ADDI, from, tile_build_binary(builder, OP_MULI, ahead, step));
   Value *variable = tile_build_value(builder, OP_SELECT, from->type, VALUES(trip.exists, later, from));
   // It is one of the induction variable's values, and what follows from their range must still follow.

@@ -25,7 +25,7 @@ static const Registered passes[] = {
 static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
                                        "split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
                                        "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
-                                       "prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
+                                       "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
                                        "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores";
 
 const PassInfo *tile_pass_info(size_t index) {

@@ -2,6 +2,7 @@
 // each is loaded one trip early and carried in registers, so that the wait overlaps the trip before.
 #include "Analysis/Effects.h"
 #include "Layout/Layout.h"
+#include "Transforms/LayoutRules.h"
 #include "Transforms/LookAhead.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
@@ -11,7 +12,7 @@ enum { MOST_BYTES_PER_THREAD = 64, REGISTER_FILE_BYTES = 262144, SPARE_BYTES_PER
 // Loops with products have the pipeline pass, and an outer loop's wait is small beside its inner loop's.
 static bool is_streaming(const Op *loop) {
   FOR_EACH_NESTED_OP (op, loop)
-    if (tile_is_loop(op) || op->kind == OP_BUFFER || op->kind == OP_STAGE || op->kind == OP_MMA || op->kind == OP_WGMMA)
+    if (tile_is_loop(op) || tile_is_selected_product(op))
       return false;
   return true;
 }
@@ -38,10 +39,10 @@ static void prefetch_loop(Pass *pass, const FactTable *facts, Op *loop) {
   Ops loads = {0};
   FOR_EACH_OP (op, body) {
     const Type *type = op->kind == OP_LOAD ? tile_result(op, 0)->type : NULL;
-    if (!type || tile_is_uniform(type) || type->element->kind == TYPE_POINTER || tile_why_not_ahead(pass->arena, op) ||
+    if (!type || type->element->kind == TYPE_POINTER || tile_why_not_ahead(pass->arena, op) ||
         tile_token_precedes_effect(pass->arena, tile_result(op, 1)))
       continue;
-    early += tile_type_count(type) * tile_type_bytes(type->element);
+    early += tile_is_uniform(type) ? 0 : tile_type_count(type) * tile_type_bytes(type->element);
     largest = larger(largest, tile_type_count(type));
     VECTOR_PUSH(pass->arena, &loads, op);
   }

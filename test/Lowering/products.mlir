@@ -1,9 +1,9 @@
 // RUN: tile-llc %s --mcpu sm_80 \
 // RUN:   | FileCheck %s --check-prefix AMPERE --implicit-check-not="{{wgmma|stmatrix|cp.async.bulk}}"
 // AMPERE: .target sm_80
+// AMPERE: cp.async.wait_group 1
 // AMPERE: cp.async.cg.shared.global {{.*}}, 16,
 // AMPERE: cp.async.commit_group
-// AMPERE: cp.async.wait_group
 // AMPERE-DAG: ldmatrix.sync.aligned.m8n8.x4.shared.b16
 // AMPERE-DAG: ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16
 // AMPERE-DAG: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32

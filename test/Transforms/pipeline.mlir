@@ -10,8 +10,10 @@ cuda_tile.module @m {
   // CHECK-LABEL: @runs_ahead
   // CHECK: %[[BUFFER:.*]] = tile.buffer {stages = 3}
   // CHECK: for
+  // CHECK: if
   // CHECK: tile.copy
-  // CHECK-NEXT: tile.commit_copies
+  // CHECK: }
+  // CHECK: tile.commit_copies
   // CHECK: for %k
   // CHECK-NEXT: tile.wait_copies %[[BUFFER]] {pending = 1}
   // CHECK: %[[EXISTS:.*]] = cmpi

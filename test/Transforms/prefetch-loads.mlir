@@ -28,6 +28,20 @@ cuda_tile.module @m {
     }
   }
 
+  // CHECK-LABEL: @scalars
+  // CHECK: for %k {{.*}} iter_values(%[[SCALAR:.*]] = %{{.*}}) -> (tile<f32>)
+  // CHECK: tile.store {{.*}}, _, %[[SCALAR]]
+  entry @scalars(%p: tile<ptr<f32>>, %q: tile<ptr<f32>>, %n: tile<i32>) {
+    %c0 = constant <i32: 0> : tile<i32>
+    %c1 = constant <i32: 1> : tile<i32>
+    for %k in (%c0 to %n, step %c1) : tile<i32> {
+      %from = offset %p, %k : tile<ptr<f32>>, tile<i32> -> tile<ptr<f32>>
+      %to = offset %q, %k : tile<ptr<f32>>, tile<i32> -> tile<ptr<f32>>
+      %x, %loaded = load_ptr_tko weak %from : tile<ptr<f32>> -> tile<f32>, token
+      %stored = store_ptr_tko weak %to, %x : tile<ptr<f32>>, tile<f32> -> token
+    }
+  }
+
   // CHECK-LABEL: @follows_a_store
   // CHECK-NOT: tile.load
   // CHECK: for %k
