@@ -9,10 +9,10 @@ folder, device = Path(sys.argv[1]), sys.argv[2]
 folder.mkdir(parents=True, exist_ok=True)
 
 
-def trace(entry, *options, i=0, x=0.0):
+def trace(entry, *options, i=0, x=0.0, module=Path(__file__).parent / "events.mlir"):
     """Returns the launch's arguments, and all events in order of time."""
-    subprocess.run(["tile-run", Path(__file__).parent / "events.mlir", "--device", device, "--entry", entry, "--trace",
-                    folder / "trace.json", *options, "--", str(i), str(x)], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["tile-run", module, "--device", device, "--entry", entry, "--trace", folder / "trace.json",
+                    *options, "--", str(i), str(x)], check=True, stdout=subprocess.DEVNULL)
     (launch,), tracks = timeline.read(folder / "trace.json")
     assert launch["name"] == entry and launch["args"]["module"] == "layer"
     return launch["args"], sorted((event for events in tracks.values() for event in events), key=lambda e: e["ts"])
@@ -45,6 +45,21 @@ def names_arrive_unchanged():
     assert r'"*/\n} trap; //\t\u001b[2J"' in (folder / "trace.json").read_text(encoding="utf-8")
 
 
+def events_before_an_exit_arrive():
+    assert [event["name"] for event in trace("leaves", i=0)[1]] == ["before", "after"]
+    assert [event["name"] for event in trace("leaves", i=1)[1]] == ["before"]
+
+
+def more_events_in_a_row_than_a_warp_has_lanes_arrive_in_order():
+    marks = "".join(f'%v{k} = constant <i32: {7 * k}> : tile<i32>\ntrace.mark "{k}", %v{k} : tile<i32>\n'
+                    for k in range(70))
+    module = folder / "row.mlir"
+    module.write_text(f"cuda_tile.module @layer {{ entry @row(%i: tile<i32>, %x: tile<f32>) {{\n{marks}}} }}")
+    _, events = trace("row", module=module)
+    assert [(event["name"], event["args"]["payload"]) for event in events] == [(str(k), 7 * k) for k in range(70)]
+    assert events[0]["ts"] < events[31]["ts"] < events[69]["ts"]
+
+
 def a_block_records_thousands_of_events():
     launch, events = trace("trips", i=2000)
     assert (launch["events"], launch["dropped"]) == (5000, 0)
@@ -60,6 +75,7 @@ def a_full_buffer_drops_events_and_counts_them():
 
 
 for check in (a_range_around_a_mark_records_three_events, events_say_which_block_recorded_them,
-              payloads_arrive_bit_for_bit_where_types_mix, names_arrive_unchanged, a_block_records_thousands_of_events,
+              payloads_arrive_bit_for_bit_where_types_mix, names_arrive_unchanged, events_before_an_exit_arrive,
+              more_events_in_a_row_than_a_warp_has_lanes_arrive_in_order, a_block_records_thousands_of_events,
               a_full_buffer_drops_events_and_counts_them):
     check()

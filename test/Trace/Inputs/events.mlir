@@ -20,6 +20,13 @@ cuda_tile.module @layer {
     trace.mark "\0A// tile-trace version 9"
   }
 
+  entry @leaves(%i: tile<i32>, %x: tile<f32>) {
+    trace.mark "before"
+    %odd = trunci %i : tile<i32> -> tile<i1>
+    if %odd { return }
+    trace.mark "after"
+  }
+
   // Odd trips leave their range early.
   entry @trips(%i: tile<i32>, %x: tile<f32>) {
     %c0 = constant <i32: 0> : tile<i32>
