@@ -34,5 +34,8 @@ Uses tile_forwarded_from(Arena *arena, const Value *value);
 Ops tile_collect(Arena *arena, const Op *root, OpKind kind);
 Ops tile_collect_events(Arena *arena, const Op *root);
 bool tile_contains_kind(const Op *root, OpKind kind);
+static inline bool tile_contains_loop(const Op *root) {
+  return tile_contains_kind(root, OP_FOR) || tile_contains_kind(root, OP_LOOP);
+}
 // The only use of a value, or NULL.
 Use *tile_only_use(const Value *value);

@@ -1,10 +1,8 @@
 // Records trace events, as Trace/Format.h lays them out.
 //
-// Every thread runs the same few instructions, so no warp diverges; only the role's first warp stores. Events are taken
-// in straight runs. Room is reserved at the first of a run, lane i keeps the time of event i, and one store after the
-// last writes them all. That keeps branches and stores out of the middle of a trip.
-//
-// Where there is no chunk the cursor counts from zero, and so counts the events dropped.
+// Every thread runs the same few instructions, so no warp diverges; only the role's first thread stores. Room is
+// reserved for a whole straight run of events at its first, which keeps branches, and the registers that a claim needs,
+// out of the middle of a trip. Where there is no chunk the cursor counts from zero, and so counts the events dropped.
 #include "IR/Trace.h"
 #include "Analysis/ControlFlow.h"
 #include "Lowering/Lowering.h"
@@ -14,17 +12,10 @@
 
 enum { CHUNK_RECORDS = 256, FIRST_CHUNK_RECORDS_OF_LOOP = 64, ENDLESS_ROOM = INT32_MAX };
 
-// The events of a run have consecutive numbers.
-typedef struct {
-  int64_t first_number, length, seen;
-  Reg payload, clock; // of this lane's event
-} Run;
-
 typedef struct Recorder {
   TileTraceRole role;
-  // Variables: an address, the events that still fit before the closing anchor, and whether this warp has a chunk.
-  Reg cursor, room, has_chunk;
-  Run run;
+  // Variables: an address, the events that still fit before the closing anchor, and whether this thread has a chunk.
+  Reg cursor, room, stores;
 } Recorder;
 
 static Reg control_field(Emitter *e, size_t offset) {
@@ -40,10 +31,10 @@ static Reg read_variable(Emitter *e, Reg variable) {
   return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
-static void set_state(Lowering *l, Reg cursor, Reg room, Reg has_chunk) {
+static void set_state(Lowering *l, Reg cursor, Reg room, Reg stores) {
   LLVMBuildStore(l->e->builder, cursor, l->role.recorder->cursor);
   LLVMBuildStore(l->e->builder, room, l->role.recorder->room);
-  LLVMBuildStore(l->e->builder, has_chunk, l->role.recorder->has_chunk);
+  LLVMBuildStore(l->e->builder, stores, l->role.recorder->stores);
 }
 
 static Regs halves_of(Emitter *e, Reg wide) {
@@ -53,24 +44,19 @@ static Regs halves_of(Emitter *e, Reg wide) {
   return halves;
 }
 
-static Reg read_clock(Emitter *e) {
-  return emit_ptx(e, e->i64, NO_REGS, "mov.u64 $0, %%clock64;");
-}
-
-static Regs record_of(Emitter *e, Reg event, Reg payload, Reg clock) {
+static Regs stamp(Emitter *e, Reg event, Reg payload) {
   Regs record = emit_new_regs(e, 4);
   record.items[0] = event;
   record.items[1] = payload;
-  Regs halves = halves_of(e, clock);
-  record.items[2] = halves.items[0];
-  record.items[3] = halves.items[1];
+  Regs clock = halves_of(e, emit_ptx(e, e->i64, NO_REGS, "mov.u64 $0, %%clock64;"));
+  record.items[2] = clock.items[0];
+  record.items[3] = clock.items[1];
   return record;
 }
 
 static Regs anchor(Emitter *e) {
   Regs time = halves_of(e, emit_ptx(e, e->i64, NO_REGS, "mov.u64 $0, %%globaltimer;"));
-  Reg clock = read_clock(e);
-  return record_of(e, emit_with(e, LLVMOr, time.items[1], TRACE_ANCHOR), time.items[0], clock);
+  return stamp(e, emit_with(e, LLVMOr, time.items[1], TRACE_ANCHOR), time.items[0]);
 }
 
 static void store_record(Emitter *e, Reg stores, Reg address, int index, Regs words) {
@@ -105,9 +91,9 @@ static void claim_chunk(Lowering *l, int64_t records, int64_t events) {
   Emitter *e = l->e;
   const Recorder *recorder = l->role.recorder;
   Regs now = anchor(e);
+  Reg had_chunk = read_variable(e, recorder->stores);
+  store_record(e, had_chunk, read_variable(e, recorder->cursor), 0, now);
   Reg is_first = lower_is_first_thread(l);
-  Reg closes = emit_both(e, is_first, read_variable(e, recorder->has_chunk));
-  store_record(e, closes, read_variable(e, recorder->cursor), 0, now);
   Reg buffer = read_control(e, offsetof(TraceControl, buffer));
   Reg capacity = read_control(e, offsetof(TraceControl, capacity));
   Reg first = emit_ptx(e, e->i64, REGS(is_first, control_field(e, offsetof(TraceControl, claimed))),
@@ -126,7 +112,7 @@ static void claim_chunk(Lowering *l, int64_t records, int64_t events) {
   Reg cursor = emit_with(e, LLVMAdd, chunk, (int64_t)TRACE_OPENING_RECORDS * TRACE_RECORD_BYTES);
   cursor = emit_select(e, is_granted, cursor, emit_i64(e, 0));
   room = emit_select(e, is_granted, room, emit_i32(e, ENDLESS_ROOM));
-  set_state(l, cursor, room, is_granted);
+  set_state(l, cursor, room, emit_both(e, is_first, is_granted));
 }
 
 static void reserve(Lowering *l, int64_t events) {
@@ -145,10 +131,15 @@ static bool holds_event(const Op *root) {
   return false;
 }
 
-// The events from this one on, up to a region that has others or that control may leave.
-static int64_t run_length(const Op *op) {
+// The events from this one up to the next region that has some; zero unless it is the first of those.
+static int64_t run_length(const Op *event) {
+  const Op *earlier = event->previous;
+  while (earlier && !holds_event(earlier))
+    earlier = earlier->previous;
+  if (earlier && tile_is_event(earlier))
+    return 0;
   int64_t length = 0;
-  for (; op && length < WARP_SIZE && (tile_is_event(op) || !(holds_event(op) || tile_may_jump_out(op))); op = op->next)
+  for (const Op *op = event; op && (tile_is_event(op) || !holds_event(op)); op = op->next)
     length += tile_is_event(op);
   return length;
 }
@@ -175,42 +166,23 @@ void lower_open_recorder(Lowering *l, const Block *body, TileTraceRole role) {
   l->role.recorder->role = role;
   l->role.recorder->cursor = emit_variable(e, e->i64);
   l->role.recorder->room = emit_variable(e, e->i32);
-  l->role.recorder->has_chunk = emit_variable(e, e->i1);
+  l->role.recorder->stores = emit_variable(e, e->i1);
   set_state(l, emit_i64(e, 0), emit_i32(e, ENDLESS_ROOM), emit_integer(e->i1, 0));
   LLVMBasicBlockRef opened = lower_if_first_warp(l);
   claim_chunk(l, records, 1);
   emit_end_if(e, opened);
 }
 
-static void store_run(Lowering *l) {
-  Emitter *e = l->e;
-  const Recorder *recorder = l->role.recorder;
-  const Run *run = &recorder->run;
-  Reg lane = l->role.thread;
-  Reg has_event = emit_compare_with(e, LLVMIntULT, lane, run->length);
-  Reg stores = emit_both(e, has_event, read_variable(e, recorder->has_chunk));
-  Reg cursor = read_variable(e, recorder->cursor);
-  Reg place = emit_add(e, cursor, emit_with(e, LLVMMul, emit_resize(e, lane, e->i64, false), TRACE_RECORD_BYTES));
-  Reg number = emit_with(e, LLVMAdd, lane, run->first_number);
-  store_record(e, stores, place, 0, record_of(e, number, run->payload, run->clock));
-  LLVMBuildStore(e->builder, emit_with(e, LLVMAdd, cursor, run->length * TRACE_RECORD_BYTES), recorder->cursor);
-}
-
 void lower_event(Lowering *l, const Op *op) {
   Emitter *e = l->e;
-  Run *run = &l->role.recorder->run;
-  Reg payload = tile_operand(op, 0) ? emit_as_integer(e, lower_scalar(l, tile_operand(op, 0))) : NULL;
-  Reg clock = read_clock(e);
-  if (run->seen == run->length) {
-    *run = (Run){tile_op_integer(op, ATTR_EVENT), run_length(op), 0, payload ? payload : emit_i32(e, 0), clock};
-    reserve(l, run->length);
-  } else {
-    Reg is_own = emit_compare_with(e, LLVMIntEQ, l->role.thread, run->seen);
-    run->payload = payload ? emit_select(e, is_own, payload, run->payload) : run->payload;
-    run->clock = emit_select(e, is_own, clock, run->clock);
-  }
-  if (++run->seen == run->length)
-    store_run(l);
+  Reg payload = tile_operand(op, 0) ? emit_as_integer(e, lower_scalar(l, tile_operand(op, 0))) : emit_i32(e, 0);
+  Regs record = stamp(e, emit_i32(e, tile_op_integer(op, ATTR_EVENT)), payload);
+  int64_t events = run_length(op);
+  if (events)
+    reserve(l, events);
+  Reg cursor = read_variable(e, l->role.recorder->cursor);
+  store_record(e, read_variable(e, l->role.recorder->stores), cursor, 0, record);
+  LLVMBuildStore(e->builder, emit_with(e, LLVMAdd, cursor, TRACE_RECORD_BYTES), l->role.recorder->cursor);
 }
 
 void lower_close_recorder(Lowering *l) {
@@ -218,12 +190,11 @@ void lower_close_recorder(Lowering *l) {
   const Recorder *recorder = l->role.recorder;
   if (!recorder)
     return;
-  Reg is_first = lower_is_first_thread(l);
-  Reg has_chunk = read_variable(e, recorder->has_chunk);
+  Reg stores = read_variable(e, recorder->stores);
   Reg cursor = read_variable(e, recorder->cursor);
-  Reg closes = emit_both(e, is_first, has_chunk);
-  store_record(e, closes, cursor, 0, anchor(e));
-  Reg has_dropped = emit_both(e, is_first, LLVMBuildNot(e->builder, has_chunk, ""));
+  store_record(e, stores, cursor, 0, anchor(e));
+  Reg has_no_chunk = LLVMBuildNot(e->builder, stores, "");
+  Reg has_dropped = emit_both(e, has_no_chunk, lower_is_first_thread(l));
   Reg dropped = emit_with(e, LLVMUDiv, cursor, TRACE_RECORD_BYTES);
   emit_ptx(e, NULL, REGS(has_dropped, control_field(e, offsetof(TraceControl, dropped)), dropped),
            "@$0 red.relaxed.gpu.global.add.u64 [$1], $2;");

@@ -37,10 +37,6 @@ static void surround(Arena *arena, Op *first, Op *last, const char *what) {
   build_event(tile_builder_after(last), OP_TRACE_END, name);
 }
 
-static bool holds_loop(const Op *root) {
-  return tile_is_loop(root) || tile_contains_kind(root, OP_FOR) || tile_contains_kind(root, OP_LOOP);
-}
-
 // Only accesses have a memory order, before and after they are raised.
 static const Op *find_write(const Op *root) {
   for (const Op *op = root; op; op = tile_op_walk(op, root))
@@ -52,7 +48,7 @@ static const Op *find_write(const Op *root) {
 // What follows a region's last loop, if it writes. It starts past the ends of ranges that began before it.
 static void add_epilogue(Arena *arena, Block *block) {
   Op *loop = block->last;
-  while (loop && !holds_loop(loop))
+  while (loop && !tile_is_loop(loop) && !tile_contains_loop(loop))
     loop = loop->previous;
   Op *first = loop ? loop->next : NULL;
   const Op *write = NULL;
@@ -77,6 +73,15 @@ static const char *const waits[OP_KIND_COUNT] = {
     [OP_WAIT] = "await product",
 };
 
+// Where products stay in flight, a warp stalls as it issues the next and hardly at the wait. A range there would show
+// nothing, and would cost as much as all the others.
+static bool overlaps_products(const Block *block) {
+  FOR_EACH_OP (op, block)
+    if (op->kind == OP_WAIT && tile_op_integer(op, ATTR_PENDING))
+      return true;
+  return false;
+}
+
 static void add_ranges(Pass *pass, Block *block);
 
 static void add_ranges_of_op(Pass *pass, Op *op) {
@@ -99,8 +104,10 @@ static const char *title_of(const Block *block) {
 static void add_ranges(Pass *pass, Block *block) {
   add_epilogue(pass->arena, block);
   const char *title = title_of(block);
+  bool skips_products = overlaps_products(block);
   FOR_EACH_OP (op, block)
-    add_ranges_of_op(pass, op);
+    if (op->kind != OP_WAIT || !skips_products)
+      add_ranges_of_op(pass, op);
   for (Op *op = block->first; op; op = op->next) {
     Op *first = op;
     while (op->kind == OP_DESCRIPTOR && op->next->kind == OP_DESCRIPTOR)

@@ -16,15 +16,11 @@ enum {
   MOST_STAGES = 8,
 };
 
-static bool holds_loop(const Op *op) {
-  return tile_contains_kind(op, OP_FOR) || tile_contains_kind(op, OP_LOOP);
-}
-
 // The one innermost loop that loads, or NULL.
 static Op *only_streaming_loop(const Op *entry) {
   Op *found = NULL;
   FOR_EACH_NESTED_OP (op, entry) {
-    if (!tile_is_loop(op) || holds_loop(op) || !tile_contains_kind(op, OP_LOAD))
+    if (!tile_is_loop(op) || tile_contains_loop(op) || !tile_contains_kind(op, OP_LOAD))
       continue;
     if (found)
       return NULL;
