@@ -37,7 +37,7 @@ typedef struct {
 // A first attempt on a slot, whose answer may still be on its way.
 typedef struct {
   Pool pool;
-  Reg locks, bytes, number, was_taken;
+  Reg claims, locks, bytes, number, was_taken;
 } Claim;
 
 typedef struct Lowering {
@@ -135,7 +135,7 @@ Reg lower_widen_float(Lowering *l, Reg value, const Type *element);
 Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding);
 const char *lower_rounding_suffix(Rounding rounding); // NULL for a mode that PTX lacks
 
-// Pools.c. One thread claims and releases, and only it knows the slot.
+// Pools.c. A warp's first lane claims and releases, and only that warp knows the slot.
 Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims);
 Slot lower_finish_claim(Lowering *l, const Claim *claim);
 void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered);

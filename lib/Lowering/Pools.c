@@ -33,7 +33,7 @@ static const char *claim_order(const Pool *pool) {
 // The first slot tried is nearly always free, so it is fetched while its lock is.
 Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims) {
   Emitter *e = l->e;
-  Claim claim = {pool, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
+  Claim claim = {pool, claims, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
   claim.bytes = global_array(e, pool.name, "slots", pool.slots * pool.slot_bytes,
                              smaller(pool.slot_bytes & -pool.slot_bytes, 1 << 16));
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
@@ -46,16 +46,19 @@ Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims) {
   return claim;
 }
 
+// The whole warp goes round the loop. After one that a lone lane runs, ptxas would not trust the warp to be together,
+// and would keep the slot's address out of its uniform registers.
 Slot lower_finish_claim(Lowering *l, const Claim *claim) {
   Emitter *e = l->e;
   const char *code =
       tile_format(e->arena,
-                  "{ .reg .pred taken; .reg .b32 old; .reg .b64 lock; setp.ne.b32 taken, $2, 0; @!taken bra DONE;\n"
-                  "NEXT: add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
-                  "atom.%s.gpu.global.cas.b32 old, [lock], 0, 1; setp.ne.b32 taken, old, 0; @taken bra NEXT; DONE: }",
+                  "{ .reg .pred free; .reg .b32 old; .reg .b64 lock; mov.b32 old, $2;\n"
+                  "NEXT: shfl.sync.idx.b32 old, old, 0, 31, -1; setp.eq.b32 free, old, 0; @free bra.uni DONE;\n"
+                  "add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
+                  "@$4 atom.%s.gpu.global.cas.b32 old, [lock], 0, 1; bra.uni NEXT; DONE: }",
                   (long long)claim->pool.slots - 1, LOCK_BYTES, claim_order(&claim->pool));
-  Regs number =
-      emit_assembly(e, (Assembly){code, REGS(claim->number, claim->was_taken, claim->locks), e->i32, 1, true});
+  Regs number = emit_assembly(
+      e, (Assembly){code, REGS(claim->number, claim->was_taken, claim->locks, claim->claims), e->i32, 1, true});
   return slot_at(e, claim, number.items[0]);
 }
 

@@ -48,7 +48,6 @@ void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
 
 static void await_slot(Lowering *l) {
   l->descriptors = lower_finish_claim(l, &l->descriptors_claim);
-  l->descriptors.bytes = lower_shuffle(l, "idx", l->descriptors.bytes, emit_i32(l->e, 0));
 }
 
 void lower_open_descriptors(Lowering *l, const Op *roles) {
