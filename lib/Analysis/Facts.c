@@ -190,7 +190,8 @@ static Facts divided(const Op *op, Facts a, Facts b, Facts facts) {
     facts.known |= between;
   }
   facts.low = 0;
-  facts.high = op->kind == OP_REMI ? smaller(a.high, b.high) : a.high;
+  int64_t least_divisor = larger(b.low, 1);
+  facts.high = op->kind == OP_REMI ? smaller(a.high, b.high) : a.high / least_divisor + (a.high % least_divisor != 0);
   return facts;
 }
 

@@ -368,8 +368,18 @@ static void an_aligned_range_is_known(Trial *trial) {
   assert_int_equal(tile_facts_constant_bits(&facts), 1);
 }
 
+// It follows that a tile's number times its length does not wrap.
+static void a_quotient_is_bounded(Trial *trial) {
+  Program program = open_program(trial);
+  Value *size = tile_build_bounded(&program.builder, program.pool.items[0], 0, INT32_MAX);
+  Value *tiles = tile_build_binary_constant(&program.builder, OP_DIVI, size, 64);
+  tile_op_set_integer(tiles->op, ATTR_ROUNDING, ROUND_POSITIVE_INF);
+  close_program(&program);
+  assert_int_equal(tile_facts(&program.facts, tiles).high, 1 << 25);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {PROPERTY(facts_hold_of_every_element, TRIALS),
-                                     PROPERTY(an_aligned_range_is_known, 1)};
+                                     PROPERTY(an_aligned_range_is_known, 1), PROPERTY(a_quotient_is_bounded, 1)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
