@@ -48,8 +48,8 @@ static const Value *rounded_to_tf32(const Value *tile) {
 }
 
 bool tile_can_feed(const Op *op) {
-  return op->kind == OP_LOAD && !tile_has_effect(op) && !tile_is_uniform(tile_result(op, 0)->type) &&
-         tile_type_bits(tile_result(op, 0)->type->element) >= 8;
+  const Type *type = op->kind == OP_LOAD && !tile_has_effect(op) ? tile_result(op, 0)->type : NULL;
+  return type && !tile_is_uniform(type) && type->element->kind != TYPE_POINTER && tile_type_bits(type->element) >= 8;
 }
 
 Feed tile_indirect_feed(const Pass *pass, const FactTable *facts, Op *load) {
@@ -110,7 +110,8 @@ int64_t tile_room_for_feeds(Pass *pass, Feeds feeds) {
 }
 
 int64_t tile_feed_depth(const Pass *pass, const Feed *feed, int64_t fitting, int64_t most) {
-  int64_t wanted = tile_pass_option(pass, "stages", tile_hint(feed->load, pass->target->name, "latency", most));
+  int64_t ahead = smaller(tile_hint(feed->load, pass->target->name, "latency", most), most);
+  int64_t wanted = tile_pass_option(pass, "stages", ahead + 1);
   wanted = pass->settings->retreat >= RETREAT_FEWER_STAGES ? 2 : larger(2, wanted);
   return smaller(fitting, smaller(wanted, most));
 }

@@ -31,7 +31,7 @@ const char *tile_why_not_async(const FactTable *facts, const Feed *feed);
 
 // The planned shared memory, less scratch space and the buffers that these feeds will not replace.
 int64_t tile_room_for_feeds(Pass *pass, Feeds feeds);
-// At most `fitting` and `most`, and no deeper than a `latency` hint asks.
+// At most `fitting` and `most`, and no more trips ahead than a `latency` hint asks.
 int64_t tile_feed_depth(const Pass *pass, const Feed *feed, int64_t fitting, int64_t most);
 
 void tile_build_feed_buffer(Builder *builder, Feed *feed);
