@@ -10,7 +10,8 @@
 #include "Target/Target.h"
 #include "tile/Trace.h"
 
-enum { BLOCK_BARRIER, CONSUMERS_BARRIER, PRODUCER_BARRIER, TURNS_BARRIER };
+// From TURN_BARRIERS on, there is one for each of two warpgroups.
+enum { BLOCK_BARRIER, CONSUMERS_BARRIER, PRODUCER_BARRIER, HAND_OVER_BARRIER, TURN_BARRIERS };
 
 // The threads that run the code being lowered.
 typedef struct {
@@ -167,7 +168,8 @@ LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permu
     lower_convert_layout, lower_reduce, lower_scan;
 LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
 LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
-LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared, lower_barrier, lower_hand_over;
+LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared;
+LowerOp lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
 LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
 LowerOp lower_print, lower_event;

@@ -76,10 +76,27 @@ void lower_synchronise(Lowering *l) {
     emit_ptx(l->e, NULL, NO_REGS, "bar.sync %d, %d;", l->role.barrier, l->role.warps * WARP_SIZE);
 }
 
+static Reg own_warpgroup(Lowering *l) {
+  return emit_with(l->e, LLVMUDiv, l->role.warp_thread, (int64_t)WARPGROUP_WARPS * WARP_SIZE);
+}
+
+static void stop_named_warpgroup(Lowering *l, const Op *op, int barrier) {
+  Reg is_named = emit_compare_with(l->e, LLVMIntEQ, own_warpgroup(l), tile_op_integer(op, ATTR_WARPGROUP));
+  emit_ptx(l->e, NULL, REGS(is_named), "@$0 bar.sync %d, %d;", barrier, l->role.warps * WARP_SIZE);
+}
+
 void lower_hand_over(Lowering *l, const Op *op) {
-  Reg warpgroup = emit_with(l->e, LLVMUDiv, l->role.warp_thread, (int64_t)WARPGROUP_WARPS * WARP_SIZE);
-  Reg is_due = emit_compare_with(l->e, LLVMIntEQ, warpgroup, tile_op_integer(op, ATTR_WARPGROUP));
-  emit_ptx(l->e, NULL, REGS(is_due), "@$0 bar.sync %d, %d;", TURNS_BARRIER, l->role.warps * WARP_SIZE);
+  stop_named_warpgroup(l, op, HAND_OVER_BARRIER);
+}
+
+void lower_await_turn(Lowering *l, const Op *op) {
+  stop_named_warpgroup(l, op, TURN_BARRIERS + (int)tile_op_integer(op, ATTR_WARPGROUP));
+}
+
+void lower_pass_turn(Lowering *l, const Op *op) {
+  (void)op;
+  Reg others = emit_binary(l->e, LLVMSub, emit_i32(l->e, TURN_BARRIERS + 1), own_warpgroup(l));
+  emit_ptx(l->e, NULL, REGS(others), "bar.arrive $0, %d;", l->role.warps * WARP_SIZE);
 }
 
 void lower_barrier(Lowering *l, const Op *op) {

@@ -26,7 +26,8 @@ static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-ac
                                        "split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
                                        "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
                                        "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
-                                       "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores";
+                                       "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
+                                       "alternate-products";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;
