@@ -12,7 +12,7 @@
 #define TRIPLE "nvptx64-nvidia-cuda"
 
 // A longer library function is called, not copied for each element.
-enum { MOST_INLINED_INSTRUCTIONS = 4096, SHORT_FUNCTION = 96 };
+enum { MOST_INLINED_INSTRUCTIONS = 4096, SHORT_FUNCTION = 96, MOST_INTERNAL_CALLS = 256 };
 
 static void initialise_llvm(void) {
   LLVMInitializeNVPTXTargetInfo();
@@ -102,6 +102,9 @@ static void choose_inlining(Emitter *e, Reg function) {
   if (size * calls <= (size <= SHORT_FUNCTION ? MOST_INSTRUCTIONS / 4 : MOST_INLINED_INSTRUCTIONS))
     return;
   emit_never_inline(e, function);
+  // At each call of an internal function, NVPTX visits all the others.
+  if (calls > MOST_INTERNAL_CALLS)
+    LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
 }
 
 // The library is read lazily and its functions are made discardable, so only those that are called are parsed.

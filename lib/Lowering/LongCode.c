@@ -6,7 +6,7 @@ enum { MOST_OPTIMISED_INSTRUCTIONS = 20000 };
 // Strength reduction compares each sum or product with all before it, slowly where they share a variable.
 enum { MOST_ARITHMETIC = 512, MOST_SHARING_PAIRS = 2048 };
 // The coalescer visits every use of a register for each piece of assembly that reads it.
-enum { MOST_READS = 512 };
+enum { MOST_READS = 512, MOST_READS_IF_LONG = 32 };
 // To bound a loop's counter, scalar evolution studies the condition of every loop before it.
 enum { MOST_COUNTERS = 32 };
 
@@ -73,24 +73,24 @@ static void scale_indices_in_one_step(Emitter *e, Reg function) {
 }
 
 // Past its first reads, a value is read through copies. Made far from their reads, they would cost registers.
-static void spread_read(Emitter *e, Map *all_reads, Reg call, unsigned position) {
+static void spread_read(Emitter *e, Map *all_reads, size_t most, Reg call, unsigned position) {
   Reg value = LLVMGetOperand(call, position);
   Reads *reads = reads_of(e, all_reads, value);
-  if (++reads->count < MOST_READS || LLVMIsUndef(value))
+  if (++reads->count < most || LLVMIsUndef(value))
     return;
-  if (reads->count % MOST_READS == 0 || LLVMGetInstructionParent(reads->copy) != LLVMGetInstructionParent(call)) {
+  if (reads->count % most == 0 || LLVMGetInstructionParent(reads->copy) != LLVMGetInstructionParent(call)) {
     LLVMPositionBuilderBefore(e->builder, call);
     reads->copy = emit_opaque_copy(e, value);
   }
   LLVMSetOperand(call, position, reads->copy);
 }
 
-static void spread_reads(Emitter *e, Reg function) {
+static void spread_reads(Emitter *e, Reg function, size_t most) {
   Map reads = {0};
   FOR_EACH_INSTRUCTION (instruction, function)
     if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
       for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
-        spread_read(e, &reads, instruction, i);
+        spread_read(e, &reads, most, instruction, i);
 }
 
 static bool is_counter_step(Reg sum) {
@@ -112,11 +112,12 @@ static void hide_later_counters(Emitter *e, Reg function) {
 }
 
 void lower_ease_long_code(Emitter *e, Reg function) {
-  if (is_slow_to_optimise(e, function)) {
+  bool is_long = is_slow_to_optimise(e, function);
+  if (is_long) {
     emit_never_inline(e, function);
     emit_attribute(e, function, "optnone");
     scale_indices_in_one_step(e, function);
   }
   hide_later_counters(e, function);
-  spread_reads(e, function);
+  spread_reads(e, function, is_long ? MOST_READS_IF_LONG : MOST_READS);
 }
