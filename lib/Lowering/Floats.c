@@ -9,20 +9,54 @@ static Rounding rounding_of(const Op *op) {
   return (Rounding)tile_op_integer(op, ATTR_ROUNDING);
 }
 
+// ptxas turns a bound of 1 from above and then of 0 from below into a saturation, which takes NaN to 0 and not to 1.
+// It finds the bound in a minimum or a comparison, with a constant of its own making too, but not in their mirror
+// images. Negating an operand costs no instruction.
+static bool may_bound_by_one(const Reg *x) {
+  LLVMBool is_inexact = false;
+  for (size_t i = 0; i < 2; i++)
+    if (LLVMIsAConstantFP(x[i]) && LLVMConstRealGetDouble(x[i], &is_inexact) != 1)
+      return false;
+  return true;
+}
+
+// In a form that LLVM does not undo.
+static Reg mirrored(Emitter *e, Reg x) {
+  return LLVMIsAConstantFP(x) ? LLVMBuildFNeg(e->builder, x, "")
+                              : emit_pure_ptx(e, LLVMTypeOf(x), REGS(x), "neg.f%d $0, $1;", emit_width(x));
+}
+
 static Reg compare(Emitter *e, const Op *op, const Reg *x) {
   static const LLVMRealPredicate predicates[][2] = {
       [COMPARE_EQUAL] = {LLVMRealUEQ, LLVMRealOEQ},   [COMPARE_NOT_EQUAL] = {LLVMRealUNE, LLVMRealONE},
       [COMPARE_LESS] = {LLVMRealULT, LLVMRealOLT},    [COMPARE_LESS_EQUAL] = {LLVMRealULE, LLVMRealOLE},
       [COMPARE_GREATER] = {LLVMRealUGT, LLVMRealOGT}, [COMPARE_GREATER_EQUAL] = {LLVMRealUGE, LLVMRealOGE}};
-  return LLVMBuildFCmp(e->builder, predicates[tile_op_integer(op, ATTR_COMPARISON)][tile_op_integer(op, ATTR_ORDERED)],
-                       x[0], x[1], "");
+  int64_t comparison = tile_op_integer(op, ATTR_COMPARISON);
+  LLVMRealPredicate predicate = predicates[comparison][tile_op_integer(op, ATTR_ORDERED)];
+  if (comparison == COMPARE_EQUAL || comparison == COMPARE_NOT_EQUAL || LLVMTypeOf(x[0]) != e->f32 ||
+      !may_bound_by_one(x))
+    return LLVMBuildFCmp(e->builder, predicate, x[0], x[1], "");
+  Reg right = mirrored(e, x[0]);
+  return LLVMBuildFCmp(e->builder, predicate, mirrored(e, x[1]), right, "");
+}
+
+// Of the operands that are not NaN; NULL where the plain instruction is safe.
+static Reg mirrored_minimum(Emitter *e, const Op *op, const Reg *x) {
+  LLVMTypeRef type = LLVMTypeOf(x[0]);
+  if (op->kind != OP_MINF || tile_op_integer(op, ATTR_PROPAGATE_NAN) || (type != e->f32 && type != e->f16) ||
+      !may_bound_by_one(x))
+    return NULL;
+  Reg first = mirrored(e, x[0]);
+  return mirrored(e, emit_pure_ptx(e, type, REGS(first, mirrored(e, x[1])), "max%s.f%d $0, $1, $2;",
+                                   tile_op_integer(op, ATTR_FLUSH_TO_ZERO) ? ".ftz" : "", emit_width(first)));
 }
 
 // What LLVM does for every float type and for pairs of them, rounding to nearest; NULL for the rest.
 // clang-format off
 static Reg native(Emitter *e, const Op *op, const Reg *x) {
-  if (tile_op_integer(op, ATTR_FLUSH_TO_ZERO) || rounding_of(op) != ROUND_NEAREST_EVEN)
-    return NULL;
+  Reg minimum = mirrored_minimum(e, op, x);
+  if (minimum || tile_op_integer(op, ATTR_FLUSH_TO_ZERO) || rounding_of(op) != ROUND_NEAREST_EVEN)
+    return minimum;
   bool propagates = tile_op_integer(op, ATTR_PROPAGATE_NAN);
   switch (op->kind) {
   case OP_ADDF: return emit_binary(e, LLVMFAdd, x[0], x[1]);

@@ -86,6 +86,25 @@ def special_checks(element):
         yield check(f"cmpf {name} {order}", "", element, pairs, compare, result="i1")
 
 
+def clamp_checks(element):
+    """NaN goes to whichever bound is applied first. ptxas, left to itself, takes it to 0 in either order."""
+    numbers = array([NAN, -NAN, -INF, -2, 0.25, 1, 3, INF], element)
+    constants = f"%one = constant <{element}: 1.0> : $a\n%low = constant <{element}: 0.0> : $a\n"
+    truths = "tile<8xi1>"
+    from_above = {
+        "minf": "%y = minf %a, %one : $a",
+        "minf from the left": "%y = minf %one, %a : $a",
+        "less_than": f"%c = cmpf less_than ordered %a, %one : $a -> {truths}\n%y = select %c, %a, %one : {truths}, $a",
+        "greater_than": f"%c = cmpf greater_than unordered %a, %one : $a -> {truths}\n"
+                        f"%y = select %c, %one, %a : {truths}, $a",
+    } | ({"flush_to_zero": "%y = minf %a, %one flush_to_zero : $a"} if element == "f32" else {})
+    for name, bound in from_above.items():
+        yield Check(f"clamp by {name} {element}", f"{constants}{bound}\n%r = maxf %y, %low : $a", {"a": numbers},
+                    {"r": array([1, 1, 0, 0, 0.25, 1, 1, 1], element)})
+    yield Check(f"clamp from below {element}", f"{constants}%y = maxf %a, %low : $a\n%r = minf %y, %one : $a",
+                {"a": numbers}, {"r": array([0, 0, 0, 0, 0.25, 1, 1, 1], element)})
+
+
 def function_checks(element):
     numbers = [float(x) for x in array([*SPECIAL, 0.001, 0.3, -0.5, 0.999, 1.5, -7.25, 9, 10.5], element)]
     for op, (function, ulps) in FUNCTIONS.items():
@@ -140,6 +159,7 @@ def checks():
     for element in FLOATS:
         yield from rounding_checks(element)
         yield from special_checks(element)
+        yield from clamp_checks(element)
         yield from function_checks(element)
     yield from f32_checks()
     yield from shared_divisor_checks()
