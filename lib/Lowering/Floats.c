@@ -9,18 +9,18 @@ static Rounding rounding_of(const Op *op) {
   return (Rounding)tile_op_integer(op, ATTR_ROUNDING);
 }
 
-// ptxas turns a bound of 1 from above and then of 0 from below into a saturation, which takes NaN to 0 and not to 1.
-// It finds the bound in a minimum or a comparison, with a constant of its own making too, but not in their mirror
-// images. Negating an operand costs no instruction.
-static bool may_bound_by_one(const Reg *x) {
+// What is no constant yet may become one in LLVM or ptxas.
+static bool may_be_against(const Reg *x, double bound) {
   LLVMBool is_inexact = false;
   for (size_t i = 0; i < 2; i++)
-    if (LLVMIsAConstantFP(x[i]) && LLVMConstRealGetDouble(x[i], &is_inexact) != 1)
+    if (LLVMIsAConstantFP(x[i]) && LLVMConstRealGetDouble(x[i], &is_inexact) != bound)
       return false;
   return true;
 }
 
-// In a form that LLVM does not undo.
+// ptxas turns a bound of 1 from above and then of 0 from below into a saturation, which takes NaN to 0 and not to 1.
+// LLVM turns a choice between x and 0 into a minimum or maximum, which loses the sign of -0. Neither knows these in
+// their mirror images, and a negated operand costs no instruction.
 static Reg mirrored(Emitter *e, Reg x) {
   return LLVMIsAConstantFP(x) ? LLVMBuildFNeg(e->builder, x, "")
                               : emit_pure_ptx(e, LLVMTypeOf(x), REGS(x), "neg.f%d $0, $1;", emit_width(x));
@@ -33,8 +33,7 @@ static Reg compare(Emitter *e, const Op *op, const Reg *x) {
       [COMPARE_GREATER] = {LLVMRealUGT, LLVMRealOGT}, [COMPARE_GREATER_EQUAL] = {LLVMRealUGE, LLVMRealOGE}};
   int64_t comparison = tile_op_integer(op, ATTR_COMPARISON);
   LLVMRealPredicate predicate = predicates[comparison][tile_op_integer(op, ATTR_ORDERED)];
-  if (comparison == COMPARE_EQUAL || comparison == COMPARE_NOT_EQUAL || LLVMTypeOf(x[0]) != e->f32 ||
-      !may_bound_by_one(x))
+  if (comparison == COMPARE_EQUAL || comparison == COMPARE_NOT_EQUAL || !(may_be_against(x, 0) || may_be_against(x, 1)))
     return LLVMBuildFCmp(e->builder, predicate, x[0], x[1], "");
   Reg right = mirrored(e, x[0]);
   return LLVMBuildFCmp(e->builder, predicate, mirrored(e, x[1]), right, "");
@@ -44,7 +43,7 @@ static Reg compare(Emitter *e, const Op *op, const Reg *x) {
 static Reg mirrored_minimum(Emitter *e, const Op *op, const Reg *x) {
   LLVMTypeRef type = LLVMTypeOf(x[0]);
   if (op->kind != OP_MINF || tile_op_integer(op, ATTR_PROPAGATE_NAN) || (type != e->f32 && type != e->f16) ||
-      !may_bound_by_one(x))
+      !may_be_against(x, 1))
     return NULL;
   Reg first = mirrored(e, x[0]);
   return mirrored(e, emit_pure_ptx(e, type, REGS(first, mirrored(e, x[1])), "max%s.f%d $0, $1, $2;",

@@ -105,6 +105,18 @@ def clamp_checks(element):
                 {"a": numbers}, {"r": array([0, 0, 0, 0, 0.25, 1, 1, 1], element)})
 
 
+def zero_choice_checks(element):
+    """A choice between -0 and 0 is no minimum or maximum."""
+    numbers = array([NAN, -0.0, 0.0, -2], element)
+    for name, order, keeps_if in itertools.product(COMPARISONS, ["ordered", "unordered"], [True, False]):
+        holds = np.where(np.isnan(numbers), order == "unordered", COMPARISONS[name](numbers, 0))
+        yield Check(f"choice by {name} {order} {keeps_if} {element}", f"""
+            %none = constant <{element}: 0.0> : $a
+            %c = cmpf {name} {order} %a, %none : $a -> tile<4xi1>
+            %r = select %c, {'%a, %none' if keeps_if else '%none, %a'} : tile<4xi1>, $a""",
+                    {"a": numbers}, {"r": array(np.where(holds == keeps_if, numbers, 0), element)})
+
+
 def function_checks(element):
     numbers = [float(x) for x in array([*SPECIAL, 0.001, 0.3, -0.5, 0.999, 1.5, -7.25, 9, 10.5], element)]
     for op, (function, ulps) in FUNCTIONS.items():
@@ -161,5 +173,7 @@ def checks():
         yield from special_checks(element)
         yield from clamp_checks(element)
         yield from function_checks(element)
+    for element in "f32", "f64":
+        yield from zero_choice_checks(element)
     yield from f32_checks()
     yield from shared_divisor_checks()
