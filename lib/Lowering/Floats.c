@@ -42,8 +42,8 @@ static Reg compare(Emitter *e, const Op *op, const Reg *x) {
 // Of the operands that are not NaN; NULL where the plain instruction is safe.
 static Reg mirrored_minimum(Emitter *e, const Op *op, const Reg *x) {
   LLVMTypeRef type = LLVMTypeOf(x[0]);
-  if (op->kind != OP_MINF || tile_op_integer(op, ATTR_PROPAGATE_NAN) || (type != e->f32 && type != e->f16) ||
-      !may_be_against(x, 1))
+  bool has_saturation = type == e->f16 || type == e->f32 || type == e->f64;
+  if (op->kind != OP_MINF || tile_op_integer(op, ATTR_PROPAGATE_NAN) || !has_saturation || !may_be_against(x, 1))
     return NULL;
   Reg first = mirrored(e, x[0]);
   return mirrored(e, emit_pure_ptx(e, type, REGS(first, mirrored(e, x[1])), "max%s.f%d $0, $1, $2;",

@@ -70,7 +70,21 @@ def with_sign(element, sign):
                      lambda a, b, function=function: lowest <= function(a, b) < lowest + 2**bits)
 
 
+def negation_checks(element):
+    """The least number is its own negation, also for the op that follows."""
+    a = array([-2**(width(element) - 1), -6, 0, 6], element)
+    for negation in "negi %a", "subi %none, %a", "muli %a, %all":
+        yield Check(f"half of {negation} {element}", f"""
+            %none = constant <{element}: 0> : $a
+            %all = constant <{element}: -1> : $a
+            %one = constant <{element}: 1> : $a
+            %negated = {negation} : $a
+            %r = shri %negated, %one signed : $a""", {"a": a}, {"r": array([int(a[0]) // 2, 3, 0, -3], element)})
+
+
 def checks():
+    for element in INTEGERS:
+        yield from negation_checks(element)
     for element in ["i1", *INTEGERS]:
         bits = width(element)
         for op, function in {"addi": operator.add, "subi": operator.sub, "muli": operator.mul, "andi": operator.and_,
