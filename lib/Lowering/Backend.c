@@ -161,32 +161,13 @@ static void dispose_buffer(void *buffer) {
   LLVMDisposeMemoryBuffer(buffer);
 }
 
-// ptxas 13.0 does not wrap a signed 16-bit negation, so that -(-32768) is positive for what follows. NVPTX makes such
-// negations from many forms, and only its text shows them all. An unsigned subtraction has the same bits.
-static Bytes with_unsigned_negations(Arena *arena, const char *ptx) {
-  static const char negation[] = "\n\tneg.s16", subtraction[] = "\n\tsub.s16";
-  Text text = {arena};
-  const char *rest = ptx;
-  for (const char *line = strchr(ptx, '\n'); line; line = strchr(line + 1, '\n')) {
-    bool is_negation = strncmp(line, negation, strlen(negation)) == 0;
-    if (!is_negation && strncmp(line, subtraction, strlen(subtraction)) != 0)
-      continue;
-    tile_text_append(&text, rest, (size_t)(line - rest));
-    const char *result = line + strlen(subtraction);
-    rest = result + strcspn(result, ",");
-    tile_text_printf(&text, "\n\tsub.u16%.*s%s", (int)(rest - result), result, is_negation ? ", 0" : "");
-  }
-  tile_text_put(&text, rest);
-  return (Bytes){text.data, text.size};
-}
-
 TileStatus tile_emit_ptx(LoweredModule *lowered, Arena *arena, Bytes *ptx) {
   char *message = NULL;
   LLVMMemoryBufferRef buffer = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(lowered->machine, lowered->e->module, LLVMAssemblyFile, &message, &buffer))
     return fail(lowered, "NVPTX", message);
   tile_arena_defer(lowered->e->arena, dispose_buffer, buffer);
-  *ptx = with_unsigned_negations(
+  *ptx = lower_respell_ptx(
       arena, tile_duplicate_string(lowered->e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)));
   return TILE_OK;
 }

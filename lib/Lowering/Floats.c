@@ -39,14 +39,18 @@ static Reg compare(Emitter *e, const Op *op, const Reg *x) {
   return LLVMBuildFCmp(e->builder, predicate, mirrored(e, x[1]), right, "");
 }
 
-// Of the operands that are not NaN; NULL where the plain instruction is safe.
+// NULL where the plain instruction is safe. That which propagates NaN is, but LLVM builds the one for f64 on the other.
 static Reg mirrored_minimum(Emitter *e, const Op *op, const Reg *x) {
   LLVMTypeRef type = LLVMTypeOf(x[0]);
-  bool has_saturation = type == e->f16 || type == e->f32 || type == e->f64;
-  if (op->kind != OP_MINF || tile_op_integer(op, ATTR_PROPAGATE_NAN) || !has_saturation || !may_be_against(x, 1))
+  bool propagates = tile_op_integer(op, ATTR_PROPAGATE_NAN);
+  bool is_at_risk = type == e->f64 || (!propagates && (type == e->f16 || type == e->f32));
+  if (op->kind != OP_MINF || !is_at_risk || !may_be_against(x, 1))
     return NULL;
   Reg first = mirrored(e, x[0]);
-  return mirrored(e, emit_pure_ptx(e, type, REGS(first, mirrored(e, x[1])), "max%s.f%d $0, $1, $2;",
+  Regs both = REGS(first, mirrored(e, x[1]));
+  if (propagates)
+    return mirrored(e, emit_intrinsic(e, "llvm.maximum", both));
+  return mirrored(e, emit_pure_ptx(e, type, both, "max%s.f%d $0, $1, $2;",
                                    tile_op_integer(op, ATTR_FLUSH_TO_ZERO) ? ".ftz" : "", emit_width(first)));
 }
 

@@ -103,6 +103,9 @@ def clamp_checks(element):
                     {"r": array([1, 1, 0, 0, 0.25, 1, 1, 1], element)})
     yield Check(f"clamp from below {element}", f"{constants}%y = maxf %a, %low : $a\n%r = minf %y, %one : $a",
                 {"a": numbers}, {"r": array([0, 0, 0, 0, 0.25, 1, 1, 1], element)})
+    yield Check(f"clamp from -0 {element}", f"""{constants}%least = constant <{element}: -0.0> : $a
+        %y = maxf %a, %least : $a
+        %r = minf %y, %one propagate_nan : $a""", {"a": numbers}, {"r": array([-0.0] * 4 + [0.25, 1, 1, 1], element)})
 
 
 def zero_choice_checks(element):

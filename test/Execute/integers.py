@@ -82,9 +82,22 @@ def negation_checks(element):
             %r = shri %negated, %one signed : $a""", {"a": a}, {"r": array([int(a[0]) // 2, 3, 0, -3], element)})
 
 
+def mixed_bounds_check(element):
+    """A negative number passes an unsigned bound from below, and then a signed one from above."""
+    return Check(f"mixed bounds {element}", f"""
+        %low = constant <{element}: 5> : $a
+        %high = constant <{element}: 100> : $a
+        %mask = constant <{element}: 127> : $a
+        %raised = maxi %a, %low unsigned : $a
+        %bounded = mini %raised, %high signed : $a
+        %r = andi %bounded, %mask : $a""", {"a": array([-1, 0, 50, 120], element)},
+                 {"r": array([127, 5, 50, 100], element)})
+
+
 def checks():
     for element in INTEGERS:
         yield from negation_checks(element)
+        yield mixed_bounds_check(element)
     for element in ["i1", *INTEGERS]:
         bits = width(element)
         for op, function in {"addi": operator.add, "subi": operator.sub, "muli": operator.mul, "andi": operator.and_,

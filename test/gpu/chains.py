@@ -74,6 +74,9 @@ def float_steps(element, others):
         yield round_trip(element, "ftof @in", middle, "ftof @last")
     for middle, sign in itertools.product(INTEGERS, SIGNS):
         yield round_trip(element, f"ftoi @in {sign} saturating", middle, f"itof @last {sign}")
+    for ordering, sign in itertools.product(ORDERINGS[::2], SIGNS):
+        yield round_trip(element, f"cmpf {ordering} ordered @in, %zero", "i1", f"itof @last {sign}")
+    yield from ([f"divf {operands} : {whole}"] for operands in ("@in, %two", "@in, %minus_one", "%one, @in"))
 
 
 def integer_steps(element, others):
@@ -90,6 +93,7 @@ def integer_steps(element, others):
         yield from ([f"{op} @in, {other} {sign} : {whole}"] for op in ("divi", "remi"))
     for other, ordering, sign in itertools.product(["%zero", "%y"], ORDERINGS[::2], SIGNS):
         yield from choices(element, f"cmpi {ordering} @in, {other}, {sign}", other)
+        yield round_trip(element, f"cmpi {ordering} @in, {other}, {sign}", "i1", f"exti @last {sign}")
     for middle, sign in itertools.product(["i1", *INTEGERS[:INTEGERS.index(element)]], SIGNS):
         yield round_trip(element, "trunci @in", middle, f"exti @last {sign}")
     for middle, sign in itertools.product(["f16", "f32", "f64"], SIGNS):
@@ -152,7 +156,7 @@ def faults(options, element, chains):
             run = subprocess.run(["tile-run", "chains.mlir", "--device", *device, "--save=0=out.npy", "--", "rows.npy"],
                                  cwd=scratch, capture_output=True, text=True, env=os.environ | {"TILE_CACHE": "off"})
             if run.returncode:
-                return [f"{element} on {device[0]}: {run.stderr.strip()[:300]}"] * len(chains)
+                return [f"{element} on {device[0]}: exit {run.returncode}: {run.stderr.strip()[:300]}"] * len(chains)
             answers.append(np.load(f"{scratch}/out.npy").view(numbers.dtype))
     want, got = answers
     wrong = (want.view(bits) != got.view(bits)) & ~((want != want) & (got != got))

@@ -1,0 +1,37 @@
+// Instructions that ptxas gets wrong do not reach it.
+// RUN: tile-llc %s | FileCheck %s --implicit-check-not '{{(neg|sub|min|max)\.s16|(min|max)\.u16}}'
+cuda_tile.module @kernels {
+  // CHECK-LABEL: .entry negations(
+  // CHECK: sub.u16 %[[NEGATED:rs[0-9]+]], 0, %rs{{[0-9]+}};
+  // CHECK: xor.b16 %[[MIXED:rs[0-9]+]], {{.*}}%[[NEGATED]]
+  // CHECK: sub.u16 %rs{{[0-9]+}}, %rs{{[0-9]+}}, %[[MIXED]];
+  entry @negations(%x: tile<i16>, %y: tile<i16>, %out: tile<ptr<i16>>) {
+    %negated = negi %x : tile<i16>
+    %mixed = xori %negated, %y : tile<i16>
+    %difference = subi %y, %mixed : tile<i16>
+    %stored = store_ptr_tko weak %out, %difference : tile<ptr<i16>>, tile<i16> -> token
+    return
+  }
+
+  // CHECK-LABEL: .entry narrow_bounds(
+  // CHECK: cvt.s32.s16 b, -3; max.s32 a, a, b;
+  // CHECK: cvt.u32.u16 b, %rs{{[0-9]+}}; min.s32 a, a, b;
+  entry @narrow_bounds(%x: tile<i16>, %y: tile<i16>, %out: tile<ptr<i16>>) {
+    %low = constant <i16: -3> : tile<i16>
+    %raised = maxi %x, %low signed : tile<i16>
+    %lowered = mini %raised, %y unsigned : tile<i16>
+    %stored = store_ptr_tko weak %out, %lowered : tile<ptr<i16>>, tile<i16> -> token
+    return
+  }
+
+  // CHECK-LABEL: .entry unsigned_maxima(
+  // CHECK: max.u32 %[[LARGER:r[0-9]+]], %r{{[0-9]+}}, %r{{[0-9]+}};
+  // CHECK: min.u32 a, %[[LARGER]], 5; sub.s32 a, 5, a; add.s32 %r{{[0-9]+}}, %[[LARGER]], a;
+  entry @unsigned_maxima(%x: tile<i32>, %y: tile<i32>, %out: tile<ptr<i32>>) {
+    %low = constant <i32: 5> : tile<i32>
+    %larger = maxi %x, %y unsigned : tile<i32>
+    %raised = maxi %larger, %low unsigned : tile<i32>
+    %stored = store_ptr_tko weak %out, %raised : tile<ptr<i32>>, tile<i32> -> token
+    return
+  }
+}
