@@ -83,9 +83,9 @@ def summary(results: list[Result]) -> str:
 def chart(results: list[Result]) -> str:
     """An SVG with a bar for each contestant of each workload, cut off at 1.5 times the baseline."""
     colours = {OURS: "#1b6ca8", TILEIRAS: "#76b041", TRITON: "#e0a030"}
-    left, unit, top, pitch = 340, 320, 44, 26
+    left, unit, top, pitch = 370, 320, 44, 26
     height = top + pitch * len(results) + 8
-    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{height}" font-family="sans-serif" '
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="890" height="{height}" font-family="sans-serif" '
              'font-size="12"><rect width="100%" height="100%" fill="white"/>',
              f'<text x="8" y="16">{escape(results[0].device)}: speed over the baseline\'s</text>']
     for place, (contestant, colour) in enumerate(colours.items()):
