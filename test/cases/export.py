@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Writes SUITE/bytecode/NAME.tileirbc for every case. Needs the cuda-tile package, and no GPU."""
+import argparse
 import io
 import os
 import sys
@@ -39,7 +40,10 @@ def bytecode_of(kernel, case, name: str) -> bytes:
 
 
 def main() -> None:
-    suite = (Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent).resolve()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", metavar="SUITE", nargs="?", type=Path, default=Path(__file__).parent,
+                        help="a folder with kernels.py and cases.py (default: this script's)")
+    suite = parser.parse_args().suite.resolve()
     os.chdir(suite)
     kernels = sys.modules["kernels"] = ModuleType("kernels")
     # Compiled under a relative name, so that the debug information holds no local folder.
