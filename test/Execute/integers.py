@@ -3,14 +3,10 @@
 import itertools
 import operator
 
-from harness import INTEGERS, Check, array, columns
+from harness import INTEGERS, Check, array, columns, width
 
 COMPARISONS = {"equal": operator.eq, "not_equal": operator.ne, "less_than": operator.lt,
                "less_than_or_equal": operator.le, "greater_than": operator.gt, "greater_than_or_equal": operator.ge}
-
-
-def width(element):
-    return int(element[1:])
 
 
 def numbers(element, sign):

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "Execute/Inputs"))
-from harness import FLOATS, INF, INTEGERS, NAN, array  # noqa: E402
+from harness import FLOATS, INF, INTEGERS, NAN, array, tile, width  # noqa: E402
 
 LANES = 256
 SCATTERING_PRIME = 1_000_000_007
@@ -30,7 +30,7 @@ def inputs(element):
     if element in FLOATS:
         tiny = {"f16": 2.0**-20, "f64": 2.0**-1030}.get(element, 2.0**-130)
         return array([NAN, INF, -INF, 0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3, 1 / 3, 300, -60000, tiny, -tiny], element)
-    top = 2 ** (int(element[1:]) - 1)
+    top = 2 ** (width(element) - 1)
     return array([0, 1, -1, 2, -2, 7, -7, 127, 128, 255, -129, 40000, top, top - 1, top + 1, 0x5A3C96E1F00F1234],
                  element)
 
@@ -38,28 +38,29 @@ def inputs(element):
 def constants(element):
     if element in FLOATS:
         return {"zero": 0, "minus_zero": -0.0, "one": 1, "minus_one": -1, "two": 2, "infinity": INF}
-    top = 2 ** (int(element[1:]) - 1)
+    top = 2 ** (width(element) - 1)
     return {"zero": 0, "one": 1, "minus_one": -1, "four": 4, "mask": 127 if element == "i8" else 255, "least": top,
             "most": top - 1}
 
 
-def tile(element):
-    return f"tile<{LANES}x{element}>"
+def lanes_of(element):
+    return tile([LANES], element)
 
 
 # A step is a list of ops. In it, @in is the step's input, @last the previous op's result and @x the chain's input.
 def choices(element, comparison, other):
-    whole, truths = tile(element), tile("i1")
+    whole, truths = lanes_of(element), lanes_of("i1")
     return [[f"{comparison} : {whole} -> {truths}", f"select @last, {arms} : {truths}, {whole}"]
             for arms in (f"@in, {other}", f"{other}, @in")]
 
 
 def round_trip(element, there, middle, back):
-    return [f"{there} : {tile(element)} -> {tile(middle)}", f"{back} : {tile(middle)} -> {tile(element)}"]
+    whole, between = lanes_of(element), lanes_of(middle)
+    return [f"{there} : {whole} -> {between}", f"{back} : {between} -> {whole}"]
 
 
 def float_steps(element, others):
-    whole = tile(element)
+    whole = lanes_of(element)
     yield from ([f"{op} @in : {whole}"] for op in ("negf", "absf", "floor", "ceil", "sqrt"))
     for other in others:
         for modifier in ["", "flush_to_zero"] if element == "f32" else [""]:
@@ -80,7 +81,7 @@ def float_steps(element, others):
 
 
 def integer_steps(element, others):
-    whole = tile(element)
+    whole = lanes_of(element)
     yield from ([f"{op} @in : {whole}"] for op in ("negi", "absi"))
     for other in others:
         yield from ([f"{op} @in, {other} : {whole}"] for op in ("addi", "muli", "mulhii", "andi", "ori", "xori"))
@@ -114,7 +115,7 @@ def chain_at(element, length, index):
 
 def program(element, chains):
     """Row i is the input and then the result of chain i. The last row is %y."""
-    whole, row = tile(element), f"tile<1x{LANES}x{element}>"
+    whole, row = lanes_of(element), tile([1, LANES], element)
     tensor = f"tensor_view<{len(chains) + 1}x{LANES}x{element}, strides=[{LANES},1]>"
     view = f"partition_view<tile=(1x{LANES}), {tensor}>"
 

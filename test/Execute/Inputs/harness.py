@@ -24,6 +24,10 @@ def is_float(dtype):
     return dtype.kind not in "biu"
 
 
+def width(integer_element):
+    return int(integer_element[1:])
+
+
 def array(values, element):
     """Integers wrap."""
     if element in INTEGERS:
