@@ -9,6 +9,14 @@ static Rounding rounding_of(const Op *op) {
   return (Rounding)tile_op_integer(op, ATTR_ROUNDING);
 }
 
+static Reg instruction(Emitter *e, const Op *op, const char *name, const char *modifier, Regs x) {
+  static const char *const operands[] = {"$1", "$1, $2", "$1, $2, $3"};
+  LLVMTypeRef type = LLVMTypeOf(x.items[0]);
+  return emit_pure_ptx(e, type, x, "%s%s%s.f%d $0, %s;", name, modifier,
+                       tile_op_integer(op, ATTR_FLUSH_TO_ZERO) && type == e->f32 ? ".ftz" : "", emit_width(x.items[0]),
+                       operands[x.count - 1]);
+}
+
 // What is no constant yet may become one in LLVM or ptxas.
 static bool may_be_against(const Reg *x, double bound) {
   LLVMBool is_inexact = false;
@@ -48,18 +56,17 @@ static Reg mirrored_minimum(Emitter *e, const Op *op, const Reg *x) {
     return NULL;
   Reg first = mirrored(e, x[0]);
   Regs both = REGS(first, mirrored(e, x[1]));
-  if (propagates)
-    return mirrored(e, emit_intrinsic(e, "llvm.maximum", both));
-  return mirrored(e, emit_pure_ptx(e, type, both, "max%s.f%d $0, $1, $2;",
-                                   tile_op_integer(op, ATTR_FLUSH_TO_ZERO) ? ".ftz" : "", emit_width(first)));
+  return mirrored(e, propagates ? emit_intrinsic(e, "llvm.maximum", both) : instruction(e, op, "max", "", both));
 }
 
 // What LLVM does for every float type and for pairs of them, rounding to nearest; NULL for the rest.
 // clang-format off
 static Reg native(Emitter *e, const Op *op, const Reg *x) {
   Reg minimum = mirrored_minimum(e, op, x);
-  if (minimum || tile_op_integer(op, ATTR_FLUSH_TO_ZERO) || rounding_of(op) != ROUND_NEAREST_EVEN)
+  if (minimum)
     return minimum;
+  if (tile_op_integer(op, ATTR_FLUSH_TO_ZERO) || rounding_of(op) != ROUND_NEAREST_EVEN)
+    return NULL;
   bool propagates = tile_op_integer(op, ATTR_PROPAGATE_NAN);
   switch (op->kind) {
   case OP_ADDF: return emit_binary(e, LLVMFAdd, x[0], x[1]);
@@ -74,14 +81,6 @@ static Reg native(Emitter *e, const Op *op, const Reg *x) {
   }
 }
 // clang-format on
-
-static Reg instruction(Emitter *e, const Op *op, const char *name, const char *modifier, Regs x) {
-  static const char *const operands[] = {"$1", "$1, $2", "$1, $2, $3"};
-  LLVMTypeRef type = LLVMTypeOf(x.items[0]);
-  return emit_pure_ptx(e, type, x, "%s%s%s.f%d $0, %s;", name, modifier,
-                       tile_op_integer(op, ATTR_FLUSH_TO_ZERO) && type == e->f32 ? ".ftz" : "", emit_width(x.items[0]),
-                       operands[x.count - 1]);
-}
 
 static Reg rounded(Emitter *e, const Op *op, const char *name, Regs x) {
   const char *modifier = lower_rounding_suffix(rounding_of(op));
@@ -102,6 +101,38 @@ static Reg integer_power(Emitter *e, Reg base, Reg exponent) {
   magnitude = library(e, "pow", REGS(magnitude, LLVMBuildSIToFP(e->builder, exponent, e->f64, "")));
   Reg with_sign = emit_intrinsic(e, "llvm.copysign", REGS(magnitude, wide));
   return emit_select(e, emit_resize(e, exponent, e->i1, false), with_sign, magnitude);
+}
+
+// The square root of -0 is -0 and that of -infinity is NaN, where their powers are positive.
+static Reg power_of_half(Emitter *e, Reg base) {
+  Reg infinity = LLVMConstReal(LLVMTypeOf(base), INFINITY);
+  Reg root = emit_intrinsic(e, "llvm.fabs", REGS(emit_intrinsic(e, "llvm.sqrt", REGS(base))));
+  Reg is_least = LLVMBuildFCmp(e->builder, LLVMRealOEQ, base, LLVMBuildFNeg(e->builder, infinity, ""), "");
+  return emit_select(e, is_least, infinity, root);
+}
+
+// The common exponents take an instruction or two, and lose no more than the library does. NULL for the rest.
+static Reg constant_power(Emitter *e, Reg base, Reg exponent) {
+  LLVMBool is_inexact = false;
+  double power = 0;
+  if (LLVMIsAConstantFP(exponent))
+    power = LLVMConstRealGetDouble(exponent, &is_inexact);
+  else if (LLVMIsAConstantInt(exponent))
+    power = (double)LLVMConstIntGetSExtValue(exponent);
+  if (power == 2 || power == 3) {
+    Reg square = emit_binary(e, LLVMFMul, base, base);
+    return power == 2 ? square : emit_binary(e, LLVMFMul, square, base);
+  }
+  if (power == -1)
+    return emit_binary(e, LLVMFDiv, LLVMConstReal(LLVMTypeOf(base), 1), base);
+  return power == 0.5 ? power_of_half(e, base) : NULL;
+}
+
+static Reg raise_to_power(Emitter *e, const Op *op, Regs x) {
+  Reg result = constant_power(e, x.items[0], x.items[1]);
+  if (result)
+    return result;
+  return op->kind == OP_FPOWF ? library(e, "pow", x) : integer_power(e, x.items[0], x.items[1]);
 }
 
 static Reg fast_exponential(Emitter *e, const Op *op, Reg x) {
@@ -130,8 +161,8 @@ static Reg widened(Emitter *e, const Op *op, Regs x) {
   case OP_EXP:   return is_fast ? fast_exponential(e, op, x.items[0]) : library(e, "exp", x);
   case OP_TANH:  return is_fast ? instruction(e, op, "tanh", ".approx", x) : library(e, "tanh", x);
   case OP_REMF:  return library(e, "fmod", x);
-  case OP_FPOWF: return library(e, "pow", x);
-  case OP_FPOWI: return integer_power(e, x.items[0], x.items[1]);
+  case OP_FPOWF:
+  case OP_FPOWI: return raise_to_power(e, op, x);
   default:       return library(e, tile_op_name(op), x); // log, log2, atan2 and the trigonometric functions
   }
 }

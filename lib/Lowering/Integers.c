@@ -53,10 +53,48 @@ static LLVMIntPredicate predicate_of(const Op *op, bool is_signed) {
   return predicates[tile_op_integer(op, ATTR_COMPARISON)][is_signed];
 }
 
+static bool may_have_negative_operand(const Lowering *l, const Op *op) {
+  return tile_facts(&l->facts, tile_operand(op, 0)).low < 0 || tile_facts(&l->facts, tile_operand(op, 1)).low < 0;
+}
+
 // Unsigned division is the cheaper, and serves where nothing is negative.
 static bool divides_signed(const Lowering *l, const Op *op) {
-  return tile_op_integer(op, ATTR_SIGNED) &&
-         (tile_facts(&l->facts, tile_operand(op, 0)).low < 0 || tile_facts(&l->facts, tile_operand(op, 1)).low < 0);
+  return tile_op_integer(op, ATTR_SIGNED) && may_have_negative_operand(l, op);
+}
+
+// Indices are widened to 64 bits, but seldom need them.
+static bool operands_fit_32_bits(const Lowering *l, const Op *op) {
+  for (size_t i = 0; i < 2; i++) {
+    Facts facts = tile_facts(&l->facts, tile_operand(op, i));
+    if (tile_type_bits(tile_operand(op, i)->type->element) < 64 || facts.low < INT32_MIN || facts.high > INT32_MAX)
+      return false;
+  }
+  return true;
+}
+
+// In the form that becomes one mul.wide.
+static Reg multiply(Lowering *l, const Op *op, const Reg *x) {
+  Emitter *e = l->e;
+  if (!may_have_negative_operand(l, op) || !operands_fit_32_bits(l, op))
+    return emit_binary(e, LLVMMul, x[0], x[1]);
+  Reg left = emit_resize(e, emit_resize(e, x[0], e->i32, true), e->i64, true);
+  return emit_binary(e, LLVMMul, left, emit_resize(e, emit_resize(e, x[1], e->i32, true), e->i64, true));
+}
+
+// Python's remainder tests the sign of its operands, which is often known.
+static bool is_known_not_less(const Lowering *l, const Op *op) {
+  return predicate_of(op, tile_op_integer(op, ATTR_SIGNED)) == LLVMIntSLT &&
+         tile_facts(&l->facts, tile_operand(op, 0)).low >= tile_facts(&l->facts, tile_operand(op, 1)).high;
+}
+
+// Extending the sign keeps the unsigned order too.
+static Reg compare(Lowering *l, const Op *op, const Reg *x) {
+  Emitter *e = l->e;
+  if (is_known_not_less(l, op))
+    return emit_integer(e->i1, 0);
+  LLVMTypeRef type = operands_fit_32_bits(l, op) ? e->i32 : LLVMTypeOf(x[0]);
+  Reg left = emit_resize(e, x[0], type, true);
+  return emit_compare(e, predicate_of(op, tile_op_integer(op, ATTR_SIGNED)), left, emit_resize(e, x[1], type, true));
 }
 
 // clang-format off
@@ -66,7 +104,7 @@ Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x) {
   switch (op->kind) {
   case OP_ADDI:   return emit_add(e, x[0], x[1]);
   case OP_SUBI:   return emit_binary(e, LLVMSub, x[0], x[1]);
-  case OP_MULI:   return emit_binary(e, LLVMMul, x[0], x[1]);
+  case OP_MULI:   return multiply(l, op, x);
   case OP_MULHII: return multiply_high(e, x[0], x[1]);
   case OP_DIVI:   return divide(e, x[0], x[1], divides_signed(l, op), (Rounding)tile_op_integer(op, ATTR_ROUNDING));
   case OP_REMI:   return emit_binary(e, divides_signed(l, op) ? LLVMSRem : LLVMURem, x[0], x[1]);
@@ -80,7 +118,7 @@ Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x) {
   case OP_MAXI:   return emit_intrinsic(e, is_signed ? "llvm.smax" : "llvm.umax", REGS(x[0], x[1]));
   case OP_MINI:   return emit_intrinsic(e, is_signed ? "llvm.smin" : "llvm.umin", REGS(x[0], x[1]));
   case OP_OFFSET: return advance(e, tile_result(op, 0)->type->element->element, x[0], x[1]);
-  default:        return emit_compare(e, predicate_of(op, is_signed), x[0], x[1]);
+  default:        return compare(l, op, x);
   }
 }
 // clang-format on

@@ -1,4 +1,4 @@
-// Folds and cleans. It ends because every rule removes an op or makes one work on fewer elements.
+// Folds and cleans. It ends because every rule removes an op or a division, or makes an op work on fewer elements.
 //
 // The normal form computes on the smallest tile that it can and broadcasts afterwards, so scalars are visibly scalars,
 // and a row index is an Mx1 tile however wide the access that uses it.
@@ -66,6 +66,34 @@ static Value *fold_select(const Op *op) {
   return tile_operand(op, 1) == tile_operand(op, 2) ? tile_operand(op, 1) : NULL;
 }
 
+// A float that was only widened comes back as it was. The 8-bit formats would not: they saturate.
+static Value *fold_round_trip(const Op *op) {
+  const Op *widening = tile_defined_by(tile_operand(op, 0), OP_FTOF);
+  const Type *type = tile_result(op, 0)->type;
+  TypeKind wide = tile_operand(op, 0)->type->element->kind;
+  bool is_exact = (tile_type_bits(type->element) == 16 && wide >= TYPE_F32) ||
+                  (type->element->kind == TYPE_F32 && wide == TYPE_F64);
+  return widening && is_exact && tile_operand(widening, 0)->type == type ? tile_operand(widening, 0) : NULL;
+}
+
+// Where a power of two and its reciprocal are both normal, dividing by one rounds the same number as multiplying by the
+// other.
+static Value *multiply_by_reciprocal(Builder *builder, const Op *op) {
+  enum { MANTISSA_BITS = 23, ONE = 127 };
+  const Type *type = tile_result(op, 0)->type;
+  uint64_t bits = 0;
+  if (type->element->kind != TYPE_F32 || tile_op_integer(op, ATTR_ROUNDING) != ROUND_NEAREST_EVEN ||
+      !tile_constant_bits(tile_operand(op, 1), &bits) || bits & low_mask(MANTISSA_BITS))
+    return NULL;
+  uint64_t exponent = bits >> MANTISSA_BITS;
+  if (!exponent || exponent >= 2 * (uint64_t)ONE)
+    return NULL;
+  Value *reciprocal = tile_build_constant(builder, type, (2 * (uint64_t)ONE - exponent) << MANTISSA_BITS);
+  Value *product = tile_build_binary(builder, OP_MULF, tile_operand(op, 0), reciprocal);
+  tile_op_copy_attrs(product->op, op);
+  return product;
+}
+
 static Value *shrink_operand(Builder *builder, Value *operand, const Type *shape) {
   uint64_t bits = 0;
   if (tile_constant_bits(operand, &bits))
@@ -106,6 +134,10 @@ static Value *fold_elementwise(Builder *builder, const Op *op) {
     folded = fold_identity(op, tile_operand(op, 1), tile_operand(op, 0));
   if (!folded && op->kind == OP_SELECT)
     folded = fold_select(op);
+  if (!folded && op->kind == OP_FTOF)
+    folded = fold_round_trip(op);
+  if (!folded && op->kind == OP_DIVF)
+    folded = multiply_by_reciprocal(builder, op);
   return folded ? folded : compute_before_broadcast(builder, op);
 }
 
@@ -211,6 +243,32 @@ static bool fold_if(Builder *builder, Op *op) {
   return true;
 }
 
+static bool makes_one_trip(const Op *loop) {
+  uint64_t bits[FOR_FIRST_CARRIED];
+  int64_t values[FOR_FIRST_CARRIED];
+  for (size_t i = 0; i < FOR_FIRST_CARRIED; i++) {
+    if (!tile_constant_bits(tile_operand(loop, i), &bits[i]))
+      return false;
+    values[i] = sign_extend(bits[i], tile_type_bits(tile_operand(loop, i)->type->element));
+  }
+  return values[FOR_LOWER] >= 0 && values[FOR_UPPER] > values[FOR_LOWER] &&
+         values[FOR_UPPER] - values[FOR_LOWER] <= values[FOR_STEP];
+}
+
+static bool fold_single_trip(Arena *arena, Builder *builder, Op *loop) {
+  Block *body = tile_region(loop, 0);
+  if (!makes_one_trip(loop) || body->last->kind != OP_CONTINUE || tile_exits_of(arena, loop).count > 1)
+    return false;
+  tile_value_replace(tile_argument(body, 0), tile_operand(loop, FOR_LOWER));
+  for (size_t i = 0; i < loop->results.count; i++)
+    tile_value_replace(tile_argument(body, i + 1), tile_operand(loop, FOR_FIRST_CARRIED + i));
+  tile_move_ops(builder, body->first);
+  for (size_t i = 0; i < loop->results.count; i++)
+    tile_value_replace(tile_result(loop, i), tile_operand(body->last, i));
+  tile_op_erase(loop);
+  return true;
+}
+
 // A carried value that no trip changes is its initial value.
 static void forward_invariants(Arena *arena, Op *loop) {
   for (size_t i = 0; i < loop->results.count; i++) {
@@ -262,10 +320,12 @@ static void derive_from_induction(Arena *arena, Op *loop) {
   }
 }
 
-static bool fold(Op *op) {
+static bool fold(Arena *arena, Op *op) {
   Builder builder = tile_builder_before(op);
   if (op->kind == OP_IF)
     return fold_if(&builder, op);
+  if (op->kind == OP_FOR)
+    return fold_single_trip(arena, &builder, op);
   if (op->kind == OP_REDUCE || op->kind == OP_SCAN)
     return fold_trivial_combining(&builder, op);
   Value *folded = fold_value(&builder, op);
@@ -277,7 +337,7 @@ static bool fold(Op *op) {
 static void fold_block(Pass *pass, Block *block) {
   for (Op *op = block->first; op;) {
     Op *previous = op->previous;
-    if (fold(op)) { // go back to what the rule built
+    if (fold(pass->arena, op)) { // go back to what the rule built
       op = previous ? previous->next : block->first;
       continue;
     }

@@ -50,7 +50,35 @@ def counted_loops():
         }""", {"a": a, "b": b}, {"r": b, "s": a}, scalars={"n": np.int32(4)})
 
 
+def constant_loops():
+    """One that makes a single trip is replaced by its body."""
+    for sign, start, stop, step in [("", 3, 7, 4), ("", 3, 8, 4), ("", 3, 3, 1), ("", -1, 1, 5), ("", 1, -1, 5),
+                                    ("unsigned", 1, -1, 2**31 - 1)]:
+        trips = range(start, stop % 2**32 if sign else stop, step)
+        yield Check(f"constant for {sign} {trips}", ONE + f"""
+            %start = constant <i32: {start}> : tile<i32>
+            %stop = constant <i32: {stop}> : tile<i32>
+            %step = constant <i32: {step}> : tile<i32>
+            %r, %s = for {sign} %i in (%start to %stop, step %step) : tile<i32>
+                iter_values(%sum = %one, %before = %zero) -> (tile<i32>, tile<i32>) {{
+              %next = addi %sum, %i : tile<i32>
+              continue %next, %sum : tile<i32>, tile<i32>
+            }}""", outputs={"r": array(1 + sum(trips), "i32"), "s": array(1 + sum(trips[:-1]) if trips else 0, "i32")})
+
+
 def open_loops():
+    yield Check("a loop that polls pauses, and goes on", ONE + """
+        %start = make_token : token
+        %r = loop iter_values(%polls = %one, %order = %start) : tile<i32>, token -> tile<i32> {
+          %old, %t = atomic_rmw_tko acquire device %p, xchg, %one token = %order : $p, tile<i32> -> tile<i32>, token
+          %done = cmpi equal %polls, %n, signed : tile<i32> -> tile<i1>
+          if %done {
+            break %old : tile<i32>
+          }
+          %more = addi %polls, %one : tile<i32>
+          continue %more, %t : tile<i32>, token
+        }""", outputs={"r": array(1, "i32")}, memory={"p": (array([7], "i32"), array([1], "i32"))},
+                scalars={"n": np.int32(12)})
     yield Check("Euclid's algorithm", """
         %r = loop iter_values(%x = %m, %y = %n) : tile<i32>, tile<i32> -> tile<f32> {
           %done = cmpi equal %y, %zero, signed : tile<i32> -> tile<i1>
@@ -119,5 +147,5 @@ def messages():
 
 
 def checks():
-    for group in branches, counted_loops, open_loops, grid, messages:
+    for group in branches, counted_loops, constant_loops, open_loops, grid, messages:
         yield from group()

@@ -7,11 +7,9 @@ from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
-from harness import FLOATS, INF, NAN, ROUNDINGS, TYPES, Check, array, columns, rounded
+from harness import COMPARISONS, FLOATS, INF, NAN, ROUNDINGS, TYPES, Check, array, columns, rounded
 
 ARITHMETIC = {"addf": operator.add, "subf": operator.sub, "mulf": operator.mul, "divf": operator.truediv}
-COMPARISONS = {"equal": operator.eq, "not_equal": operator.ne, "less_than": operator.lt,
-               "less_than_or_equal": operator.le, "greater_than": operator.gt, "greater_than_or_equal": operator.ge}
 # Each with the largest error that CUDA documents for it, in units of the last place, plus one for NumPy's.
 FUNCTIONS = {"exp": (np.exp, 3), "exp2": (np.exp2, 3), "log": (np.log, 2), "log2": (np.log2, 2), "sin": (np.sin, 3),
              "cos": (np.cos, 3), "tan": (np.tan, 5), "sinh": (np.sinh, 4), "cosh": (np.cosh, 3), "tanh": (np.tanh, 3),
@@ -132,6 +130,18 @@ def function_checks(element):
                     {"a": array(a, element), "n": array(n, exponent)}, {"r": array(np.power(a, n), element)}, ulps=2)
 
 
+def constant_power_checks(element):
+    """Some exponents go another way when they are constants."""
+    base = array([*SPECIAL, *finite(element)[:8]], element)
+    for op, kind, exponents in ("fpowf", element, [2.0, 3.0, -1.0, 0.5, 4.0]), ("fpowi", "i8", [2, 3, -1, 4]):
+        for exponent in exponents:
+            types = "$a" if op == "fpowf" else "$a, tile<16xi8>"
+            powers = np.power(base.astype(np.float64), np.full(16, float(exponent)))  # NumPy too has such shortcuts
+            yield Check(f"{op} to a constant {exponent} {element}", f"""
+                %n = constant <{kind}: {exponent}> : tile<16x{kind}>
+                %r = {op} %a, %n : {types}""", {"a": base}, {"r": array(powers, element)}, ulps=2)
+
+
 def flushed(function):
     def flush(x):
         return math.copysign(0, x) if abs(x) < 2.0**-126 else x
@@ -170,13 +180,24 @@ def shared_divisor_checks():
             %r = divf %a, %all : $a""", {"a": dividends, "b": array([divisor], "f32")}, {"r": quotients})
 
 
+def constant_divisor_checks():
+    """Division by a power of two becomes multiplication, which must round subnormal quotients the same."""
+    dividends = array([*SPECIAL, *finite("f32")[-5:], 2.0**-149, 3 * 2.0**-149, 1.1 * 2.0**-124], "f32")
+    for divisor in 2.0, 0.125, -4.0, 3.0, 2.0**-126, 2.0**-127, 2.0**126, 2.0**127:
+        yield Check(f"divf by a constant {divisor}", f"""
+            %b = constant <f32: {divisor:.9e}> : $a
+            %r = divf %a, %b : $a""", {"a": dividends}, {"r": dividends / np.float32(divisor)})
+
+
 def checks():
     for element in FLOATS:
         yield from rounding_checks(element)
         yield from special_checks(element)
         yield from clamp_checks(element)
         yield from function_checks(element)
+        yield from constant_power_checks(element)
     for element in "f32", "f64":
         yield from zero_choice_checks(element)
     yield from f32_checks()
     yield from shared_divisor_checks()
+    yield from constant_divisor_checks()

@@ -3,10 +3,7 @@
 import itertools
 import operator
 
-from harness import INTEGERS, Check, array, columns, width
-
-COMPARISONS = {"equal": operator.eq, "not_equal": operator.ne, "less_than": operator.lt,
-               "less_than_or_equal": operator.le, "greater_than": operator.gt, "greater_than_or_equal": operator.ge}
+from harness import COMPARISONS, INTEGERS, Check, array, columns, width
 
 
 def numbers(element, sign):
@@ -90,7 +87,31 @@ def mixed_bounds_check(element):
                  {"r": array([127, 5, 50, 100], element)})
 
 
+def widened_checks():
+    """An i64 that is known to fit 32 bits is compared and multiplied in 32."""
+    for a_sign, b_sign in itertools.product(["signed", "unsigned"], repeat=2):
+        a, b = columns(itertools.product(numbers("i32", a_sign), numbers("i32", b_sign)))
+        wide = f"tile<{len(a)}xi64>"
+        body = f"""
+            %x = exti %a {a_sign} : $a -> {wide}
+            %y = exti %b {b_sign} : $b -> {wide}
+            %product = muli %x, %y : {wide}"""
+        outputs = {"product": array(list(map(operator.mul, a, b)), "i64")}
+        for (name, function), sign in itertools.product(COMPARISONS.items(), ["signed", "unsigned"]):
+            body += f"\n%{name}_{sign} = cmpi {name} %x, %y, {sign} : {wide} -> ${name}_{sign}"
+            pairs = [(x, y) if sign == "signed" else (x % 2**64, y % 2**64) for x, y in zip(a, b, strict=True)]
+            outputs[f"{name}_{sign}"] = array(list(itertools.starmap(function, pairs)), "i1")
+        yield Check(f"widened {a_sign} {b_sign}", body, {"a": array(a, "i32"), "b": array(b, "i32")}, outputs)
+    for bound in 4, 5:
+        yield Check(f"less than {bound}, from 4 on", f"""
+            %x = assume bounded<4, ?>, %a : $a
+            %bound = constant <i32: {bound}> : $a
+            %r = cmpi less_than %x, %bound, signed : $a -> $r""",
+                    {"a": array([4, 5], "i32")}, {"r": array([bound > 4, 0], "i1")})
+
+
 def checks():
+    yield from widened_checks()
     for element in INTEGERS:
         yield from negation_checks(element)
         yield mixed_bounds_check(element)

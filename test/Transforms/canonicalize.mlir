@@ -101,6 +101,43 @@ cuda_tile.module @m {
     print_tko "%d", %chosen : tile<i32> -> token
   }
 
+  // f16 comes back from f32 as it was, but not from bf16.
+  // CHECK-LABEL: @round_trips
+  // CHECK: print_tko "%f %f", %x, %changed
+  entry @round_trips(%x: tile<f16>) {
+    %wide = ftof %x : tile<f16> -> tile<f32>
+    %same = ftof %wide : tile<f32> -> tile<f16>
+    %coarse = ftof %x : tile<f16> -> tile<bf16>
+    %changed = ftof %coarse : tile<bf16> -> tile<f16>
+    print_tko "%f %f", %same, %changed : tile<f16>, tile<f16> -> token
+  }
+
+  // CHECK-LABEL: @reciprocals
+  // CHECK: %[[QUARTER:.*]] = constant <f32: 2.500000e-01>
+  // CHECK: mulf %x, %[[QUARTER]]
+  // CHECK: divf %x, %three
+  entry @reciprocals(%x: tile<f32>) {
+    %four = constant <f32: 4.0> : tile<f32>
+    %three = constant <f32: 3.0> : tile<f32>
+    %exact = divf %x, %four : tile<f32>
+    %inexact = divf %x, %three : tile<f32>
+    print_tko "%f %f", %exact, %inexact : tile<f32>, tile<f32> -> token
+  }
+
+  // CHECK-LABEL: @single_trip
+  // CHECK-NOT: for %
+  // CHECK: %next = muli %x, %two
+  // CHECK: print_tko "%d", %next
+  entry @single_trip(%x: tile<i32>) {
+    %two = constant <i32: 2> : tile<i32>
+    %four = constant <i32: 4> : tile<i32>
+    %last = for %i in (%two to %four, step %two) : tile<i32> iter_values(%value = %x) -> (tile<i32>) {
+      %next = muli %value, %i : tile<i32>
+      continue %next : tile<i32>
+    }
+    print_tko "%d", %last : tile<i32> -> token
+  }
+
   // CHECK-LABEL: @carried
   // CHECK: addi %changing, %x
   // CHECK: print_tko "%d %d", %x, %sum

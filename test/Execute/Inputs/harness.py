@@ -1,6 +1,7 @@
 """A check is a few lines of Tile IR with their inputs and their right answers, which come from NumPy or fractions."""
 import itertools
 import math
+import operator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from string import Template
@@ -17,6 +18,8 @@ NAMES = {dtype: name for name, dtype in TYPES.items()}
 INTEGERS = ["i8", "i16", "i32", "i64"]
 FLOATS = ["f16", "bf16", "f32", "f64"]
 ROUNDINGS = ["nearest_even", "zero", "negative_inf", "positive_inf"]
+COMPARISONS = {"equal": operator.eq, "not_equal": operator.ne, "less_than": operator.lt,
+               "less_than_or_equal": operator.le, "greater_than": operator.gt, "greater_than_or_equal": operator.ge}
 NAN, INF = math.nan, math.inf
 
 
