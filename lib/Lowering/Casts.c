@@ -132,13 +132,13 @@ static Reg round_to_tf32(Lowering *l, Reg value) {
   return emit_bitcast(e, emit_with(e, LLVMAnd, rounded, -(1 << TF32_UNUSED_BITS)), e->f32);
 }
 
-static Reg round_to_fp8(Emitter *e, Reg value, TypeKind kind) {
+Reg lower_round_to_fp8_pair(Emitter *e, Reg low, Reg high, TypeKind kind) {
   enum { LARGEST_E4M3 = 448 };
-  if (kind == TYPE_F8E4M3FN)
-    value = emit_intrinsic(e, "llvm.minimumnum", REGS(value, LLVMConstReal(e->f32, LARGEST_E4M3)));
-  Reg pair = emit_pure_ptx(e, e->i16, REGS(value), "cvt.rn.satfinite.%sx2.f32 $0, $1, $1;",
-                           kind == TYPE_F8E4M3FN ? "e4m3" : "e5m2");
-  return emit_resize(e, pair, e->i8, false);
+  Regs both = REGS(high, low);
+  for (size_t i = 0; i < both.count && kind == TYPE_F8E4M3FN; i++)
+    both.items[i] = emit_intrinsic(e, "llvm.minimumnum", REGS(both.items[i], LLVMConstReal(e->f32, LARGEST_E4M3)));
+  return emit_pure_ptx(e, e->i16, both, "cvt.rn.satfinite.%sx2.f32 $0, $1, $2;",
+                       kind == TYPE_F8E4M3FN ? "e4m3" : "e5m2");
 }
 
 Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding) {
@@ -151,7 +151,7 @@ Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rou
   if (is_nearest && from_f32 && kind == TYPE_TF32)
     return round_to_tf32(l, value);
   if (is_nearest && from_f32 && l->target->has_fp8 && (kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2))
-    return round_to_fp8(l->e, value, kind);
+    return emit_resize(l->e, lower_round_to_fp8_pair(l->e, value, value, kind), l->e->i8, false);
   return encode(l, value, element, format_of(kind), rounding);
 }
 
@@ -162,21 +162,26 @@ static Reg convert_integer(Emitter *e, Reg value, bool is_signed, LLVMTypeRef ty
                        lower_rounding_suffix(rounding), type == e->f32 ? 32 : 64, is_signed ? 's' : 'u');
 }
 
-// An f64 that stands for the integer: exact, or cut short with its last bit set, so that it rounds like the integer.
+// An f32 that stands for the integer: exact, or cut short with its last bit set, so that it rounds like the integer.
 static Reg integer_for_rounding(Emitter *e, Reg value, bool is_signed) {
-  Reg cut = convert_integer(e, value, is_signed, e->f64, emit_width(value) < 64 ? ROUND_NEAREST_EVEN : ROUND_ZERO);
-  if (emit_width(value) < 64)
-    return cut;
-  Reg back = LLVMBuildCast(e->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, cut, e->i64, "");
-  Reg is_inexact = emit_resize(e, emit_compare(e, LLVMIntNE, back, value), e->i64, false);
-  return emit_bitcast(e, emit_binary(e, LLVMOr, emit_as_integer(e, cut), is_inexact), e->f64);
+  Reg cut = convert_integer(e, value, is_signed, e->f32, ROUND_ZERO);
+  Reg back = LLVMBuildCast(e->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, cut, LLVMTypeOf(value), "");
+  Reg is_inexact = emit_resize(e, emit_compare(e, LLVMIntNE, back, value), e->i32, false);
+  return emit_bitcast(e, emit_binary(e, LLVMOr, emit_as_integer(e, cut), is_inexact), e->f32);
 }
 
-static Reg integer_to_float(Lowering *l, Reg value, bool is_signed, const Type *element, Rounding rounding) {
+static bool is_exact_in_f32(const Lowering *l, const Value *integers, bool is_signed) {
+  const int64_t most = 2 << F32_MANTISSA;
+  Facts facts = tile_facts(&l->facts, integers);
+  return tile_type_bits(integers->type->element) <= 16 || (facts.low >= (is_signed ? -most : 0) && facts.high <= most);
+}
+
+static Reg integer_to_float(Lowering *l, const Op *op, Reg value, bool is_signed, Rounding rounding) {
+  const Type *element = tile_result(op, 0)->type->element;
   if (element->kind >= TYPE_F32 && lower_rounding_suffix(rounding))
     return convert_integer(l->e, value, is_signed, lower_element_type(l, element), rounding);
   // An integer that f32 rounds is far past the range of f16.
-  bool fits_f32 = emit_width(value) <= 16 || element->kind == TYPE_F16;
+  bool fits_f32 = is_exact_in_f32(l, tile_operand(op, 0), is_signed) || element->kind == TYPE_F16;
   Reg wide = fits_f32 ? convert_integer(l->e, value, is_signed, l->e->f32, ROUND_NEAREST_EVEN)
                       : integer_for_rounding(l->e, value, is_signed);
   if (tile_type_bits(element) != 8)
@@ -218,7 +223,7 @@ Reg lower_cast_element(Lowering *l, const Op *op, Reg x) {
   case OP_FTOF:
     return lower_narrow_float(l, lower_widen_float(l, x, from), to, rounding);
   case OP_ITOF:
-    return integer_to_float(l, x, is_signed, to, rounding);
+    return integer_to_float(l, op, x, is_signed, rounding);
   case OP_FTOI:
     return float_to_integer(l->e, lower_widen_float(l, x, from), is_signed, tile_op_integer(op, ATTR_SATURATING),
                             lower_element_type(l, to));

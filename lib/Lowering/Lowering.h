@@ -134,7 +134,8 @@ void lower_store_part(Lowering *l, const Op *store, uint32_t fixed_bits, uint32_
 // Casts.c. The computing type of every float but f64 is f32.
 Reg lower_widen_float(Lowering *l, Reg value, const Type *element);
 Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rounding);
-const char *lower_rounding_suffix(Rounding rounding); // NULL for a mode that PTX lacks
+Reg lower_round_to_fp8_pair(Emitter *e, Reg low, Reg high, TypeKind kind); // two f32, to nearest, into an i16
+const char *lower_rounding_suffix(Rounding rounding);                      // NULL for a mode that PTX lacks
 
 // Pools.c. A warp's first lane claims and releases, and only that warp knows the slot.
 Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims);
@@ -162,6 +163,7 @@ Reg lower_float_element(Lowering *l, const Op *op, const Reg *x);
 Reg lower_cast_element(Lowering *l, const Op *op, Reg x);
 // These lower the whole op, and return false where they do not apply.
 bool lower_in_pairs(Lowering *l, const Op *op);
+bool lower_packed_cast(Lowering *l, const Op *op);
 bool lower_shared_division(Lowering *l, const Op *op);
 
 LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permute, lower_cat, lower_extract,

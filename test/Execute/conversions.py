@@ -87,6 +87,36 @@ def integer_and_float():
         yield conversion("ftoi", "unsigned", real, real != 0, "i1")
 
 
+def bytes_to_float():
+    """With four or more to a thread, bytes are converted a word at a time."""
+    every = np.arange(256, dtype=np.uint8)
+    for element, sign in itertools.product(FLOATS, ["signed", "unsigned"]):
+        yield conversion("itof", sign, every.view(np.int8), every.view(np.int8) if sign == "signed" else every, element)
+
+
+def integers_to_bf16():
+    """They go through f32, which must not round them first, unless their range shows that it cannot."""
+    ties = [(257 << shift) + nudge for shift in (0, 15, 16, 22) for nudge in (-1, 0, 1, 2 << shift)]
+    for bounds, sign, whole in [("?, ?", "signed", [*ties, *(-x for x in ties)]),
+                                ("-16777216, 16777216", "signed", [*ties[:6], 2**24, -2**24]),
+                                ("0, 33554432", "signed", ties[4:12]),
+                                ("-16777216, 0", "unsigned", [0, 2**32 - 2**23 - 1])]:
+        yield Check(f"itof bounded<{bounds}> {sign}", f"""
+            %bounded = assume bounded<{bounds}>, %a : $a
+            %r = itof %bounded {sign} : $a -> $r""", {"a": array(whole, "i32")},
+                    {"r": array([rounded(Fraction(x), "bf16") for x in whole], "bf16")})
+
+
+def round_trips():
+    """Only those that lose nothing may be folded away."""
+    for element, through in itertools.permutations(FLOATS + FP8, 2):
+        values = awkward(element)
+        wanted = [convert(convert(float(x), through, "nearest_even"), element, "nearest_even") for x in values]
+        yield Check(f"round trip {element} {through}", f"""
+            %there = ftof %a : $a -> {tile(values.shape, through)}
+            %r = ftof %there : {tile(values.shape, through)} -> $r""", {"a": values}, {"r": array(wanted, element)})
+
+
 def sub_byte():
     pairs = array([low | (low + 1) << 4 for low in range(0, 16, 2)], "i8")
     yield Check("unpack f4", """
@@ -116,4 +146,6 @@ def same_bits():
 
 
 def checks():
-    return itertools.chain(float_to_float(), scale_types(), integer_and_float(), sub_byte(), same_bits())
+    for group in (float_to_float, scale_types, integer_and_float, bytes_to_float, integers_to_bf16, round_trips,
+                  sub_byte, same_bits):
+        yield from group()
