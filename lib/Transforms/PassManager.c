@@ -23,7 +23,7 @@ static const Registered passes[] = {
 
 // Passes that only add speed return at once at -O0.
 static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
-                                       "split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
+                                       "merge-loads,split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
                                        "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
                                        "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
                                        "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
