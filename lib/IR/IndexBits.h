@@ -21,3 +21,11 @@ LinearMap tile_permute_map(const Op *permute);
 static inline bool tile_is_uniform(const Type *type) {
   return type->kind == TYPE_TILE && tile_type_count(type) == 1;
 }
+
+// Whether one dimension holds all the elements.
+static inline bool tile_is_vector(const Type *type) {
+  int long_dims = 0;
+  for (int dim = 0; dim < type->rank; dim++)
+    long_dims += type->shape[dim] > 1;
+  return long_dims == 1;
+}

@@ -58,12 +58,15 @@ const Layout *tile_layout_mma_result(Module *module, const Type *result, int war
   return tile_layout_distribute(module, &threads, tile_index_bits(result));
 }
 
+int tile_fragment_run(const Type *element) {
+  return (int)larger(1, 4 / tile_type_bytes(element));
+}
+
 const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool is_left, const Type *result,
                                       const Layout *result_layout) {
   int depth = operand->rank - (is_left ? 1 : 2);
   int other = operand->rank - (is_left ? 2 : 1);
-  LinearMap threads =
-      fragment_lanes(operand, depth, log2_floor(4 / (uint64_t)tile_type_bytes(operand->element)), other);
+  LinearMap threads = fragment_lanes(operand, depth, log2_floor((uint64_t)tile_fragment_run(operand->element)), other);
   LinearMap warps = tile_layout_warps(result_layout);
   for (int bit = 0; bit < warps.count; bit++) {
     int dim = tile_dim_of_bit(result, warps.columns[bit]);
@@ -73,12 +76,14 @@ const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool 
   return tile_layout_distribute(module, &threads, tile_index_bits(operand));
 }
 
-static LinearMap swizzle(const LinearMap *order, int element_bytes, int line_bytes) {
+// Bit i of a line's number flips bit i + turn of a chunk's, going round.
+static LinearMap swizzle(const LinearMap *order, int element_bytes, int line_bytes, int turn) {
   int chunk = log2_floor((uint64_t)(SWIZZLE_CHUNK_BYTES / element_bytes));
   int line = log2_floor((uint64_t)(SWIZZLE_LINE_BYTES / element_bytes));
   LinearMap offsets = *order;
-  for (int bit = 0; SWIZZLE_CHUNK_BYTES << bit < line_bytes && line + bit < order->count; bit++)
-    offsets.columns[line + bit] ^= order->columns[chunk + bit];
+  int bits = log2_floor((uint64_t)larger(1, line_bytes / SWIZZLE_CHUNK_BYTES));
+  for (int bit = 0; bit < bits && line + bit < order->count; bit++)
+    offsets.columns[line + bit] ^= order->columns[chunk + (bit + turn) % bits];
   return offsets;
 }
 
@@ -87,7 +92,7 @@ static void push_missing(LinearMap *order, uint32_t bits) {
     tile_linear_push(order, bits & -bits);
 }
 
-const Layout *tile_layout_swizzled(Module *module, const Type *matrix, int inner_dim) {
+static const Layout *swizzled(Module *module, const Type *matrix, int inner_dim, int turn) {
   int element_bytes = tile_type_bytes(matrix->element);
   int line_bytes = (int)smaller(matrix->shape[inner_dim] * element_bytes, SWIZZLE_LINE_BYTES);
   LinearMap order = {0};
@@ -95,8 +100,16 @@ const Layout *tile_layout_swizzled(Module *module, const Type *matrix, int inner
   if (matrix->rank > 1)
     push_missing(&order, tile_dim_mask(matrix, matrix->rank - (inner_dim == matrix->rank - 1 ? 2 : 1)));
   push_missing(&order, (uint32_t)low_mask(tile_index_bits(matrix)));
-  LinearMap offsets = swizzle(&order, element_bytes, line_bytes);
+  LinearMap offsets = swizzle(&order, element_bytes, line_bytes, turn);
   return tile_layout_shared(module, &offsets);
+}
+
+const Layout *tile_layout_swizzled(Module *module, const Type *matrix, int inner_dim) {
+  return swizzled(module, matrix, inner_dim, 0);
+}
+
+const Layout *tile_layout_swizzled_by_pairs(Module *module, const Type *matrix, int inner_dim) {
+  return swizzled(module, matrix, inner_dim, 1);
 }
 
 // Takes the next bits of the order while they count up from the start of one dimension, and returns their number.
@@ -113,6 +126,13 @@ static int extend_box(const Type *type, SharedBox *box) {
   return run;
 }
 
+static bool is_plain_vector(const Type *type, const Layout *layout) {
+  for (int bit = 0; bit < layout->local.count; bit++)
+    if (layout->local.columns[bit] != 1U << bit)
+      return false;
+  return tile_is_vector(type);
+}
+
 bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box) {
   *box = (SharedBox){.line_bytes = SWIZZLE_CHUNK_BYTES};
   for (int bit = 0; bit < layout->local.count; bit++) {
@@ -125,9 +145,11 @@ bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box) {
   box->line_bytes = element_bytes << extend_box(type, box);
   while (box->box_rank < MOST_TMA_AXES && extend_box(type, box))
     continue;
+  if (is_plain_vector(type, layout))
+    box->line_bytes = (int)smaller(box->line_bytes, SWIZZLE_CHUNK_BYTES);
   if (box->line_bytes < SWIZZLE_CHUNK_BYTES || box->line_bytes > SWIZZLE_LINE_BYTES)
     return false;
-  LinearMap expected = swizzle(&box->order, element_bytes, box->line_bytes);
+  LinearMap expected = swizzle(&box->order, element_bytes, box->line_bytes, 0);
   for (int bit = 0; bit < expected.count; bit++)
     if (expected.columns[bit] != layout->local.columns[bit])
       return false;

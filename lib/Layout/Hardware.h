@@ -10,6 +10,8 @@ enum { MOST_TMA_AXES = 5, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8 };
 const Layout *tile_layout_wgmma_result(Module *module, const Type *result, int warps);
 // `by_rows` gives each warp whole rows where it can, so that the result can be the left operand of the next product.
 const Layout *tile_layout_mma_result(Module *module, const Type *result, int warps, bool by_rows);
+// How many neighbours along K a lane holds of an operand.
+int tile_fragment_run(const Type *element);
 // The left or right operand of either instruction, in registers.
 const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool is_left, const Type *result,
                                       const Layout *result_layout);
@@ -17,6 +19,9 @@ const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool 
 // Lines of up to 128 bytes along `inner_dim`, whose 16-byte chunks are XORed with the line's number. A wider matrix is
 // several such panels.
 const Layout *tile_layout_swizzled(Module *module, const Type *matrix, int inner_dim);
+// The same, but neighbouring lines move pairs of chunks, so that 32 bytes from each of four lines share no bank.
+// Neither TMA nor wgmma knows this order.
+const Layout *tile_layout_swizzled_by_pairs(Module *module, const Type *matrix, int inner_dim);
 
 // A shared layout, read as TMA and wgmma describe it.
 typedef struct {

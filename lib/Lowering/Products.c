@@ -1,7 +1,7 @@
 // Products by mma.sync and by FMA. Both read shared operands one step along K at a time, to keep few registers live.
 #include "Lowering/Products.h"
 
-enum { FMA_STEP = 4 };
+enum { FMA_STEP = 4, LANES_ALONG_K = 4 };
 
 Product lower_open_product(Lowering *l, const Op *op) {
   const Value *result = tile_result(op, 0);
@@ -41,13 +41,12 @@ uint32_t lower_operand_index(const Product *product, int side, uint32_t index, i
 
 Regs lower_fragment(const Product *product, int side, const Layout *layout, Regs registers, uint32_t index) {
   const Type *type = product->operands[side]->type;
-  int per_word = 4 / product->element_bytes;
+  int run = tile_fragment_run(type->element);
   Regs elements = {0};
-  for (int half = 0; half < 2; half++) {
+  for (int k = 0; k < MMA_DEPTH_BYTES / product->element_bytes; k += LANES_ALONG_K * run) {
     for (int row = 0; row < (side == LEFT ? MMA_ROWS : 1); row += MMA_ROWS / 2) {
-      for (int i = 0; i < per_word; i++) {
-        uint32_t at =
-            index | lower_row_step(product, type, row) | lower_operand_index(product, side, 0, half * 4 * per_word + i);
+      for (int i = 0; i < run; i++) {
+        uint32_t at = index | lower_row_step(product, type, row) | lower_operand_index(product, side, 0, k + i);
         VECTOR_PUSH(product->l->e->arena, &elements,
                     registers.items[gather_bits(at, tile_layout_register_bits(layout))]);
       }
@@ -111,6 +110,21 @@ static Reg round_if_f32(const Product *product, int side, Reg element) {
   return lower_narrow_float(product->l, element, tile_type_simple(product->op->module, TYPE_TF32), ROUND_NEAREST_EVEN);
 }
 
+// Its operands are four sums out, four in, and the words of the left and right fragments.
+static const char *mma_code(const Product *product) {
+  if (product->type->element->kind == TYPE_F64)
+    return product->l->target->has_tall_f64_mma
+               ? "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {$0, $1, $2, $3}, {$8, $9}, {$10}, {$4, $5, $6, $7};"
+               : "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$0, $1}, {$8}, {$10}, {$4, $5};\n"
+                 "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$2, $3}, {$9}, {$10}, {$6, $7};";
+  const char *sum = tile_type_is_float(product->type->element) ? "f32" : "s32";
+  return tile_format(product->l->e->arena,
+                     "mma.sync.aligned.m16n8k%d.row.col.%s.%s.%s.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, {$12, $13}, "
+                     "{$4, $5, $6, $7};",
+                     MMA_DEPTH_BYTES / product->element_bytes, sum, lower_operand_type(product, LEFT),
+                     lower_operand_type(product, RIGHT), sum);
+}
+
 static void issue_mma(const Product *product, const Fetched operands[2], uint32_t index, int64_t k) {
   Emitter *e = product->l->e;
   uint32_t lower = lower_row_step(product, product->type, MMA_ROWS / 2);
@@ -124,13 +138,7 @@ static void issue_mma(const Product *product, const Fetched operands[2], uint32_
     for (size_t i = 0; i < words.count; i++)
       VECTOR_PUSH(e->arena, &inputs, words.items[i]);
   }
-  const char *sum = tile_type_is_float(product->type->element) ? "f32" : "s32";
-  const char *code = tile_format(e->arena,
-                                 "mma.sync.aligned.m16n8k%d.row.col.%s.%s.%s.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, "
-                                 "{$12, $13}, {$4, $5, $6, $7};",
-                                 MMA_DEPTH_BYTES / product->element_bytes, sum, lower_operand_type(product, LEFT),
-                                 lower_operand_type(product, RIGHT), sum);
-  Regs sums = emit_assembly(e, (Assembly){code, inputs, LLVMTypeOf(inputs.items[0]), COUNT_OF(places)});
+  Regs sums = emit_assembly(e, (Assembly){mma_code(product), inputs, LLVMTypeOf(inputs.items[0]), COUNT_OF(places)});
   for (size_t i = 0; i < COUNT_OF(places); i++)
     *lower_sum_at(product, places[i]) = sums.items[i];
 }

@@ -118,20 +118,25 @@ static void execute_product(Warp *warp, const Instruction *instruction, Lanes la
   tile_sim_multiply(warp, instruction, a, b, (uint32_t)instruction->count, &instruction->operands[3], ALL_LANES);
 }
 
-// m8n8k4 is a chain of fused multiply-adds. Lane 4g + t holds A[g][t] and B[t][g].
+// Each sum is a chain of fused multiply-adds. Lane 4g + t holds B[t][g], and in register i, A[8i + g][t].
 static void execute_double_product(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  double values[4][WARP_SIZE]; // A, B and the two sums
+  enum { MOST_SUMS = 4 };
+  const Operand *operands = instruction->operands;
+  double a[WARP_SIZE];
+  double b[WARP_SIZE];
+  double sums[MOST_SUMS][WARP_SIZE];
   if (!tile_sim_require_whole_warp(warp, lanes))
     return;
-  for (uint32_t i = 0; i < 4; i++)
-    memcpy(values[i], element_of(warp, &instruction->operands[smaller(i + 1, 3)], i == 3), sizeof values[i]);
-  for (uint32_t i = 0; i < 2; i++) {
-    double *sums = values[2 + i];
+  memcpy(b, element_of(warp, &operands[2], 0), sizeof b);
+  for (uint32_t i = 0; i < operands[0].count; i++) {
+    memcpy(a, element_of(warp, &operands[1], i / 2), sizeof a);
+    memcpy(sums[i], element_of(warp, &operands[3], i), sizeof *sums);
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
       for (uint32_t k = 0; k < 4; k++)
-        sums[lane] = fma(values[0][lane / 4 * 4 + k], values[1][(lane % 4 * 2 + i) * 4 + k], sums[lane]);
-    memcpy(element_of(warp, &instruction->operands[0], i), sums, sizeof values[i]);
+        sums[i][lane] = fma(a[lane / 4 * 4 + k], b[(lane % 4 * 2 + i % 2) * 4 + k], sums[i][lane]);
   }
+  for (uint32_t i = 0; i < operands[0].count; i++)
+    memcpy(element_of(warp, &operands[0], i), sums[i], sizeof *sums);
 }
 
 static bool decode_matrix_access(Decoder *decoder, Instruction *instruction) {
@@ -161,7 +166,8 @@ static bool decode_product(Decoder *decoder, Instruction *instruction) {
   if (result->bits == 64) {
     instruction->execute = execute_double_product;
     tile_sim_take(decoder, "rn");
-    return tile_sim_take(decoder, "m8n8k4") && has_counts(instruction, 2, 1, 1);
+    uint32_t groups = (uint32_t)(tile_sim_take_one(decoder, "m8n8k4 m16n8k4") + 1);
+    return groups && has_counts(instruction, 2 * groups, groups, 1);
   }
   tile_sim_take_flag(decoder, "satfinite", FLAG_FINITE);
   instruction->count = 2 << (tile_sim_take_one(decoder, "m16n8k4 m16n8k8 m16n8k16 m16n8k32") + 1);

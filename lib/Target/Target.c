@@ -6,7 +6,7 @@
 #define KIB 1024
 #define SINCE_HOPPER                                                                                                   \
   .has_tma = true, .has_stmatrix = true, .has_fp8 = true, .has_bf16_arithmetic = true, .has_tf32_rounding = true,      \
-  .has_grid_dependencies = true, .has_clusters = true
+  .has_tall_f64_mma = true, .has_vector_atomics = true, .has_grid_dependencies = true, .has_clusters = true
 
 enum { DEFAULT_ROW = 3 };
 

@@ -16,6 +16,8 @@ typedef struct {
   bool has_fp8;             // conversions and mma.sync for e4m3 and e5m2
   bool has_bf16_arithmetic; // atomic addition too
   bool has_tf32_rounding;   // to nearest even, in one instruction
+  bool has_tall_f64_mma;    // of 16 rows, where the others have 8
+  bool has_vector_atomics;  // which add up to 16 bytes of floats
   bool has_grid_dependencies;
   bool has_clusters;
 } Target;

@@ -6,7 +6,12 @@
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
-enum { SMALLEST_INDIRECT_BYTES = 1024, NARROWEST_ASYNC_BYTES = 4, BOOKKEEPING_BYTES = 1024 };
+enum {
+  SMALLEST_INDIRECT_BYTES = 1024,
+  SMALLEST_VECTOR_BYTES = 128,
+  NARROWEST_ASYNC_BYTES = 4,
+  BOOKKEEPING_BYTES = 1024
+};
 
 static bool reaches_product(Arena *arena, Map *seen, const Value *value) {
   if (tile_map_get(seen, value))
@@ -61,22 +66,56 @@ Feed tile_indirect_feed(const Pass *pass, const FactTable *facts, Op *load) {
                 tile_layout_swizzled(pass->module, access.type, inner)};
 }
 
-Feeds tile_find_feeds(Pass *pass, const FactTable *facts,
-                      bool (*fits_copy_engine)(const Pass *, const FactTable *, const Feed *)) {
+// The innermost loops that use tensor cores.
+static Map find_product_loops(const Pass *pass) {
+  Map loops = {0};
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (tile_is_loop(op) && !tile_contains_loop(op) &&
+        (tile_contains_kind(op, OP_WGMMA) || tile_contains_kind(op, OP_MMA)))
+      tile_map_put(pass->arena, &loops, op, op);
+  return loops;
+}
+
+static Feed vector_feed(const Pass *pass, Op *load) {
+  const Type *type = tile_type_with_kind(pass->module, tile_result(load, 0)->type, TYPE_SHARED);
+  LinearMap in_order = tile_linear_identity(tile_index_bits(type));
+  return (Feed){load, NULL, type, tile_layout_shared(pass->module, &in_order)};
+}
+
+// A row of biases or scales is small, but a loop of products would stall on it for a whole trip to memory. It is staged
+// only if that takes one copy, or a few wide ones.
+static bool find_vector_feed(Pass *pass, const FactTable *facts, FitsCopyEngine *fits_copy_engine, Feed *feed) {
+  Access access = tile_access_of(feed->load);
+  if (!tile_is_vector(access.type) || tile_shared_bytes(access.type) < SMALLEST_VECTOR_BYTES)
+    return false;
+  *feed = vector_feed(pass, feed->load);
+  if (fits_copy_engine)
+    return fits_copy_engine(pass, facts, feed);
+  return !tile_why_not_async(facts, feed) &&
+         tile_type_bytes(access.type->element) << tile_access_width(facts, &access).clipped == VECTOR_BYTES;
+}
+
+static bool find_indirect_feed(Pass *pass, const FactTable *facts, Feed *feed) {
+  *feed = tile_indirect_feed(pass, facts, feed->load);
+  return tile_enclosing_loop(feed->load) && tile_feed_bytes(feed) >= SMALLEST_INDIRECT_BYTES &&
+         reaches_product(pass->arena, &(Map){0}, tile_result(feed->load, 0));
+}
+
+Feeds tile_find_feeds(Pass *pass, const FactTable *facts, FitsCopyEngine *fits_copy_engine) {
   Feeds feeds = {0};
+  // Consumers that made copies of their own would have to meet at a barrier on each trip.
+  bool takes_vectors = !tile_contains_kind(pass->entry, OP_WARP_ROLES);
+  Map product_loops = takes_vectors ? find_product_loops(pass) : (Map){0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
     if (!tile_can_feed(op))
       continue;
     const Value *tile = tile_result(op, 0);
     const Value *rounded = fits_copy_engine ? rounded_to_tf32(tile) : NULL;
     Feed feed = {op};
-    if (!find_store(&feed, tile) && !(rounded && find_store(&feed, rounded) && fits_copy_engine(pass, facts, &feed))) {
-      feed = tile_indirect_feed(pass, facts, op);
-      if (!tile_enclosing_loop(op) || tile_feed_bytes(&feed) < SMALLEST_INDIRECT_BYTES ||
-          !reaches_product(pass->arena, &(Map){0}, tile))
-        continue;
-    }
-    VECTOR_PUSH(pass->arena, &feeds, feed);
+    if (find_store(&feed, tile) || (rounded && find_store(&feed, rounded) && fits_copy_engine(pass, facts, &feed)) ||
+        (tile_map_get(&product_loops, tile_op_parent(op)) && find_vector_feed(pass, facts, fits_copy_engine, &feed)) ||
+        find_indirect_feed(pass, facts, &feed))
+      VECTOR_PUSH(pass->arena, &feeds, feed);
   }
   return feeds;
 }

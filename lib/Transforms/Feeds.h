@@ -20,10 +20,11 @@ bool tile_can_feed(const Op *op);
 // A feed whose tile the threads then read from shared memory.
 Feed tile_indirect_feed(const Pass *pass, const FactTable *facts, Op *load);
 
-// Those whose tiles end up in a product. `fits_copy_engine` says whether TMA can make that feed, rounding included; it
-// is NULL if there is no TMA.
-Feeds tile_find_feeds(Pass *pass, const FactTable *facts,
-                      bool (*fits_copy_engine)(const Pass *, const FactTable *, const Feed *));
+// Whether TMA can make the feed, rounding included.
+typedef bool FitsCopyEngine(const Pass *pass, const FactTable *facts, const Feed *feed);
+
+// Those whose tiles end up in a product, and vectors beside one. `fits_copy_engine` is NULL if there is no TMA.
+Feeds tile_find_feeds(Pass *pass, const FactTable *facts, FitsCopyEngine *fits_copy_engine);
 
 int64_t tile_feed_bytes(const Feed *feed);
 // NULL if cp.async can make the feed.

@@ -9,16 +9,21 @@ static bool is_fp8(const Type *element) {
 
 bool tile_fits_tensor_cores(const Type *left, const Type *result) {
   TypeKind kind = left->element->kind;
-  bool has_type =
-      kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || is_fp8(left->element);
+  bool has_type = kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || kind == TYPE_F64 ||
+                  is_fp8(left->element);
   return has_type && result->shape[result->rank - 2] >= MMA_ROWS && result->shape[result->rank - 1] >= MMA_COLUMNS &&
          left->shape[left->rank - 1] * tile_type_bytes(left->element) >= MMA_DEPTH_BYTES;
 }
 
+bool tile_fits_wgmma(const Type *left, const Type *result) {
+  return tile_fits_tensor_cores(left, result) && left->element->kind != TYPE_F64 &&
+         result->shape[result->rank - 2] >= WGMMA_ROWS;
+}
+
 OpKind tile_product_unit(const Target *target, const Type *left, const Type *result) {
-  if (!tile_fits_tensor_cores(left, result))
-    return OP_FMA_PRODUCT;
-  return target->has_wgmma && result->shape[result->rank - 2] >= WGMMA_ROWS ? OP_WGMMA : OP_MMA;
+  if (target->has_wgmma && tile_fits_wgmma(left, result))
+    return OP_WGMMA;
+  return tile_fits_tensor_cores(left, result) ? OP_MMA : OP_FMA_PRODUCT;
 }
 
 bool tile_product_needs_promotion(const Op *product, OpKind unit) {
@@ -27,7 +32,9 @@ bool tile_product_needs_promotion(const Op *product, OpKind unit) {
 }
 
 int64_t tile_product_sums(const Op *product, OpKind unit) {
-  return tile_type_count(tile_result(product, 0)->type) * (tile_product_needs_promotion(product, unit) ? 2 : 1);
+  const Type *result = tile_result(product, 0)->type;
+  bool takes_two = result->element->kind == TYPE_F64 || tile_product_needs_promotion(product, unit);
+  return tile_type_count(result) * (takes_two ? 2 : 1);
 }
 
 Value *tile_rearranged_root(Value *value) {
@@ -60,15 +67,38 @@ LinearMap tile_rearrangement(const Value *operand) {
   return map;
 }
 
+// The operand of an elementwise op or a rearrangement that has data for each element; NULL for other ops.
+static Value *main_operand(const Op *op) {
+  bool keeps_elements =
+      op && (tile_op_has_trait(op, TRAIT_ELEMENTWISE) || op->kind == OP_RESHAPE || op->kind == OP_PERMUTE);
+  for (size_t i = op && op->kind == OP_SELECT; keeps_elements && i < op->operands.count; i++)
+    if (!tile_defined_by(tile_operand(op, i), OP_BROADCAST) && !tile_defined_by(tile_operand(op, i), OP_CONSTANT))
+      return tile_operand(op, i);
+  return NULL;
+}
+
+OperandSource tile_operand_source(Value *operand) {
+  OperandSource source = {operand, tile_linear_identity(tile_index_bits(operand->type))};
+  for (; main_operand(source.tile->op); source.tile = main_operand(source.tile->op)) {
+    if (source.tile->op->kind == OP_PERMUTE) {
+      LinearMap step = tile_permute_map(source.tile->op);
+      source.to_operand = tile_linear_compose(&step, &source.to_operand);
+    }
+  }
+  return source;
+}
+
 int tile_contiguous_dim(const FactTable *facts, Value *operand) {
-  const Op *load = tile_operand_load(operand);
-  if (!load)
-    return -1;
-  Access access = tile_access_of(load);
-  AccessWidth width = tile_access_width(facts, &access);
-  LinearMap map = tile_rearrangement(operand);
-  int dim = tile_dim_of_bit(operand->type, tile_linear_apply(&map, width.contiguous.columns[0]));
-  return width.contiguous.count && dim >= operand->type->rank - 2 ? dim : -1;
+  OperandSource source = tile_operand_source(operand);
+  uint32_t first_bit = 1;
+  if (tile_defined_by(source.tile, OP_LOAD)) {
+    Access access = tile_access_of(source.tile->op);
+    AccessWidth width = tile_access_width(facts, &access);
+    first_bit = width.contiguous.count ? width.contiguous.columns[0] : 0;
+  }
+  first_bit = tile_linear_apply(&source.to_operand, first_bit);
+  int dim = first_bit ? tile_dim_of_bit(operand->type, first_bit) : -1;
+  return dim >= operand->type->rank - 2 ? dim : -1;
 }
 
 // wgmma transposes only 16-bit operands.
@@ -78,6 +108,6 @@ bool tile_can_read_along(OpKind unit, const Type *operand, size_t side, int dim)
 }
 
 bool tile_is_loaded_crosswise(const FactTable *facts, OpKind unit, Value *operand, size_t side) {
-  int dim = tile_contiguous_dim(facts, operand);
+  int dim = tile_operand_load(operand) ? tile_contiguous_dim(facts, operand) : -1;
   return dim >= 0 && !tile_can_read_along(unit, operand->type, side, dim);
 }

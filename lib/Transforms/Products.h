@@ -11,13 +11,14 @@ static inline bool tile_is_product(const Op *op) {
 }
 
 bool tile_fits_tensor_cores(const Type *left, const Type *result);
+bool tile_fits_wgmma(const Type *left, const Type *result);
 // The best of OP_WGMMA, OP_MMA and OP_FMA_PRODUCT that can multiply `left` into `result`.
 OpKind tile_product_unit(const Target *target, const Type *left, const Type *result);
 
 // Whether a product is summed in a fresh accumulator, because wgmma adds fp8 products at reduced precision.
 bool tile_product_needs_promotion(const Op *product, OpKind unit);
 
-// How many sums a product holds in registers.
+// How many registers the sums of a product take, over all threads.
 int64_t tile_product_sums(const Op *product, OpKind unit);
 
 // The tile of which `value` is a reshape or a permutation.
@@ -27,8 +28,16 @@ Op *tile_operand_load(Value *operand);
 // From the index of the operand's root to its own.
 LinearMap tile_rearrangement(const Value *operand);
 
+// The tile from which an operand is made, element by element, and the map from that tile's index to the operand's.
+typedef struct {
+  Value *tile;
+  LinearMap to_operand;
+} OperandSource;
+
+OperandSource tile_operand_source(Value *operand);
+
 int tile_depth_dim(const Type *operand, size_t side);
-// The dimension of the matrix that is contiguous in global memory, or -1.
+// The dimension of the matrix along which its source is contiguous, in global memory or in registers; or -1.
 int tile_contiguous_dim(const FactTable *facts, Value *operand);
 bool tile_can_read_along(OpKind unit, const Type *operand, size_t side, int dim);
 // Whether the unit cannot read the operand from shared memory in the order in which it is loaded.

@@ -2,11 +2,15 @@
 //
 // An operand in shared memory is a buffer that holds the tile as it was made, and a view that applies any reshapes and
 // permutations: those cost nothing, and one buffer serves every product that uses the tile.
+#include "Analysis/Slice.h"
 #include "Layout/Hardware.h"
+#include "Transforms/LayoutRules.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Pieces.h"
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
+
+enum { MOST_DECODED_PER_THREAD = 64 };
 
 typedef struct {
   Pass *pass;
@@ -50,6 +54,12 @@ static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
   return buffer;
 }
 
+// ldmatrix neither moves f64 nor transposes tf32.
+static bool is_read_by_elements(OpKind unit, const Type *operand, size_t side, int inner) {
+  int bytes = tile_type_bytes(operand->element);
+  return unit == OP_MMA && (bytes == 8 || (bytes == 4 && inner != tile_depth_dim(operand, side)));
+}
+
 static Value *place_operand(Selector *selector, Value *operand, size_t side) {
   if (!goes_to_shared(selector, operand, side))
     return operand;
@@ -58,7 +68,9 @@ static Value *place_operand(Selector *selector, Value *operand, size_t side) {
   inner = inner >= 0 ? inner : operand->type->rank - 1;
   if (!tile_can_read_along(selector->unit, operand->type, side, inner))
     inner = tile_depth_dim(operand->type, side);
-  const Layout *layout = tile_layout_swizzled(module, operand->type, inner);
+  const Layout *layout = is_read_by_elements(selector->unit, operand->type, side, inner)
+                             ? tile_layout_swizzled_by_pairs(module, operand->type, inner)
+                             : tile_layout_swizzled(module, operand->type, inner);
 
   Value *root = tile_rearranged_root(operand);
   // Threads that fetch the elements themselves can also round them to tf32.
@@ -99,13 +111,40 @@ static Value *transpose(Builder *builder, Value *matrix) {
   return tile_build_permute(builder, matrix, matrix->type->rank == 2 ? (int64_t[]){1, 0} : (int64_t[]){0, 2, 1});
 }
 
-// Only the left operand can come from registers, where any order will do. So a right operand in the wrong order takes
-// its place, and the transpose of the result is computed.
+static bool is_computed_from_loads(Arena *arena, Value *operand) {
+  Slice slice = {arena, .skip_tokens = true, .skip_control = true};
+  tile_slice_add_value(&slice, operand);
+  bool has_load = false;
+  for (size_t i = 0; i < slice.ops.count; i++) {
+    if (tile_is_product(slice.ops.items[i]) || tile_is_selected_product(slice.ops.items[i]))
+      return false;
+    has_load |= slice.ops.items[i]->kind == OP_LOAD;
+  }
+  return has_load && !tile_operand_load(operand);
+}
+
+// Weights that are dequantised on each trip, for a product that only adds to a sum.
+static bool is_decoded_for_sum(Selector *selector, Value *right) {
+  const Use *use = tile_only_use(tile_result(selector->op, 0));
+  int64_t most = tile_planned(selector->pass, ATTR_WARPS) * WARP_SIZE * MOST_DECODED_PER_THREAD;
+  return use && use->user->kind == OP_CONTINUE && !is_invariant(selector, right) &&
+         tile_type_count(right->type) <= most && is_computed_from_loads(selector->pass->arena, right);
+}
+
+// Only the left operand can come from registers, where any order will do. So a right operand that is in the wrong
+// order, or in registers anyway, takes its place, and the transpose of the result is computed.
+static bool is_better_swapped(Selector *selector, Value *left, Value *right) {
+  if (selector->unit == OP_FMA_PRODUCT ||
+      right->type->shape[right->type->rank - 1] < (selector->unit == OP_WGMMA ? WGMMA_ROWS : MMA_ROWS) ||
+      tile_is_loaded_crosswise(&selector->facts, selector->unit, left, PRODUCT_LEFT))
+    return false;
+  return tile_is_loaded_crosswise(&selector->facts, selector->unit, right, PRODUCT_RIGHT) ||
+         (tile_operand_load(left) && is_decoded_for_sum(selector, right));
+}
+
 static Value *multiply_oriented(Selector *selector, Value *left, Value *right, Value *accumulator) {
   Builder *builder = &selector->builder;
-  if (!tile_is_loaded_crosswise(&selector->facts, selector->unit, right, PRODUCT_RIGHT) ||
-      tile_is_loaded_crosswise(&selector->facts, selector->unit, left, PRODUCT_LEFT) ||
-      right->type->shape[right->type->rank - 1] < WGMMA_ROWS)
+  if (!is_better_swapped(selector, left, right))
     return issue(selector, left, right, accumulator, false);
   Value *new_left = transpose(builder, right);
   Value *new_right = transpose(builder, left);
@@ -156,7 +195,7 @@ static void select_product(Selector *selector, Op *op) {
   selector->unit = tile_product_unit(selector->pass->target, left->type, accumulator->type);
   if (selector->unit == OP_FMA_PRODUCT)
     tile_remark(op, TILE_SEVERITY_MISSED, "NoTensorCores",
-                "this product uses FMA: tensor cores need 16 rows, 8 columns and 32 bytes of K, and no f32 or f64");
+                "this product uses FMA: tensor cores need 16 rows, 8 columns and 32 bytes of K, and no f32");
   if (selector->unit == OP_MMA && op->kind == OP_MMAF && tile_type_bits(left->type->element) == 8 &&
       !selector->pass->target->has_fp8) {
     left = tile_build_float_cast(builder, left, TYPE_F16);

@@ -73,8 +73,8 @@ static bool fits_its_instruction(const Op *op) {
   Type left = *tile_operand(op, PRODUCT_LEFT)->type;
   if (left.element->kind == TYPE_F32) // threads round it as they fetch it
     left.element = tile_type_simple(op->module, TYPE_TF32);
-  return tile_fits_tensor_cores(&left, result) &&
-         (op->kind == OP_MMA || (result->shape[result->rank - 2] >= WGMMA_ROWS && warps >= WARPGROUP_WARPS));
+  return op->kind == OP_MMA ? tile_fits_tensor_cores(&left, result)
+                            : tile_fits_wgmma(&left, result) && warps >= WARPGROUP_WARPS;
 }
 
 TileStatus tile_check_stage(const Op *entry, const char *pass, Stages after, Stages before) {

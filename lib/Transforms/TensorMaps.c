@@ -53,7 +53,7 @@ const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const Fee
   if (!tile_is_uniform(access.base->type) || (access.mask && !tile_is_uniform(access.mask->type)) ||
       !has_one_axis_per_dim(&access))
     return "it is not a box of a tensor of at most 5 dimensions";
-  if (!tile_shared_box(feed->type, feed->layout, &box) ||
+  if (tile_type_count(feed->type) < WARP_SIZE || !tile_shared_box(feed->type, feed->layout, &box) ||
       1 << (box.box_bits + element_bits) < box.line_bytes * SWIZZLE_PERIOD_LINES)
     return "its tile is too narrow";
   if (tile_facts(facts, access.base).zeros < ALIGNMENT_BITS)

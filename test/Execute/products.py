@@ -24,6 +24,10 @@ def float_products(shape):
         a, b, c = operands(shape, element, accumulator)
         yield Check(f"mmaf {element} {accumulator} {shape}", "%r = mmaf %a, %b, %c : $a, $b, $c",
                     {"a": a, "b": b, "c": c}, {"r": array(wide(a) @ wide(b) + wide(c), accumulator)})
+    a, b, c = operands(shape, "f64", "f64")
+    a *= 1 + 2**-40  # any narrower type loses the difference
+    yield Check(f"mmaf fine f64 {shape}", "%r = mmaf %a, %b, %c : $a, $b, $c", {"a": a, "b": b, "c": c},
+                {"r": a @ b + c})
     a, b, c = operands(shape, "f32", "f32")
     left, right = tile(a.shape, "tf32"), tile(b.shape, "tf32")
     fine = a * np.float32(1 + 2**-12)  # tf32 loses the difference, and f32 must not

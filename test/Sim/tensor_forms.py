@@ -148,6 +148,25 @@ st.global.v2.b64 [%x0], {%x3, %x4};"""
     return Form("mma_f64", kernel(32, 16, body), as_bytes(a, b, c), as_bytes(encode(product + addend, "f64")))
 
 
+def tall_mma_f64():
+    """Two products of eight rows, with the same B."""
+    a, b, c, product, addend = product_operands("tall_mma_f64", ("f64",) * 3, 16, 8, 4)
+    body = """.reg .b64 %left<2>, %sum<4>;
+mad.wide.u32 %x0, %t, 8, %in;
+ld.global.b64 %left0, [%x0];
+ld.global.b64 %left1, [%x0+256];
+ld.global.b64 %x1, [%x0+512];
+mad.wide.u32 %x0, %t, 16, %in;
+ld.global.v2.b64 {%sum0, %sum1}, [%x0+768];
+ld.global.v2.b64 {%sum2, %sum3}, [%x0+1280];
+mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64
+  {%sum0, %sum1, %sum2, %sum3}, {%left0, %left1}, {%x1}, {%sum0, %sum1, %sum2, %sum3};
+mad.wide.u32 %x0, %t, 16, %out;
+st.global.v2.b64 [%x0], {%sum0, %sum1};
+st.global.v2.b64 [%x0+512], {%sum2, %sum3};"""
+    return Form("tall_mma_f64", kernel(32, 16, body), as_bytes(a, b, c), as_bytes(encode(product + addend, "f64")))
+
+
 def async_copy(cache, size, wait):
     """Lane t copies to the place of lane 31 - t, and reads t % (size + 1) bytes."""
     name = f"cp_async_{cache}{size}_{wait}"
@@ -426,6 +445,7 @@ def forms():
     yield mma(4, "f32", "tf32", "tf32")
     yield mma(16, "s32", "u8", "s8")
     yield mma_f64()
+    yield tall_mma_f64()
     for choice in ("ca", 4, "group"), ("ca", 8, "all"), ("ca", 16, "arrive"), ("cg", 16, "noinc"):
         yield async_copy(*choice)
     yield from tensor_copies()

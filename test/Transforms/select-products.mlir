@@ -46,6 +46,31 @@ cuda_tile.module @m {
     %product = mmai %x, %x, %zeros signed unsigned : tile<32x32xi8>, tile<32x32xi8>, tile<32x32xi32>
   }
 
+  // CHECK-LABEL: @doubles
+  // CHECK: tile.mma {{.*}} : tile<64x64xf64>
+  entry @doubles() {
+    %x = constant <f64: 1.0> : tile<64x64xf64>
+    %product = mmaf %x, %x, %x : tile<64x64xf64>, tile<64x64xf64>, tile<64x64xf64>
+  }
+
+  // Weights that are decoded on each trip stay in registers, as the left operand of the transposed product.
+  // CHECK-LABEL: @decoded
+  // CHECK: %[[LEFT:.*]] = permute %weights [1, 0]
+  // CHECK: %[[SUM:.*]] = permute %sum [1, 0]
+  // CHECK: tile.{{(wg)?}}mma %[[LEFT]], %{{.*}}, %[[SUM]]
+  entry @decoded(%p: tile<ptr<f16>>, %n: tile<i32>) {
+    %tensor = make_tensor_view %p, shape = [256, 256], strides = [256, 1] : !tensor
+    %tiles = make_partition_view %tensor : !tiles
+    %zeros = constant <f32: 0.0> : !sum
+    %total = for %k in (%n to %n, step %n) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
+      %x, %t = load_view_tko weak %tiles[%n, %k] : !tiles, tile<i32> -> !half, token
+      %coded, %u = load_view_tko weak %tiles[%k, %n] : !tiles, tile<i32> -> !half, token
+      %weights = negf %coded : !half
+      %next = mmaf %x, %weights, %sum : !half, !half, !sum
+      continue %next : !sum
+    }
+  }
+
   // f32 is never rounded to tf32 unasked.
   // CHECK-LABEL: @no_tensor_cores
   // CHECK: tile.fma_product {{.*}} : tile<64x64xf32>
