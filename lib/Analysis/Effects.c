@@ -1,6 +1,7 @@
 #include "Analysis/Effects.h"
 
 #include "IR/Builder.h"
+#include "IR/Schedule.h"
 
 bool tile_has_effect(const Op *op) {
   return tile_op_has_trait(op, TRAIT_WRITES) || tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK;
@@ -59,4 +60,31 @@ bool tile_token_precedes_effect(Arena *arena, Value *token) {
     }
   }
   return false;
+}
+
+static bool repeats_itself(const Op *access, const Op *loop) {
+  for (size_t i = 0; i < access->operands.count; i++) {
+    const Value *operand = tile_operand(access, i);
+    if (operand && operand->type->kind != TYPE_TOKEN && tile_is_defined_inside(operand, loop))
+      return false;
+  }
+  return true;
+}
+
+static bool is_poll(const Op *op) {
+  if (op->kind != OP_ATOMIC)
+    return op->kind == OP_LOAD && tile_has_effect(op);
+  return tile_operand(op, ACCESS_OTHER) || tile_op_integer(op, ATTR_MODE) == ATOMIC_XCHG ||
+         tile_is_constant(tile_operand(op, ACCESS_DATA), 0);
+}
+
+bool tile_only_polls(const Op *loop) {
+  bool polls = false;
+  FOR_EACH_NESTED_OP (op, loop) {
+    if (is_poll(op) && repeats_itself(op, loop))
+      polls = true;
+    else if (tile_is_loop(op) || (op->kind != OP_BARRIER && tile_op_has_trait(op, TRAIT_READS | TRAIT_WRITES)))
+      return false;
+  }
+  return polls;
 }

@@ -179,10 +179,11 @@ static Facts compared(const Op *op, Facts a, Facts b, Facts facts) {
 }
 
 static Facts divided(const Op *op, Facts a, Facts b, Facts facts) {
+  uint32_t between = bits_between_multiples(a, b, width_of(tile_operand(op, 0)->type));
+  if (op->kind == OP_DIVI && b.low > 0 && tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEGATIVE_INF)
+    facts.known |= between;
   if (a.low < 0 || b.low < 0)
     return facts;
-  int width = width_of(tile_operand(op, 0)->type);
-  uint32_t between = bits_between_multiples(a, b, width);
   if (op->kind == OP_REMI) {
     facts = tile_facts_forget(a, ~between);
     facts.zeros = (int)smaller(facts.zeros, only_constancy(b).zeros);

@@ -33,8 +33,6 @@ const Layout *tile_layout_reindex(Module *module, const Layout *layout, const Li
   return tile_layout_distribute(module, &threads, map->count);
 }
 
-enum { LANE_BITS_OF_A_LINE = 3 };
-
 static bool can_keep_warps(const LinearMap *order, int vector_bits, const LinearMap *warps) {
   uint32_t reach = tile_linear_reach(warps);
   uint32_t line = tile_linear_apply(order, (uint32_t)low_mask(vector_bits + LANE_BITS_OF_A_LINE));

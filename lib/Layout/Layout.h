@@ -15,6 +15,7 @@
 
 #include "IR/IndexBits.h"
 
+enum { LANE_BITS_OF_A_LINE = 3 }; // with 16 bytes to a lane
 enum { WARP_SIZE = 1 << LANE_BITS, WARPGROUP_WARPS = 4 };
 
 // NULL for a tile of one element, which has no layout.

@@ -10,6 +10,25 @@ static Reg clamped_bound(Emitter *e, Reg position, int64_t extent) {
   return emit_resize(e, emit_clamp(e, position, 0, extent), e->i32, false);
 }
 
+// How many of the axis's coordinates lie below its size, or any greater number that fits 31 bits.
+static Reg end_of_axis(Lowering *l, const Axis *axis, int64_t extent) {
+  Emitter *e = l->e;
+  Reg start = lower_scalar(l, axis->start);
+  Reg size = lower_scalar(l, axis->size);
+  Facts starts = tile_facts(&l->facts, axis->start);
+  Facts sizes = tile_facts(&l->facts, axis->size);
+  if (sizes.low < 0 || sizes.high > INT32_MAX || (starts.low < 0 && extent > 1))
+    return clamped_bound(e, emit_binary(e, LLVMSub, size, start), extent);
+  Reg narrow_start = emit_resize(e, start, e->i32, false);
+  Reg narrow_size = emit_resize(e, size, e->i32, false);
+  Reg starts_inside = starts.low >= INT32_MIN && starts.high <= INT32_MAX
+                          ? emit_compare(e, LLVMIntULT, narrow_start, narrow_size)
+                          : emit_compare(e, LLVMIntULT, start, size);
+  if (extent == 1)
+    return emit_resize(e, starts_inside, e->i32, false);
+  return emit_select(e, starts_inside, emit_binary(e, LLVMSub, narrow_size, narrow_start), emit_i32(e, 0));
+}
+
 static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
   Lowering *l = addresses->l;
   Emitter *e = l->e;
@@ -23,14 +42,14 @@ static AxisPlace place_axis(Addresses *addresses, const Axis *axis) {
   int64_t extent = extent_of(&addresses->access, axis);
   Facts starts = tile_facts(&l->facts, axis->start);
   if (starts.high > INT64_MAX - extent || starts.high + extent > tile_facts(&l->facts, axis->size).low)
-    place.end = clamped_bound(e, emit_binary(e, LLVMSub, lower_scalar(l, axis->size), start), extent);
+    place.end = end_of_axis(l, axis, extent);
   if (starts.low < 0)
     place.first = clamped_bound(e, emit_binary(e, LLVMSub, emit_i64(e, 0), start), extent);
   return place;
 }
 
 Addresses lower_addresses(Lowering *l, const Op *op, const Layout *layout) {
-  Addresses addresses = {l, tile_access_of(op), .layout = layout, .offset = emit_i64(l->e, 0)};
+  Addresses addresses = {l, op, tile_access_of(op), .layout = layout, .offset = emit_i64(l->e, 0)};
   addresses.width = tile_access_width(&l->facts, &addresses.access);
   addresses.element = lower_element_type(l, addresses.access.type->element);
   for (int i = 0; i < addresses.access.axis_count; i++)
@@ -77,8 +96,8 @@ Reg lower_is_valid(const Addresses *addresses, uint32_t index) {
     const AxisPlace *place = &addresses->axes[i];
     uint32_t coordinate = gather_bits(index, tile_axis_bits(&addresses->access, &addresses->access.axes[i]));
     if (place->end)
-      valid =
-          emit_both(e, valid, emit_compare(e, LLVMIntSLT, place->own, emit_with(e, LLVMSub, place->end, coordinate)));
+      valid = emit_both(e, valid,
+                        emit_compare_with(e, LLVMIntSGT, emit_binary(e, LLVMSub, place->end, place->own), coordinate));
     if (place->first)
       valid =
           emit_both(e, valid, emit_compare(e, LLVMIntSGE, place->own, emit_with(e, LLVMSub, place->first, coordinate)));
@@ -103,4 +122,32 @@ Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors) 
     cuts = emit_binary(e, LLVMOr, cuts, emit_with(e, LLVMAnd, edges, (int64_t)low_mask(log2_floor(along) + 1)));
   }
   return emit_compare_with(e, LLVMIntEQ, cuts, 0);
+}
+
+uint32_t lower_vector_index(const Vectors *vectors, size_t vector, size_t element) {
+  return vectors->first | scatter_bits((uint32_t)vector, vectors->apart) |
+         tile_linear_apply(&vectors->together, (uint32_t)element);
+}
+
+Regs lower_data_words(const Addresses *addresses, const Vectors *vectors, size_t vector) {
+  Reg elements[VECTOR_BYTES];
+  for (size_t i = 0; i < vectors->size; i++)
+    elements[i] = addresses->access.data
+                      ? lower_side_element(addresses, addresses->access.data, lower_vector_index(vectors, vector, i))
+                      : LLVMConstNull(addresses->element);
+  return emit_pack(addresses->l->e, (Regs){elements, vectors->size});
+}
+
+// The results are packed into words while the two paths meet.
+Regs lower_move_widely(const Addresses *addresses, MoveVectors *move) {
+  Emitter *e = addresses->l->e;
+  Vectors wide = lower_vectors(addresses, addresses->width.aligned);
+  Vectors narrow = lower_vectors(addresses, addresses->width.bounded);
+  if (wide.size == narrow.size)
+    return move(addresses, &wide);
+  Choice choice = emit_choice(e, lower_vectors_are_whole(addresses, &wide));
+  Regs moved = move(addresses, &wide);
+  emit_else(e, &choice, emit_pack(e, moved));
+  Regs words = emit_end_choice(e, &choice, emit_pack(e, move(addresses, &narrow)));
+  return emit_unpack(e, words, addresses->element, moved.count);
 }

@@ -6,11 +6,12 @@
 typedef struct {
   Reg byte_stride;
   Reg own;        // the thread's first coordinate
-  Reg end, first; // the coordinates in bounds; NULL where there is no such bound
+  Reg end, first; // the coordinates in bounds, which may pass the tile's; NULL where there is no such bound
 } AxisPlace;
 
 typedef struct {
   Lowering *l;
+  const Op *op;
   Access access;
   AccessWidth width;
   const Layout *layout;
@@ -38,3 +39,12 @@ Reg lower_is_valid(const Addresses *addresses, uint32_t index);
 Reg lower_side_element(const Addresses *addresses, const Value *operand, uint32_t index);
 // Whether, in this block, bounds cut none of the vectors in two.
 Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors);
+
+uint32_t lower_vector_index(const Vectors *vectors, size_t vector, size_t element);
+// The packed elements of the access's data in one vector; zeros if it has none.
+Regs lower_data_words(const Addresses *addresses, const Vectors *vectors, size_t vector);
+
+// Moves the widest vectors, and returns what `move` does. Where a bound may cut one, a test for the whole block chooses
+// between those and narrower ones.
+typedef Regs MoveVectors(const Addresses *addresses, const Vectors *vectors);
+Regs lower_move_widely(const Addresses *addresses, MoveVectors *move);

@@ -1,6 +1,8 @@
 // Accesses that other blocks may synchronise with: atomics, and loads and stores that are not weak. They go element by
-// element. An element that several threads hold is accessed by the first, which shares what it got.
+// element, but for sums of floats. An element that several threads hold is accessed by the first, which shares what it
+// got.
 #include "Lowering/Addresses.h"
+#include "Transforms/LayoutRules.h"
 
 static const char *scope_of(const Op *op) {
   static const char *const scopes[] = {[SCOPE_BLOCK] = "cta", [SCOPE_DEVICE] = "gpu", [SCOPE_SYSTEM] = "sys"};
@@ -18,6 +20,19 @@ static const char *operation_of(Emitter *e, const Op *op, const Access *access) 
   return tile_format(e->arena, "%s%d", access->other ? "cas.b" : operations[tile_op_integer(op, ATTR_MODE)], bits);
 }
 
+// One fence on either side costs far less than an ordered access for each element.
+static bool uses_fences(const Addresses *addresses) {
+  return tile_layout_register_count(addresses->layout) > 1;
+}
+
+static bool acquires(const Op *op) {
+  return tile_op_integer(op, ATTR_ORDER) == ORDER_ACQUIRE || tile_op_integer(op, ATTR_ORDER) == ORDER_ACQ_REL;
+}
+
+static bool needs_old_value(const Op *op, const Access *access) {
+  return tile_result(op, 0)->uses || access->other || tile_op_integer(op, ATTR_MODE) == ATOMIC_XCHG || acquires(op);
+}
+
 // $0 is the old value, $2 the guard, $3 the address, $4 the data and $5 the expected value.
 static const char *instruction_of(Lowering *l, const Op *op, const Access *access, MemoryOrder order) {
   static const char *const orders[] = {"", "relaxed", "acquire", "release", "acq_rel"};
@@ -33,10 +48,7 @@ static const char *instruction_of(Lowering *l, const Op *op, const Access *acces
                        "setp.ne.b16 again, $0, seen; @again bra AGAIN; DONE: }",
                        how);
   const char *operation = operation_of(l->e, op, access);
-  MemoryOrder asked = (MemoryOrder)tile_op_integer(op, ATTR_ORDER);
-  bool needs_old = tile_result(op, 0)->uses || access->other || tile_op_integer(op, ATTR_MODE) == ATOMIC_XCHG ||
-                   asked == ORDER_ACQUIRE || asked == ORDER_ACQ_REL;
-  if (!needs_old)
+  if (!needs_old_value(op, access))
     return tile_format(arena, "@$2 red.%s.%s [$3], $4;", how, operation);
   return tile_format(arena, "@$2 atom.%s.%s $0, [$3], %s$4;", how, operation, access->other ? "$5, " : "");
 }
@@ -60,22 +72,64 @@ static Reg access_element(const Addresses *addresses, const char *code, uint32_t
   return LLVMTypeOf(old) == addresses->element ? old : emit_unpack(e, REGS(old), addresses->element, 1).items[0];
 }
 
+// The words that are added give way to the old ones. Their tied inputs, the guard and the address follow.
+static const char *vector_instruction_of(const Addresses *addresses, size_t words, int64_t offset) {
+  static const char *const types[] = {[TYPE_F16] = "f16x2", [TYPE_BF16] = "bf16x2", [TYPE_F32] = "f32"};
+  Emitter *e = addresses->l->e;
+  TypeKind kind = addresses->access.type->element->kind;
+  const char *how =
+      tile_format(e->arena, "relaxed.%s.global.add%s%s.%s", scope_of(addresses->op), kind == TYPE_F32 ? "" : ".noftz",
+                  words > 1 ? tile_format(e->arena, ".v%zu", words) : "", types[kind]);
+  const char *data = emit_operand_list(e, 0, words, false);
+  const char *address = tile_format(e->arena, "[$%zu+%lld]", 2 * words + 1, (long long)offset);
+  if (needs_old_value(addresses->op, &addresses->access))
+    return tile_format(e->arena, "@$%zu atom.%s %s, %s, %s;", 2 * words, how, data, address, data);
+  return tile_format(e->arena, "@$%zu red.%s %s, %s;", 2 * words, how, address, data);
+}
+
+// Each element is still added atomically on its own.
+static Regs add_vector(const Addresses *addresses, const Vectors *vectors, size_t vector, Reg is_first) {
+  Emitter *e = addresses->l->e;
+  Regs words = lower_data_words(addresses, vectors, vector);
+  Reg runs = emit_both(e, is_first, lower_is_valid(addresses, lower_vector_index(vectors, vector, 0)));
+  int64_t constant = 0;
+  Reg address = lower_address(addresses, lower_vector_index(vectors, vector, 0), &constant);
+  Regs inputs = words;
+  VECTOR_PUSH(e->arena, &inputs, runs ? runs : emit_integer(e->i1, 1));
+  VECTOR_PUSH(e->arena, &inputs, address);
+  const char *code = vector_instruction_of(addresses, words.count, constant);
+  Regs old = emit_assembly(e, (Assembly){code, inputs, e->i32, words.count, true});
+  return emit_unpack(e, old, addresses->element, vectors->size);
+}
+
+static Regs access_vectors(const Addresses *addresses, const Vectors *vectors) {
+  Lowering *l = addresses->l;
+  MemoryOrder order = uses_fences(addresses) ? ORDER_RELAXED : (MemoryOrder)tile_op_integer(addresses->op, ATTR_ORDER);
+  const char *code = instruction_of(l, addresses->op, &addresses->access, order);
+  uint32_t held = tile_layout_register_bits(addresses->layout);
+  Reg is_first = lower_is_first_replica(l, addresses->layout);
+  Regs results = emit_new_regs(l->e, vectors->count * vectors->size);
+  for (size_t vector = 0; vector < vectors->count; vector++) {
+    Regs old = vectors->size > 1
+                   ? add_vector(addresses, vectors, vector, is_first)
+                   : REGS(access_element(addresses, code, lower_vector_index(vectors, vector, 0), is_first));
+    for (size_t i = 0; i < old.count; i++)
+      results.items[gather_bits(lower_vector_index(vectors, vector, i), held)] = old.items[i];
+  }
+  return results;
+}
+
 void lower_atomic(Lowering *l, const Op *op) {
   const Value *tile = op->kind == OP_STORE ? tile_operand(op, ACCESS_DATA) : tile_result(op, 0);
   const Layout *layout = tile_value_layout(tile);
   Addresses addresses = lower_addresses(l, op, layout);
-  Regs results = emit_new_regs(l->e, tile_layout_register_count(layout));
-  // One fence on either side costs far less than an ordered access for each element.
+  if (!tile_moves_vectors(l->target, op))
+    addresses.width = (AccessWidth){0};
   MemoryOrder order = (MemoryOrder)tile_op_integer(op, ATTR_ORDER);
-  bool uses_fences = results.count > 1;
-  const char *code = instruction_of(l, op, &addresses.access, uses_fences ? ORDER_RELAXED : order);
-  Reg is_first = lower_is_first_replica(l, layout);
-  if (uses_fences && (order == ORDER_RELEASE || order == ORDER_ACQ_REL))
+  if (uses_fences(&addresses) && (order == ORDER_RELEASE || order == ORDER_ACQ_REL))
     emit_ptx(l->e, NULL, NO_REGS, "fence.acq_rel.%s;", scope_of(op));
-  for (size_t i = 0; i < results.count; i++)
-    results.items[i] =
-        access_element(&addresses, code, scatter_bits((uint32_t)i, tile_layout_register_bits(layout)), is_first);
-  if (uses_fences && (order == ORDER_ACQUIRE || order == ORDER_ACQ_REL))
+  Regs results = lower_move_widely(&addresses, access_vectors);
+  if (uses_fences(&addresses) && acquires(op))
     emit_ptx(l->e, NULL, NO_REGS, "fence.acq_rel.%s;", scope_of(op));
   if (op->kind != OP_STORE && tile->uses)
     lower_bind(l, tile,

@@ -1,5 +1,6 @@
 // Loops, branches and warp roles. Every thread of a role takes the same path, since conditions are scalars.
 #include "Analysis/ControlFlow.h"
+#include "Analysis/Effects.h"
 #include "IR/Trace.h"
 #include "Lowering/Lowering.h"
 
@@ -12,6 +13,7 @@ typedef struct {
 
 typedef struct {
   Join start, end;
+  Reg pause; // the variable that holds a polling loop's next pause
 } Joins;
 
 static bool travels_packed(const Value *value) {
@@ -93,6 +95,17 @@ static Reg next_induction_value(Lowering *l, const Op *loop) {
                      upper);
 }
 
+// Hundreds of blocks that poll at full speed hold up the one that they wait for. Each pause is twice the last, so a
+// short wait stays short.
+enum { FIRST_PAUSE_NS = 32, LONGEST_PAUSE_NS = 4096 };
+
+static void pause_polling(Emitter *e, Reg variable) {
+  Reg pause = LLVMBuildLoad2(e->builder, e->i32, variable, "");
+  emit_ptx(e, NULL, REGS(pause), "nanosleep.u32 $0;");
+  Reg doubled = emit_add(e, pause, pause);
+  LLVMBuildStore(e->builder, emit_intrinsic(e, "llvm.umin", REGS(doubled, emit_i32(e, LONGEST_PAUSE_NS))), variable);
+}
+
 void lower_jump(Lowering *l, const Op *op) {
   const Op *target = tile_exit_target(op);
   if (op->kind == OP_RETURN || target->kind == OP_WARP_ROLES) {
@@ -100,6 +113,8 @@ void lower_jump(Lowering *l, const Op *op) {
     return;
   }
   const Joins *joins = tile_map_get(&l->joins, target);
+  if (joins->pause && op->kind == OP_CONTINUE)
+    pause_polling(l->e, joins->pause);
   if (target->kind == OP_FOR)
     emit_incoming(l->e, joins->start.phis[0].items[0], next_induction_value(l, target));
   jump(l, op->kind == OP_CONTINUE ? &joins->start : &joins->end, op, op->operands.count);
@@ -149,6 +164,10 @@ void lower_loop(Lowering *l, const Op *op) {
   Joins *joins = joins_for(l, op);
   joins->start = open_join(l, tile_region(op, 0)->arguments);
   joins->end = open_join(l, op->results);
+  if (tile_only_polls(op)) {
+    joins->pause = emit_variable(l->e, l->e->i32);
+    LLVMBuildStore(l->e->builder, emit_i32(l->e, FIRST_PAUSE_NS), joins->pause);
+  }
   jump(l, &joins->start, op, op->operands.count);
   enter(l, &joins->start);
   lower_region(l, tile_region(op, 0));

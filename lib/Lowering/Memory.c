@@ -1,14 +1,6 @@
-// Weak loads, stores and copies, as predicated vectors. Where a bound may cut a vector, a test for the whole block
-// chooses between vectors and narrower accesses.
+// Weak loads, stores and copies, as predicated vectors.
 #include "Layout/Conversion.h"
 #include "Lowering/Addresses.h"
-
-enum { MOST_ELEMENTS = 16 };
-
-static uint32_t index_of(const Vectors *vectors, size_t vector, size_t element) {
-  return vectors->first | scatter_bits((uint32_t)vector, vectors->apart) |
-         tile_linear_apply(&vectors->together, (uint32_t)element);
-}
 
 // Adds the predicate to the inputs, and returns the guard of an instruction with that many outputs.
 static const char *guard(Emitter *e, Regs *inputs, size_t outputs, Reg predicate) {
@@ -16,16 +8,6 @@ static const char *guard(Emitter *e, Regs *inputs, size_t outputs, Reg predicate
     return "";
   VECTOR_PUSH(e->arena, inputs, predicate);
   return tile_format(e->arena, "@$%zu ", outputs + inputs->count - 1);
-}
-
-// The packed elements of the access's data in one vector; zeros if it has none.
-static Regs data_words(const Addresses *addresses, const Vectors *vectors, size_t vector) {
-  Reg elements[MOST_ELEMENTS];
-  for (size_t i = 0; i < vectors->size; i++)
-    elements[i] = addresses->access.data
-                      ? lower_side_element(addresses, addresses->access.data, index_of(vectors, vector, i))
-                      : LLVMConstNull(addresses->element);
-  return emit_pack(addresses->l->e, (Regs){elements, vectors->size});
 }
 
 // Instructions that give the outputs these values, or NULL unless all are constants.
@@ -44,12 +26,12 @@ static const char *presets(Emitter *e, Regs words) {
 // again in every later block.
 static Regs load_vector(const Addresses *addresses, const Vectors *vectors, size_t vector) {
   Emitter *e = addresses->l->e;
-  Regs padding = data_words(addresses, vectors, vector);
-  Reg valid = lower_is_valid(addresses, index_of(vectors, vector, 0));
+  Regs padding = lower_data_words(addresses, vectors, vector);
+  Reg valid = lower_is_valid(addresses, lower_vector_index(vectors, vector, 0));
   const char *preset = valid ? presets(e, padding) : "";
   Regs inputs = preset ? NO_REGS : padding;
   int64_t constant = 0;
-  VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, index_of(vectors, vector, 0), &constant));
+  VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, lower_vector_index(vectors, vector, 0), &constant));
   size_t address = padding.count + inputs.count - 1;
   const char *guarded = guard(e, &inputs, padding.count, valid);
   const char *code = tile_format(e->arena, "%s%sld.global%s %s, [$%zu+%lld];", preset ? preset : "", guarded,
@@ -59,13 +41,32 @@ static Regs load_vector(const Addresses *addresses, const Vectors *vectors, size
   return emit_unpack(e, words, addresses->element, vectors->size);
 }
 
+// The index bits along which a gather reads the same again, as when a group of elements shares one scale.
+static uint32_t repeating_bits(const Addresses *addresses) {
+  const Access *access = &addresses->access;
+  const Value *sides[] = {access->base, access->mask, access->data};
+  uint32_t bits = UINT32_MAX;
+  for (int i = 0; i < access->axis_count; i++)
+    bits &= ~tile_axis_bits(access, &access->axes[i]);
+  for (size_t i = 0; i < COUNT_OF(sides) && bits; i++) {
+    if (!sides[i] || tile_is_uniform(sides[i]->type))
+      continue;
+    Facts facts = tile_facts(&addresses->l->facts, sides[i]);
+    facts = tile_facts_broadcast(&facts, sides[i]->type, access->type);
+    bits &= tile_facts_constant_bits(&facts);
+  }
+  return bits;
+}
+
 static Regs load_vectors(const Addresses *addresses, const Vectors *vectors) {
   uint32_t held = tile_layout_register_bits(addresses->layout);
+  uint32_t repeating = gather_bits(repeating_bits(addresses), vectors->apart);
   Regs results = emit_new_regs(addresses->l->e, vectors->count * vectors->size);
+  Regs *loaded = NEW_ARRAY(addresses->l->e->arena, Regs, vectors->count);
   for (size_t vector = 0; vector < vectors->count; vector++) {
-    Regs loaded = load_vector(addresses, vectors, vector);
-    for (size_t i = 0; i < loaded.count; i++)
-      results.items[gather_bits(index_of(vectors, vector, i), held)] = loaded.items[i];
+    loaded[vector] = vector & repeating ? loaded[vector & ~repeating] : load_vector(addresses, vectors, vector);
+    for (size_t i = 0; i < vectors->size; i++)
+      results.items[gather_bits(lower_vector_index(vectors, vector, i), held)] = loaded[vector].items[i];
   }
   return results;
 }
@@ -74,31 +75,17 @@ static Regs store_vectors(const Addresses *addresses, const Vectors *vectors) {
   Emitter *e = addresses->l->e;
   Reg is_first = lower_is_first_replica(addresses->l, addresses->layout);
   for (size_t vector = 0; vector < vectors->count; vector++) {
-    Regs inputs = data_words(addresses, vectors, vector);
+    Regs inputs = lower_data_words(addresses, vectors, vector);
     size_t words = inputs.count;
     int64_t constant = 0;
-    VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, index_of(vectors, vector, 0), &constant));
+    VECTOR_PUSH(e->arena, &inputs, lower_address(addresses, lower_vector_index(vectors, vector, 0), &constant));
     const char *guarded =
-        guard(e, &inputs, 0, emit_both(e, is_first, lower_is_valid(addresses, index_of(vectors, vector, 0))));
+        guard(e, &inputs, 0, emit_both(e, is_first, lower_is_valid(addresses, lower_vector_index(vectors, vector, 0))));
     emit_ptx(e, NULL, inputs, "%sst.global%s [$%zu+%lld], %s;", guarded,
              emit_move_suffix(e, addresses->element, vectors->size), words, (long long)constant,
              emit_operand_list(e, 0, words, false));
   }
   return NO_REGS;
-}
-
-// Returns what `move` does, packed into words while the two paths meet.
-static Regs move_widely(const Addresses *addresses, Regs (*move)(const Addresses *, const Vectors *)) {
-  Emitter *e = addresses->l->e;
-  Vectors wide = lower_vectors(addresses, addresses->width.aligned);
-  Vectors narrow = lower_vectors(addresses, addresses->width.bounded);
-  if (wide.size == narrow.size)
-    return move(addresses, &wide);
-  Choice choice = emit_choice(e, lower_vectors_are_whole(addresses, &wide));
-  Regs moved = move(addresses, &wide);
-  emit_else(e, &choice, emit_pack(e, moved));
-  Regs words = emit_end_choice(e, &choice, emit_pack(e, move(addresses, &narrow)));
-  return emit_unpack(e, words, addresses->element, moved.count);
 }
 
 void lower_load(Lowering *l, const Op *op) {
@@ -107,14 +94,14 @@ void lower_load(Lowering *l, const Op *op) {
     return;
   }
   Addresses addresses = lower_addresses(l, op, tile_result(op, 0)->layout);
-  lower_bind(l, tile_result(op, 0), move_widely(&addresses, load_vectors));
+  lower_bind(l, tile_result(op, 0), lower_move_widely(&addresses, load_vectors));
 }
 
 void lower_store_part(Lowering *l, const Op *store, uint32_t fixed_bits, uint32_t fixed_index) {
   Addresses addresses = lower_addresses(l, store, tile_value_layout(tile_operand(store, ACCESS_DATA)));
   addresses.fixed_bits = fixed_bits;
   addresses.fixed_index = fixed_index;
-  move_widely(&addresses, store_vectors);
+  lower_move_widely(&addresses, store_vectors);
 }
 
 void lower_store(Lowering *l, const Op *op) {
@@ -154,7 +141,7 @@ void lower_copy(Lowering *l, const Op *op) {
   Reg is_first = lower_is_first_replica(l, layout);
   int size = (int)vectors.size * emit_element_bytes(addresses.element);
   for (size_t vector = 0; vector < vectors.count; vector++) {
-    uint32_t index = index_of(&vectors, vector, 0);
+    uint32_t index = lower_vector_index(&vectors, vector, 0);
     int64_t constants[2] = {0};
     Regs inputs = {0};
     VECTOR_PUSH(e->arena, &inputs, lower_shared_address(l, &cursor, index, &constants[0]));

@@ -189,23 +189,36 @@ static void anchor_products_and_copies(Assigner *assigner) {
   spread(assigner);
 }
 
+// The index bits along which some member is reduced.
+static uint32_t reduced_bits(const Group *group) {
+  uint32_t bits = 0;
+  for (size_t i = 0; i < group->members.count; i++)
+    FOR_EACH_USE (use, group->members.items[i])
+      if (use->user->kind == OP_REDUCE)
+        bits |= tile_dim_mask(group->members.items[i]->type, (int)tile_op_integer(use->user, ATTR_DIM));
+  return bits;
+}
+
 // The first access with contiguous elements gives the order, and the narrowest of those that agree the vector.
 static const Layout *preferred_layout(Assigner *assigner, const Group *group) {
   const Op *leader = NULL;
   uint32_t first_bit = 0;
   int most_bits = LINEAR_MAP_BITS;
   for (size_t i = 0; i < group->accesses.count; i++) {
-    Access access = tile_access_of(group->accesses.items[i]);
+    const Op *op = group->accesses.items[i];
+    Access access = tile_access_of(op);
     AccessWidth width = tile_access_width(&assigner->rules.facts, &access);
+    bool is_scalar_atomic = op->kind == OP_ATOMIC && !tile_moves_vectors(assigner->rules.target, op);
     if (!leader && width.contiguous.count) {
-      leader = group->accesses.items[i];
+      leader = op;
       first_bit = width.contiguous.columns[0];
     }
     if (leader && width.contiguous.columns[0] == first_bit)
-      most_bits = (int)smaller(most_bits, group->accesses.items[i]->kind == OP_ATOMIC ? 0 : width.aligned);
+      most_bits = (int)smaller(most_bits, is_scalar_atomic ? 0 : width.aligned);
   }
   if (group->accesses.count)
-    return tile_coalesced_layout(&assigner->rules, leader ? leader : group->accesses.items[0], most_bits, NULL);
+    return tile_coalesced_layout(&assigner->rules, leader ? leader : group->accesses.items[0], most_bits,
+                                 reduced_bits(group));
   const Value *member = group->members.items[0];
   return tile_plain_layout(&assigner->rules, member->op ? member->op : member->block->parent, member->type);
 }
@@ -338,8 +351,9 @@ static TileStatus check_combiner(const Op *op) {
 }
 
 TileStatus tile_pass_assign_layouts(Pass *pass) {
-  Assigner assigner = {pass,
-                       {pass->module, tile_find_facts(pass->arena, pass->entry), (int)tile_planned(pass, ATTR_WARPS)}};
+  Assigner assigner = {
+      pass,
+      {pass->module, pass->target, tile_find_facts(pass->arena, pass->entry), (int)tile_planned(pass, ATTR_WARPS)}};
   Ops ops = {0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
     if (op->kind == OP_REDUCE || op->kind == OP_SCAN)

@@ -46,8 +46,15 @@ const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const
   return tile_layout_coalesce(rules->module, &order, vector_bits, warps_at(rules, place), NULL);
 }
 
-static int usable_bits(const Op *access, const AccessWidth *width) {
-  if (access->kind == OP_ATOMIC || tile_op_integer(access, ATTR_ORDER) != ORDER_WEAK)
+bool tile_moves_vectors(const Target *target, const Op *access) {
+  if (access->kind != OP_ATOMIC)
+    return tile_op_integer(access, ATTR_ORDER) == ORDER_WEAK;
+  return target->has_vector_atomics && tile_op_integer(access, ATTR_MODE) == ATOMIC_ADDF &&
+         tile_result(access, 0)->type->element->kind != TYPE_F64;
+}
+
+static int usable_bits(const LayoutRules *rules, const Op *access, const AccessWidth *width) {
+  if (!tile_moves_vectors(rules->target, access))
     return 0;
   return access->kind == OP_COPY ? width->clipped : width->aligned;
 }
@@ -65,7 +72,25 @@ static const Layout *copy_layout(const LayoutRules *rules, const Op *copy, const
   return tile_layout_distribute(rules->module, &threads, order.count);
 }
 
-const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, const Layout *like) {
+// Each lane bit along a reduced row costs a round of shuffles. So once the lanes cover a cache line, they go on to
+// other rows, if the warps leave any.
+static LinearMap with_lanes_across_rows(const LinearMap *order, uint32_t reduced, int vector_bits, int warps) {
+  int line = vector_bits + LANE_BITS_OF_A_LINE;
+  int spare =
+      (int)smaller(order->count - count_bits(reduced) - log2_floor((uint64_t)warps), LANE_BITS - LANE_BITS_OF_A_LINE);
+  LinearMap changed = *order;
+  for (int from = line, to = line; from < order->count && to < line + spare; from++) {
+    if (order->columns[from] & reduced)
+      continue;
+    for (int bit = from; bit > to; bit--)
+      changed.columns[bit] = changed.columns[bit - 1];
+    changed.columns[to++] = order->columns[from];
+  }
+  return changed;
+}
+
+static const Layout *coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, const Layout *like,
+                                      uint32_t reduced) {
   Access parts = tile_access_of(access);
   AccessWidth width = tile_access_width(&rules->facts, &parts);
   if (access->kind == OP_COPY)
@@ -74,29 +99,43 @@ const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, 
   for (int bit = 0; bit < tile_index_bits(parts.type); bit++)
     if (!(tile_linear_reach(&order) >> bit & 1))
       tile_linear_push(&order, 1U << bit);
-  return tile_layout_coalesce(rules->module, &order, (int)smaller(usable_bits(access, &width), most_bits),
-                              warps_at(rules, access), like);
+  int vector_bits = (int)smaller(usable_bits(rules, access, &width), most_bits);
+  if (order.columns[0] & reduced && tile_type_bytes(parts.type->element) << vector_bits == VECTOR_BYTES)
+    order = with_lanes_across_rows(&order, reduced, vector_bits, warps_at(rules, access));
+  return tile_layout_coalesce(rules->module, &order, vector_bits, warps_at(rules, access), like);
+}
+
+const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, uint32_t reduced) {
+  return coalesced_layout(rules, access, most_bits, NULL, reduced);
 }
 
 // log2 of the neighbouring elements that one instruction of a warp touches.
-static int run_bits(const Layout *layout, const Op *access, const AccessWidth *width) {
+static int run_bits(const LayoutRules *rules, const Layout *layout, const Op *access, const AccessWidth *width) {
   LinearMap lanes = tile_layout_lanes(layout);
-  int bits = tile_layout_leading_registers(layout, &width->contiguous, usable_bits(access, width));
+  int bits = tile_layout_leading_registers(layout, &width->contiguous, usable_bits(rules, access, width));
   while (width->contiguous.columns[bits] & tile_linear_reach(&lanes))
     bits++;
   return bits;
 }
 
+// In bytes. The L1 cache serves the other half of a sector to the next load, but a store would cross to L2 twice, and
+// atomics are measurably faster by whole lines.
+static int shortest_good_run(const Op *access) {
+  if (access->kind == OP_ATOMIC)
+    return VECTOR_BYTES << LANE_BITS_OF_A_LINE;
+  return access->kind == OP_LOAD ? SECTOR_BYTES / 2 : SECTOR_BYTES;
+}
+
 const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, const Layout *wanted) {
-  const Layout *coalesced = tile_coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted);
+  const Layout *coalesced = coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted, 0);
   if (!wanted || !coalesced)
     return coalesced;
   Access parts = tile_access_of(access);
   AccessWidth width = tile_access_width(&rules->facts, &parts);
-  // The L1 cache serves the other half of a sector to the next load, but a store would cross to L2 twice.
-  int enough_bytes = access->kind == OP_LOAD ? SECTOR_BYTES / 2 : SECTOR_BYTES;
-  int enough = log2_floor((uint64_t)(enough_bytes / tile_type_bytes(parts.type->element)));
-  return run_bits(wanted, access, &width) >= smaller(enough, run_bits(coalesced, access, &width)) ? wanted : coalesced;
+  int enough = log2_floor((uint64_t)(shortest_good_run(access) / tile_type_bytes(parts.type->element)));
+  return run_bits(rules, wanted, access, &width) >= smaller(enough, run_bits(rules, coalesced, access, &width))
+             ? wanted
+             : coalesced;
 }
 
 const Layout *tile_operand_layout(const LayoutRules *rules, const Op *op, size_t index, const Layout *working) {

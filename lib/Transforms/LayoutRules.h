@@ -3,13 +3,18 @@
 
 #include "Analysis/Access.h"
 #include "Layout/Layout.h"
+#include "Target/Target.h"
 
 typedef struct {
   Module *module;
+  const Target *target;
   FactTable facts;
   int warps;
   bool chains_products; // some product takes its left operand from registers
 } LayoutRules;
+
+// Whether one instruction may serve several neighbouring elements of the access.
+bool tile_moves_vectors(const Target *target, const Op *access);
 
 static inline bool tile_needs_layout(const Value *value) {
   return value && (value->type->kind == TYPE_TILE || value->type->kind == TYPE_IN_FLIGHT) &&
@@ -21,8 +26,9 @@ const Layout *tile_product_layout(const LayoutRules *rules, const Op *product);
 
 // Row-major, with 16 bytes to a thread where the tile allows.
 const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const Type *type);
-// The layout that coalesces an access, with vectors of at most `most_bits`. It keeps the warps of `like` if it can.
-const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, const Layout *like);
+// The layout that coalesces an access, with vectors of at most `most_bits`. `reduced` has the index bits along
+// which the tile will be reduced.
+const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, uint32_t reduced);
 // `wanted` if that uses memory well enough to spare a conversion, else the coalesced layout.
 const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, const Layout *wanted);
 

@@ -12,6 +12,7 @@ enum {
   MOST_PRODUCT_WARPS = 8,
   MOST_ELEMENTS_PER_THREAD = 256,
   STREAMING_ELEMENTS_PER_THREAD = 16, // enough loads in flight to fill the memory system
+  SEARCHING_ELEMENTS_PER_THREAD = 64, // enough that the rounds between threads are a small part of a long combiner
   SPARE_REGISTERS = 40,               // addresses and loop state, beside the tiles
   FEWEST_WGMMA_REGISTERS = 64,        // for an instruction as wide as one panel of its operand
   FEWEST_SPARE_REGISTERS = 24,
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
   int64_t largest_tile;
   int64_t largest_product, tallest_wgmma; // 0 if there is none
+  bool searches;                          // a reduction carries several values, as argmax does
   Needs needs;                            // the most of any loop
   Map loops, operands;
   FactTable facts; // once a product needs them
@@ -93,6 +95,7 @@ static Survey survey_entry(const Pass *pass) {
   FOR_EACH_NESTED_OP (op, pass->entry) {
     if (op->results.count && tile_result(op, 0)->type->kind == TYPE_TILE)
       survey.largest_tile = larger(survey.largest_tile, tile_type_count(tile_result(op, 0)->type));
+    survey.searches |= op->kind == OP_REDUCE && op->results.count > 1;
     if (tile_is_product(op))
       survey_product(pass, op, &survey);
   }
@@ -147,7 +150,8 @@ static int64_t natural_warps(const Pass *pass, const Survey *survey) {
     return suits_one_warpgroup(pass, survey) ? WARPGROUP_WARPS : MOST_PRODUCT_WARPS;
   if (survey->largest_product)
     return clamp(survey->largest_product / WARP_SIZE / 64, clamp(warp_loads / 8, 1, 4), MOST_PRODUCT_WARPS);
-  return clamp(warp_loads / STREAMING_ELEMENTS_PER_THREAD, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
+  int64_t per_thread = survey->searches ? SEARCHING_ELEMENTS_PER_THREAD : STREAMING_ELEMENTS_PER_THREAD;
+  return clamp(warp_loads / per_thread, clamp(warp_loads / 8, 1, 4), MOST_WARPS);
 }
 
 static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile_limit) {

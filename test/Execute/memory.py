@@ -1,5 +1,6 @@
 # RUN: %execute
 """Pointers, globals, allocas and atomics."""
+import itertools
 import operator
 
 import numpy as np
@@ -35,6 +36,33 @@ def gathers():
             yield Check(f"scatter {element} {ordering}",
                         places + f"%t = store_ptr_tko {ordering} %places, %v, %m : {many}, $v, $m -> token",
                         {"i": order, "m": mask, "v": other}, memory={"p": (data, scattered)})
+
+
+def repeating_gathers():
+    """Elements that share an address are loaded once, but only if their masks and paddings agree too."""
+    data, lanes = random((512,), "f32", -90, 90), np.arange(1024)
+    many, places = pointers("f32", 1024)
+    for group, start, rounding, end in [(256, -1024, " rounding<negative_inf>", 1024), (256, -1024, "", 1024),
+                                        (256, 0, "", 700), (6, -1024, " rounding<negative_inf>", 1024)]:
+        index = (np.floor if rounding else np.trunc)((start + lanes) / group).astype(int) + 256
+        yield Check(f"gather in groups of {group} from {start} to {end}{rounding}", f"""
+            %lanes = iota : tile<1024xi32>
+            %aligned = assume div_by<1024>, %start : tile<i32>
+            %first = reshape %aligned : tile<i32> -> tile<1xi32>
+            %firsts = broadcast %first : tile<1xi32> -> tile<1024xi32>
+            %numbers = addi %firsts, %lanes : tile<1024xi32>
+            %size = constant <i32: {group}> : tile<1024xi32>
+            %groups = divi %numbers, %size signed{rounding} : tile<1024xi32>
+            %middle = constant <i32: 256> : tile<1024xi32>
+            %i = addi %groups, %middle : tile<1024xi32>
+            %end = constant <i32: {end}> : tile<1024xi32>
+            %m = cmpi less_than %lanes, %end, signed : tile<1024xi32> -> tile<1024xi1>
+            {places.replace("$i", "tile<1024xi32>")}
+            %r, %t = load_ptr_tko weak %places, %m : {many}, tile<1024xi1> -> $r, token
+            %s, %u = load_ptr_tko weak %places, %m, %other : {many}, tile<1024xi1>, $other -> $s, token""",
+                    {"other": array(lanes, "f32")}, {"r": array(np.where(lanes < end, data[index], 0), "f32"),
+                                                     "s": array(np.where(lanes < end, data[index], lanes), "f32")},
+                    {"p": (data, data)}, {"start": np.int32(start)})
 
 
 def casts():
@@ -136,6 +164,31 @@ def atomics():
                     {"p": (data, array([7, 2, 7 * (element[0] == "i"), 4], element))})
 
 
+def vector_atomics():
+    """Sums of floats go several to an instruction, as far as the alignment, the mask and the tensor's end allow."""
+    for element, alignment, end in itertools.product(FLOATS, [4, 16], [1024, 1000, 1001]):
+        data, value = random((1024,), element, -40, 40), random((1024,), element, -30, 30)
+        inside = np.arange(1024) < end
+        many, places = pointers(element, 1024, "aligned")
+        aligned = f"%aligned = assume div_by<{alignment}>, %p : $p"
+        tensor = f"tensor_view<?x{element}, strides=[1]>"
+        yield Check(f"vector red {element} {alignment} {end}", f"""{aligned}
+            %tensor = make_tensor_view %aligned, shape = [%n], strides = [1] : tile<i32> -> {tensor}
+            %view = make_partition_view %tensor : partition_view<tile=(1024), {tensor}>
+            %t = atomic_red_view_tko relaxed device %view[%zero], addf, %v
+                : $v, partition_view<tile=(1024), {tensor}>, tile<i32> -> token""", {"v": value},
+                    memory={"p": (data, np.where(inside, data + value + value, data))},
+                    scalars={"n": np.int32(end)}, grid="2")
+        yield Check(f"vector atom {element} {alignment} {end}", f"""{aligned}
+            %i = iota : tile<1024xi32>
+            %end = constant <i32: {end}> : tile<1024xi32>
+            %m = cmpi less_than %i, %end, signed : tile<1024xi32> -> tile<1024xi1>
+            {places.replace("$i", "tile<1024xi32>")}
+            %old, %t = atomic_rmw_tko acq_rel device %places, addf, %v, %m : {many}, $v, tile<1024xi1> -> $v, token
+            %r = select %m, %old, %v : tile<1024xi1>, $v""", {"v": value}, {"r": np.where(inside, data, value)},
+                    {"p": (data, np.where(inside, data + value, data))})
+
+
 def checks():
-    for group in gathers, casts, storage, atomics:
+    for group in gathers, repeating_gathers, casts, storage, atomics, vector_atomics:
         yield from group()

@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from harness import Check, array, random
+from harness import Check, array, random, type_of
 
 
 def region(element, line):
@@ -23,6 +23,20 @@ def checks():
                         {"r": a.cumsum(dim, a.dtype)})
             yield Check(f"reverse cumsum {element} {shape} {dim}", f"%r = scan %a dim={dim} reverse=true {add}",
                         {"a": a}, {"r": np.flip(np.flip(a, dim).cumsum(dim, a.dtype), dim)})
+
+    # Where rows are loaded as vectors, a warp's lanes are spread over several of them.
+    for element, rows, length in ("f32", 16, 128), ("f32", 8, 256), ("f16", 64, 128):
+        a = random((rows, length), element)
+        tensor = f"tensor_view<{rows}x{length}x{element}, strides=[{length},1]>"
+        view, whole = f"partition_view<tile=({rows}x{length}), {tensor}>", type_of(a)
+        yield Check(f"sum of aligned rows {element} {rows}", f"""
+            %aligned = assume div_by<16>, %p : $p
+            %tensor = make_tensor_view %aligned, shape = [{rows}, {length}], strides = [{length}, 1] : {tensor}
+            %view = make_partition_view %tensor : {view}
+            %a, %t = load_view_tko weak %view[%zero, %zero] : {view}, tile<i32> -> {whole}, token
+            %r = reduce %a dim=1 identities=[0.0 : {element}] : {whole} -> $r
+            """ + region(element, f"%next = addf %x, %sum : tile<{element}>"),
+                    outputs={"r": a.sum(1, a.dtype)}, memory={"p": (a, a)})
 
     # One element after another, f16 would stop counting at 2048.
     yield Check("long sum", "%r = reduce %a dim=0 identities=[0.0 : f16] : $a -> $r\n" +

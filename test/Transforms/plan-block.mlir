@@ -12,6 +12,16 @@ cuda_tile.module @m {
     %x = iota : tile<16384xi32>
   }
 
+  // Without the reduction, this tile would get 16 warps.
+  // CHECK: @search() plan {warps = 4,
+  entry @search() {
+    %x = iota : tile<8192xi32>
+    %r, %s = reduce %x, %x dim=0 identities=[0 : i32, 0 : i32] : tile<8192xi32>, tile<8192xi32> -> tile<i32>, tile<i32>
+    (%a: tile<i32>, %b: tile<i32>, %c: tile<i32>, %d: tile<i32>) {
+      yield %a, %c : tile<i32>, tile<i32>
+    }
+  }
+
   // A hint gives way when the tile would not fit its threads' registers.
   // CHECK: @too_few_warps() {{.*}} plan {warps = {{4|8|16|32}},
   entry @too_few_warps() optimization_hints=<default = {num_worker_warps_per_cta = 1}> {
