@@ -2,6 +2,9 @@
 // DEFINE: %{mock} = env TILE_LIBCUDA=%mock-cuda MOCK_QUIET=1
 // RUN: tile-fuzz %s && %{mock} tile-fuzz %s --device cuda
 
+// No other tool compiles a case with its retreats, so this one keeps the stages.
+// RUN: rm -rf %t.stages && env TILE_DUMP_DIR=%t.stages tile-fuzz %s && grep -q '^.visible .entry' %t.stages/*/*.ptx
+
 // RUN: sed 's/%%p, %%n/%%p, %%twice/' %s > %t.mlir && tile-fuzz %t.mlir
 // RUN: %exits 1 %{mock} tile-fuzz %t.mlir --device cuda | FileCheck %s --check-prefix WRONG
 // WRONG: while comparing: wrong answer: 1 of 2 elements of parameter 0 differ; at 0 the interpreter has 14, and the compiled code 7

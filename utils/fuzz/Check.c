@@ -254,8 +254,12 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   TILE_TRY(run_on(&checker, DEVICE_INTERP, &(Image){checker.module, .arena = arena}, &expected));
   begin_stage(&checker, "compiling");
   Compiled compiled;
-  CompileOptions compile = {checker.test.target, checker.test.level, .line_info = checker.test.seed % 4 == 0,
-                            .verify_each = true, .retreats = checker.test.retreats};
+  CompileOptions compile = {checker.test.target,
+                            checker.test.level,
+                            .line_info = checker.test.seed % 4 == 0,
+                            .verify_each = true,
+                            .dump_dir = options->dump_dir,
+                            .retreats = checker.test.retreats};
   TILE_TRY(tile_compile_to_ptx(checker.module, &compile, arena, &compiled));
   begin_stage(&checker, "assembling");
   if (options->assembles)

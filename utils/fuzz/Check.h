@@ -7,6 +7,7 @@ typedef struct {
   DeviceKind device;
   const Target *gpu; // the newest target that the GPU can run, which stands in for those it cannot
   bool assembles;    // run ptxas too
+  const char *dump_dir;
 } CheckOptions;
 
 // Kept up to date, so that it tells where a crash or a hang was.

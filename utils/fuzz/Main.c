@@ -80,6 +80,7 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
     return tile_usage_error(tool,
                             "options '--seed', '--count', '-o' and '--print' are for generated cases, not a file");
   batch->check.device = is_gpu ? DEVICE_CUDA : DEVICE_SIM;
+  batch->check.dump_dir = tile_tool_dump_dir();
   batch->jobs = (int)job_count;
   batch->seconds = (unsigned)seconds;
   return TILE_OK;
