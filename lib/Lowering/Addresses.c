@@ -4,8 +4,7 @@ static int64_t extent_of(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
 }
 
-// Bounds are clamped to the tile once, so that testing an element is one 32-bit comparison. The thread's coordinate is
-// not taken off here: ptxas 13.0 to 13.4 lose the sign in min(bound - x, y) when unrolling makes the bound a constant.
+// Bounds are clamped to the tile once, so that testing an element is one 32-bit comparison.
 static Reg clamped_bound(Emitter *e, Reg position, int64_t extent) {
   return emit_resize(e, emit_clamp(e, position, 0, extent), e->i32, false);
 }

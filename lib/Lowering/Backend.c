@@ -167,6 +167,6 @@ TileStatus tile_emit_ptx(LoweredModule *lowered, Arena *arena, Bytes *ptx) {
   if (LLVMTargetMachineEmitToMemoryBuffer(lowered->machine, lowered->e->module, LLVMAssemblyFile, &message, &buffer))
     return fail(lowered, "NVPTX", message);
   tile_arena_defer(lowered->e->arena, dispose_buffer, buffer);
-  *ptx = lower_respell_ptx(arena, LLVMGetBufferStart(buffer)); // LLVM terminates its buffers
+  *ptx = lower_respell_ptx(lowered->e->arena, arena, LLVMGetBufferStart(buffer)); // LLVM terminates its buffers
   return TILE_OK;
 }

@@ -1,15 +1,14 @@
 // Instructions that ptxas gets wrong, spelt another way. NVPTX makes them from many forms of LLVM IR, so only its text
 // shows them all.
 #include "Lowering/Module.h"
+#include "Lowering/PtxText.h"
 
-#include <string.h>
-
-enum { MOST_OPERANDS = 3 };
+typedef enum { ALWAYS, WITH_CONSTANT, IN_BOUNDED_SUM } Occasion;
 
 typedef struct {
   const char *mnemonic;
   const char *spelling; // $0, $1 and $2 are the operands
-  bool needs_constant;
+  Occasion occasion;
 } Rule;
 
 #define WIDENED(name, sign)                                                                                            \
@@ -26,24 +25,23 @@ static const Rule rules[] = {
     {"min.u16", WIDENED("min", "u")},
     {"max.u16", WIDENED("max", "u")},
     // 13.0 to 13.4 take a signed minimum of this and a constant to lie between the constants.
-    {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", true},
+    {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", WITH_CONSTANT},
+    // 13.0 to 13.4 make min(c - x, y) one instruction, and turn it into min(x - c, y) if they then find c constant.
+    {"sub.s32", "{ .reg .b32 a; not.b32 a, $2; add.s32 a, a, 1; add.s32 $0, $1, a; }", IN_BOUNDED_SUM},
+    {"neg.s32", "{ .reg .b32 a; not.b32 a, $1; add.s32 $0, a, 1; }", IN_BOUNDED_SUM},
 };
 
-static const Rule *rule_for(Bytes mnemonic) {
-  for (size_t i = 0; i < COUNT_OF(rules); i++)
-    if (tile_bytes_equal(mnemonic, rules[i].mnemonic))
-      return &rules[i];
-  return NULL;
+static bool applies(const Rule *rule, const PtxLine *line) {
+  if (rule->occasion == WITH_CONSTANT)
+    return !lower_is_ptx_register(line->operands[2]);
+  return rule->occasion == ALWAYS || (line->is_in_bounded_sum && lower_is_ptx_register(line->operands[1]));
 }
 
-// Returns the place after the instruction.
-static const char *read_operands(const char *at, Bytes *operands) {
-  for (size_t i = 0; i < MOST_OPERANDS && *at != ';'; i++) {
-    at += strspn(at, ", \t");
-    operands[i] = (Bytes){at, strcspn(at, ",;")};
-    at += operands[i].size;
-  }
-  return at + (*at == ';');
+static const Rule *rule_for(const PtxLine *line) {
+  for (size_t i = 0; i < COUNT_OF(rules); i++)
+    if (tile_bytes_equal(line->mnemonic, rules[i].mnemonic) && applies(&rules[i], line))
+      return &rules[i];
+  return NULL;
 }
 
 static void spell(Text *text, const Rule *rule, const Bytes *operands) {
@@ -53,22 +51,18 @@ static void spell(Text *text, const Rule *rule, const Bytes *operands) {
   }
 }
 
-Bytes lower_respell_ptx(Arena *arena, const char *ptx) {
+Bytes lower_respell_ptx(Arena *scratch, Arena *arena, const char *ptx) {
+  PtxLines lines = lower_read_integer_lines(scratch, ptx);
   Text text = {arena};
   const char *rest = ptx;
-  for (const char *line = strchr(ptx, '\n'); line; line = strchr(line + 1, '\n')) {
-    const char *start = line + 1 + (line[1] == '\t');
-    Bytes mnemonic = {start, strcspn(start, " \t\n")};
-    const Rule *rule = rule_for(mnemonic);
+  for (size_t i = 0; i < lines.count; i++) {
+    const PtxLine *line = lines.items[i];
+    const Rule *rule = rule_for(line);
     if (!rule)
       continue;
-    Bytes operands[MOST_OPERANDS] = {0};
-    const char *end = read_operands(start + mnemonic.size, operands);
-    if (rule->needs_constant && operands[2].size && operands[2].data[0] == '%')
-      continue;
-    tile_text_append(&text, rest, (size_t)(start - rest));
-    spell(&text, rule, operands);
-    rest = end;
+    tile_text_append(&text, rest, (size_t)(line->mnemonic.data - rest));
+    spell(&text, rule, line->operands);
+    rest = line->end;
   }
   tile_text_put(&text, rest);
   return (Bytes){text.data, text.size};

@@ -34,4 +34,43 @@ cuda_tile.module @kernels {
     %stored = store_ptr_tko weak %out, %raised : tile<ptr<i32>>, tile<i32> -> token
     return
   }
+
+  // CHECK-LABEL: .entry bounded_difference(
+  // CHECK: not.b32 a, %r{{[0-9]+}}; add.s32 a, a, 1; add.s32 %[[LEFT:r[0-9]+]], %r{{[0-9]+}}, a;
+  // CHECK: min.s32 %[[LEAST:r[0-9]+]], %[[LEFT]],
+  // CHECK: sub.s32 %r{{[0-9]+}}, %r{{[0-9]+}}, %[[LEAST]];
+  entry @bounded_difference(%c: tile<i32>, %x: tile<i32>, %y: tile<i32>, %out: tile<ptr<i32>>) {
+    %left = subi %c, %x : tile<i32>
+    %least = mini %left, %y signed : tile<i32>
+    %rest = subi %x, %least : tile<i32>
+    %stored = store_ptr_tko weak %out, %rest : tile<ptr<i32>>, tile<i32> -> token
+    return
+  }
+
+  // The registers have the same names as in the last kernel.
+  // CHECK-LABEL: .entry unbounded_difference(
+  // CHECK-NOT: not.b32
+  // CHECK: ret;
+  entry @unbounded_difference(%c: tile<i32>, %x: tile<i32>, %y: tile<i32>, %out: tile<ptr<i32>>) {
+    %left = subi %c, %x : tile<i32>
+    %mixed = xori %left, %y : tile<i32>
+    %rest = subi %x, %mixed : tile<i32>
+    %stored = store_ptr_tko weak %out, %rest : tile<ptr<i32>>, tile<i32> -> token
+    return
+  }
+
+  // CHECK-LABEL: .entry negation_before_a_loop(
+  // CHECK: not.b32 a, %r{{[0-9]+}}; add.s32 %r{{[0-9]+}}, a, 1;
+  // CHECK: max.s32
+  entry @negation_before_a_loop(%x: tile<i32>, %n: tile<i32>, %out: tile<ptr<i32>>) {
+    %one = constant <i32: 1> : tile<i32>
+    %negated = negi %x : tile<i32>
+    %last = for %i in (%one to %n, step %one) : tile<i32> iter_values(%most = %negated) -> (tile<i32>) {
+      %sum = addi %i, %most : tile<i32>
+      %next = maxi %sum, %n signed : tile<i32>
+      continue %next : tile<i32>
+    }
+    %stored = store_ptr_tko weak %out, %last : tile<ptr<i32>>, tile<i32> -> token
+    return
+  }
 }

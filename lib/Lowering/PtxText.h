@@ -1,0 +1,21 @@
+// Reads back the integer arithmetic in NVPTX's text.
+#pragma once
+
+#include "Support/Text.h"
+
+enum { MOST_PTX_OPERANDS = 3 };
+
+typedef struct {
+  Bytes mnemonic, operands[MOST_PTX_OPERANDS];
+  const char *end;        // after the operands
+  bool is_in_bounded_sum; // its result reaches a 32-bit minimum or maximum through nothing but sums, moves and choices
+} PtxLine;
+
+typedef VECTOR(PtxLine *) PtxLines;
+
+// The moves, sums, minima, maxima, comparisons and choices that have no guard, in order. They point into `ptx`.
+PtxLines lower_read_integer_lines(Arena *arena, const char *ptx);
+
+static inline bool lower_is_ptx_register(Bytes operand) {
+  return operand.size && operand.data[0] == '%';
+}
