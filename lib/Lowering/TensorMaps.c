@@ -81,6 +81,22 @@ static void set_field(Lowering *l, Reg draft, const char *field, int ordinal, Re
            "tensormap.replace.tile.%s.shared::cta.b1024.b%d [$0], %s%s;", field, emit_width(value), place, text);
 }
 
+// NULL if it has no bounds.
+static Reg has_elements(Lowering *l, const Access *access) {
+  Reg has = NULL;
+  for (int i = 0; i < access->axis_count; i++)
+    if (access->axes[i].size)
+      has = emit_both(l->e, has, emit_compare_with(l->e, LLVMIntNE, lower_scalar(l, access->axes[i].size), 0));
+  return has;
+}
+
+// A box that is out of bounds still touches the tensor's address. An empty tensor's may be null, so it borrows one.
+static Reg touchable_address(Lowering *l, const Access *access) {
+  Reg base = lower_scalar(l, access->base);
+  Reg is_real = has_elements(l, access);
+  return is_real ? emit_select(l->e, is_real, base, l->descriptors_claim.bytes) : base;
+}
+
 static void fill_draft(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Access access = tile_access_of(op);
@@ -88,7 +104,7 @@ static void fill_draft(Lowering *l, const Op *op) {
   Reg draft = lower_allocation(l, op);
   for (int offset = 0; offset < DESCRIPTOR_BYTES; offset += VECTOR_BYTES)
     emit_ptx(e, NULL, REGS(draft), "st.shared.v2.b64 [$0+%d], {0, 0};", offset);
-  set_field(l, draft, "global_address", -1, lower_scalar(l, access.base));
+  set_field(l, draft, "global_address", -1, touchable_address(l, &access));
   set_field(l, draft, "rank", -1, emit_i32(e, tensor.count - 1));
   for (int i = 0; i < tensor.count; i++) {
     const Axis *axis = tensor.axes[i];
@@ -136,17 +152,15 @@ void lower_descriptor(Lowering *l, const Op *op) {
   emit_end_if(e, built);
 }
 
-// The least 32-bit coordinate is out of bounds for any box, and so stands for one that does not fit, or is masked.
+// The least 32-bit coordinate is out of bounds for any box, and so stands for one that does not fit.
 static Regs first_coordinates(Lowering *l, const Access *access, const TensorAxes *tensor) {
   Emitter *e = l->e;
   Regs coordinates = emit_new_regs(e, (size_t)tensor->count);
-  Reg valid = access->mask ? lower_scalar(l, access->mask) : NULL;
+  Reg valid = has_elements(l, access);
   for (int i = 0; i < tensor->count; i++) {
     Reg start = lower_scalar(l, tensor->axes[i]->start);
     coordinates.items[i] = emit_resize(e, start, e->i32, true);
     valid = emit_both(e, valid, emit_compare(e, LLVMIntEQ, emit_resize(e, coordinates.items[i], e->i64, true), start));
-    if (tensor->axes[i]->size)
-      valid = emit_both(e, valid, emit_compare_with(e, LLVMIntNE, lower_scalar(l, tensor->axes[i]->size), 0));
   }
   if (valid)
     coordinates.items[0] = emit_select(e, valid, coordinates.items[0], emit_i32(e, INT32_MIN));
@@ -221,7 +235,7 @@ static Reg load_element(Lowering *l, const Access *access, Reg index) {
   const Value *base = tile_operand(access->base->op, ACCESS_BASE);
   int bytes = tile_type_bytes(access->type->element);
   Reg address = lower_scalar(l, base);
-  Reg valid = access->mask ? lower_scalar(l, access->mask) : emit_integer(e->i1, 1);
+  Reg valid = emit_integer(e->i1, 1);
   for (int i = 0; i < access->axis_count; i++) {
     const Axis *axis = &access->axes[i];
     Reg coordinate = emit_with(e, LLVMLShr, emit_with(e, LLVMAnd, index, tile_axis_bits(access, axis)),
@@ -240,6 +254,12 @@ static Reg load_element(Lowering *l, const Access *access, Reg index) {
   return lower_narrow_float(l, emit_bitcast(e, element, e->f32), access->type->element, ROUND_NEAREST_EVEN);
 }
 
+static void publish_stores(Lowering *l, Reg barrier) {
+  emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
+  lower_synchronise_warp(l);
+  emit_ptx(l->e, NULL, REGS(lower_is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+}
+
 // For a tensor past the engine's limits: slow, but small and right. Every tile here has a warp's worth of elements.
 static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   Emitter *e = l->e;
@@ -251,21 +271,42 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   Reg place = emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, offset, bytes));
   emit_ptx(e, NULL, REGS(place, element), "st.shared.b%d [$0], $1;", 8 * bytes);
   emit_end_counted_loop(e, &loop, WARP_SIZE, tile_type_count(access->type));
-  emit_ptx(e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
-  lower_synchronise_warp(l);
-  emit_ptx(e, NULL, REGS(lower_is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
+  publish_stores(l, barrier);
+}
+
+// The engine could do this, but it would touch an address that the mask may be there to guard.
+static void fill_with_zeros(Lowering *l, const Access *access, Reg barrier) {
+  Emitter *e = l->e;
+  int64_t bytes = tile_shared_bytes(access->type);
+  CountedLoop loop = emit_counted_loop(e);
+  emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
+  Reg offset = emit_add(e, loop.counter, emit_with(e, LLVMMul, l->role.thread, VECTOR_BYTES));
+  Reg place = emit_add(e, lower_scalar(l, access->data), offset);
+  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, offset, bytes), place), "@$0 st.shared.v2.b64 [$1], {0, 0};");
+  emit_end_counted_loop(e, &loop, (int64_t)WARP_SIZE * VECTOR_BYTES, bytes);
+  publish_stores(l, barrier);
+}
+
+static void copy_unmasked(Lowering *l, const Op *op, const Access *access, Reg barrier) {
+  Reg fits = fits_tensor_map(l, access);
+  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
+  copy_by_engine(l, *access, barrier, tile_op_integer(op, ATTR_MULTICAST));
+  if (fits) {
+    emit_else(l->e, &choice, NO_REGS);
+    copy_by_warp(l, access, barrier);
+    emit_end_choice(l->e, &choice, NO_REGS);
+  }
 }
 
 void lower_tensor_copy(Lowering *l, const Op *op) {
   Access access = tile_access_of(op);
   LLVMBasicBlockRef end = lower_if_first_warp(l);
   Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
-  Reg fits = fits_tensor_map(l, &access);
-  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
-  copy_by_engine(l, access, barrier, tile_op_integer(op, ATTR_MULTICAST));
-  if (fits) {
+  Choice choice = access.mask ? emit_choice(l->e, lower_scalar(l, access.mask)) : (Choice){0};
+  copy_unmasked(l, op, &access, barrier);
+  if (access.mask) {
     emit_else(l->e, &choice, NO_REGS);
-    copy_by_warp(l, &access, barrier);
+    fill_with_zeros(l, &access, barrier);
     emit_end_choice(l->e, &choice, NO_REGS);
   }
   emit_end_if(l->e, end);

@@ -225,6 +225,18 @@ static uint32_t move_box(const Copy *copy, MoveChunk *move) {
   return size;
 }
 
+// As measured on an H100, a load with nothing to fetch touches the tensor's first byte.
+static bool can_touch_base(const Copy *copy, const Instruction *instruction) {
+  bool is_outside = false;
+  for (uint32_t i = 0; i < copy->rank; i++)
+    is_outside |= copy->corner[i] >= copy->map.sizes[i] || copy->corner[i] + copy->map.box[i] <= 0;
+  Warp *warp = copy->global.warp;
+  if (!is_outside || tile_sim_locate(warp, copy->global.lane, copy->map.address, 1, 1))
+    return true;
+  tile_sim_note(warp->block, instruction, "a box that lies wholly outside its tensor touches the tensor's address");
+  return false;
+}
+
 // Loads the box into one CTA, and returns its size, or 0 after a fault.
 static uint32_t load_into(Warp *warp, const Instruction *instruction, uint32_t lane, uint32_t rank) {
   Block *block = warp->block;
@@ -234,7 +246,7 @@ static uint32_t load_into(Warp *warp, const Instruction *instruction, uint32_t l
     return 0;
   Accessor accessor = {warp, lane, warp->knowledge.clock_of[lane], mbarrier->copies, 1, ACCESS_ASYNC_PROXY};
   Copy copy = {.shared = accessor, .global = accessor};
-  if (!prepare(&copy, &instruction->operands[1], &instruction->operands[0]))
+  if (!prepare(&copy, &instruction->operands[1], &instruction->operands[0]) || !can_touch_base(&copy, instruction))
     return 0;
   copy.shared_address = (uint32_t)tile_sim_shared_of(block, rank, copy.shared_address);
   uint32_t size = move_box(&copy, load_chunk);

@@ -12,6 +12,7 @@ from harness import run
 WRONG = "the result is wrong"
 TMA, CP_ASYNC = tensor_forms.tma_pipeline(), tensor_forms.cp_async_pipeline()
 STORE = tensor_forms.tensor_copy("tma_store", "f16", [64, 8], [64, 8], [0, 0], 128)
+OUTSIDE = tensor_forms.tensor_copy("tma_load", "f16", [64, 8], [64, 8], [0, 8], 128)
 TIGHT = dataclasses.replace(TMA, expected=TMA.expected[: tensor_forms.ROWS * 256])
 FULL, EMPTY = (rf"\{{ again: \S+ %p1, \[%s\+{place}\].*" for place in (tensor_forms.FULL, tensor_forms.EMPTY))
 
@@ -39,6 +40,7 @@ FAULTS = [
     ("swizzle of the descriptor", TMA, r"%x2, 0x4", "%x2, 0x8", WRONG),
     ("mask one too long", TMA, r"setp.lt.u32 %p1", "setp.le.u32 %p1", WRONG),
     ("mask one past the buffer", TIGHT, r"setp.lt.u32 %p1", "setp.le.u32 %p1", "out-of-bounds access"),
+    ("null tensor of a box outside it", OUTSIDE, r"(global_address.*), %x0;", r"\1, 0;", "touches the tensor's address"),
     ("mask one too short", TMA, r"%r3, 50;", "%r3, 49;", WRONG),
     ("too few bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 8192", "race: |deadlock: "),
     ("too many bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 16400", "deadlock: .* and 16 bytes"),
