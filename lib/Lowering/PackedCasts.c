@@ -53,6 +53,7 @@ static void widen_integers(Lowering *l, const Op *op, Regs four, Reg *results) {
     keep_upper_halves(e, results);
 }
 
+// The upper half is shifted down: ptxas 13.0 to 13.4 convert garbage if they unpack it and then find the word constant.
 static void widen_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   Emitter *e = l->e;
   TypeKind to = tile_result(op, 0)->type->element->kind;
@@ -62,8 +63,8 @@ static void widen_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
     if (tile_operand(op, 0)->type->element->kind == TYPE_F8E5M2) // the upper byte of an f16
       pair = pick_bytes(e, word, emit_i32(e, 0), 0x1404 + 0x1010 * i);
     else
-      pair = emit_pure_ptx(e, e->i32, REGS(word),
-                           "{ .reg .b16 h<2>; mov.b32 {h0, h1}, $1; cvt.rn.f16x2.e4m3x2 $0, h%d; }", i / 2);
+      pair = emit_pure_ptx(e, e->i32, REGS(emit_with(e, LLVMLShr, word, 8 * (int64_t)i)),
+                           "{ .reg .b16 low; cvt.u16.u32 low, $1; cvt.rn.f16x2.e4m3x2 $0, low; }");
     split_pair(e, pair, e->f16, results + i);
   }
   for (int i = 0; i < WORD_ELEMENTS && to != TYPE_F16; i++)

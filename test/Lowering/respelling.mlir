@@ -73,4 +73,22 @@ cuda_tile.module @kernels {
     %stored = store_ptr_tko weak %out, %last : tile<ptr<i32>>, tile<i32> -> token
     return
   }
+
+  // CHECK-LABEL: .entry upper_pair_of_fp8(
+  // CHECK: shr.u32 %[[UPPER:r[0-9]+]], %r{{[0-9]+}}, 16;
+  // CHECK: cvt.u16.u32 low, %[[UPPER]]; cvt.rn.f16x2.e4m3x2 %r{{[0-9]+}}, low;
+  entry @upper_pair_of_fp8(%in: tile<ptr<f8E4M3FN>>, %out: tile<ptr<f16>>) {
+    %zero = constant <i32: 0> : tile<i32>
+    %aligned = assume div_by<16>, %in : tile<ptr<f8E4M3FN>>
+    %source = make_tensor_view %aligned, shape = [1024], strides = [1] : tensor_view<1024xf8E4M3FN, strides=[1]>
+    %sources = make_partition_view %source : partition_view<tile=(1024), tensor_view<1024xf8E4M3FN, strides=[1]>>
+    %narrow, %loaded = load_view_tko weak %sources[%zero]
+      : partition_view<tile=(1024), tensor_view<1024xf8E4M3FN, strides=[1]>>, tile<i32> -> tile<1024xf8E4M3FN>, token
+    %wide = ftof %narrow : tile<1024xf8E4M3FN> -> tile<1024xf16>
+    %target = make_tensor_view %out, shape = [1024], strides = [1] : tensor_view<1024xf16, strides=[1]>
+    %targets = make_partition_view %target : partition_view<tile=(1024), tensor_view<1024xf16, strides=[1]>>
+    %stored = store_view_tko weak %wide, %targets[%zero]
+      : tile<1024xf16>, partition_view<tile=(1024), tensor_view<1024xf16, strides=[1]>>, tile<i32> -> token
+    return
+  }
 }
