@@ -81,10 +81,11 @@ static void store_products(Generator *g) {
   Known sum = {fuzz_produce(g, fuzz_product_loop, type, need), need};
   if (chance(g, 25))
     sum = (Known){fuzz_update(g, (Accumulator){{sum.value}}, false)};
-  if (chance(g, 40))
-    sum = fuzz_convert(g, sum, chance(g, 30) ? fuzz_pick_kind(g) : TYPE_F16);
-  if (fuzz_is_legal(sum.value->type))
-    fuzz_store(g, sum, 0);
+  if (chance(g, 40)) {
+    TypeKind kind = chance(g, 30) ? fuzz_pick_kind(g) : TYPE_F16;
+    sum = fuzz_convert(g, sum, kind == TYPE_F4E2M1FN && tile_type_count(type) == 1 ? TYPE_F16 : kind);
+  }
+  fuzz_store(g, sum, 0);
 }
 
 static void loop_of_statements(Generator *g) {
