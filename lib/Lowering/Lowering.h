@@ -51,6 +51,7 @@ typedef struct Lowering {
   Reg shared;       // the address of the block's shared memory
   Map joins;        // where `continue`, `break` and `yield` go, by their target
   Map cursors;      // the role's place in each ring
+  Map in_flight;    // the registers that each wgmma reads its left operand from
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
   Claim descriptors_claim;

@@ -55,8 +55,11 @@ static const char *name_operand(const Product *product, int side, const Matrix *
   }
   const Value *operand = product->operands[side];
   Regs words = lower_fragment(product, side, tile_value_layout(operand), lower_value(product->l, operand), index);
-  for (size_t i = 0; i < words.count; i++)
+  Regs *in_flight = tile_map_get(&product->l->in_flight, product->op);
+  for (size_t i = 0; i < words.count; i++) {
     VECTOR_PUSH(e->arena, inputs, words.items[i]);
+    VECTOR_PUSH(e->arena, in_flight, words.items[i]);
+  }
   return emit_operand_list(e, first, words.count, true);
 }
 
@@ -144,6 +147,7 @@ static void add_promoted(const Product *product, const Matrix matrices[2]) {
 
 void lower_wgmma(Lowering *l, const Op *op) {
   Product product = lower_open_product(l, op);
+  tile_map_put(l->e->arena, &l->in_flight, op, NEW(l->e->arena, Regs));
   Matrix matrices[2];
   for (int side = LEFT; side <= RIGHT; side++)
     matrices[side] = describe(&product, side);
@@ -163,6 +167,10 @@ void lower_wait(Lowering *l, const Op *op) {
     return;
   }
   Regs landed = await(l->e, op->operands.count ? lower_operand(l, op, 0) : NO_REGS, tile_op_integer(op, ATTR_PENDING));
+  // Unless they are used here, LLVM may load the next trip's operand into these registers while they are being read.
+  const Regs *operand = product && product != op->previous ? tile_map_get(&l->in_flight, product) : NULL;
+  if (operand && operand->count)
+    emit_assembly(l->e, (Assembly){"", *operand});
   if (op->results.count)
     lower_bind(l, tile_result(op, 0), landed);
 }
