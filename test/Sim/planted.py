@@ -40,7 +40,7 @@ FAULTS = [
     ("swizzle of the descriptor", TMA, r"%x2, 0x4", "%x2, 0x8", WRONG),
     ("mask one too long", TMA, r"setp.lt.u32 %p1", "setp.le.u32 %p1", WRONG),
     ("mask one past the buffer", TIGHT, r"setp.lt.u32 %p1", "setp.le.u32 %p1", "out-of-bounds access"),
-    ("null tensor of a box outside it", OUTSIDE, r"(global_address.*), %x0;", r"\1, 0;", "touches the tensor's address"),
+    ("null tensor, box outside", OUTSIDE, r"(global_address.*), %x0;", r"\1, 0;", "touches the tensor's address"),
     ("mask one too short", TMA, r"%r3, 50;", "%r3, 49;", WRONG),
     ("too few bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 8192", "race: |deadlock: "),
     ("too many bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 16400", "deadlock: .* and 16 bytes"),
