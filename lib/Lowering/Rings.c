@@ -2,7 +2,8 @@
 // released it. Each role keeps its own cursor, a stage and the parity of its lap.
 //
 // A ring's operand, if it has one, says whether the two CTAs of the cluster fill each other's stages. Consumers then
-// release a stage in both.
+// release a stage in both, and arrivals and waits need the cluster's scope. A release of that scope would wait for all
+// of the thread's global stores, so they are relaxed, and fences that are restricted to shared memory order them.
 #include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
@@ -64,6 +65,18 @@ void lower_open_rings(Lowering *l) {
   }
 }
 
+static void await_phase(Lowering *l, const Value *ring, Reg barrier, Reg parity) {
+  bool is_shared = ring->op->operands.count > 0;
+  emit_ptx(l->e, NULL, REGS(barrier, parity),
+           "{ .reg .pred done; WAIT: mbarrier.try_wait.parity%s.shared::cta.b64 done, [$0], $1; @!done bra WAIT; }",
+           is_shared ? ".relaxed.cluster" : "");
+  // The second is for global memory that the CTA's own copies have read, and the third for the other's async proxy.
+  if (is_shared)
+    emit_ptx(l->e, NULL, NO_REGS,
+             "fence.acquire.sync_restrict::shared::cluster.cluster; fence.acquire.cta;\n"
+             "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster;");
+}
+
 // Waits for the next stage to be free or full, moves on, and returns that stage.
 static Reg await_next(Lowering *l, const Value *ring, bool until_free) {
   Emitter *e = l->e;
@@ -76,8 +89,7 @@ static Reg await_next(Lowering *l, const Value *ring, bool until_free) {
       until_free && l->role.warps > 1 && tile_op_integer(ring->op, ATTR_ARRIVALS) < (int64_t)l->role.warps * WARP_SIZE;
   LLVMBasicBlockRef waited = is_for_first_warp ? lower_if_first_warp(l) : NULL;
   // On the first lap, the wait for a free stage is for the phase before the first, which counts as complete.
-  emit_ptx(e, NULL, REGS(barrier, emit_with(e, LLVMXor, parity, until_free)),
-           "{ .reg .pred done; WAIT: mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1; @!done bra WAIT; }");
+  await_phase(l, ring, barrier, emit_with(e, LLVMXor, parity, until_free));
   if (waited)
     emit_end_if(e, waited);
   Reg next = emit_with(e, LLVMAdd, stage, 1);
@@ -117,6 +129,7 @@ void lower_release(Lowering *l, const Op *op) {
   Reg arrives = emit_compare(e, LLVMIntULT, lane, sharers_of(l, ring));
   if (tile_facts(&l->facts, tile_operand(op, 1)).low < 0)
     arrives = emit_both(e, arrives, emit_compare_with(e, LLVMIntSGE, stage, 0));
+  fence_if_asked(l, op);
   lower_synchronise_warp(l);
   Reg barrier = empty_barrier(l, ring, stage);
   if (!ring->op->operands.count) {
@@ -125,7 +138,9 @@ void lower_release(Lowering *l, const Op *op) {
   }
   Reg rank = emit_binary(e, LLVMXor, emit_with(e, LLVMAnd, lane, 1), lower_cluster_rank(l));
   barrier = emit_pure_ptx(e, e->i32, REGS(barrier, rank), "mapa.shared::cluster.u32 $0, $1, $2;");
-  emit_ptx(e, NULL, REGS(arrives, barrier), "@$0 mbarrier.arrive.shared::cluster.b64 _, [$1];");
+  emit_ptx(e, NULL, REGS(arrives, barrier),
+           "fence.release.sync_restrict::shared::cta.cluster;\n"
+           "@$0 mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [$1];");
 }
 
 static void await_last(Lowering *l, const Value *ring) {

@@ -1,4 +1,4 @@
-// Loads, stores, atomics and fences.
+// Loads, stores and atomics.
 //
 // Memory is sequentially consistent, so orders matter only to the search for races. There all releases of a block go
 // to one clock, whatever their address: that may hide a race, but never invents one.
@@ -18,29 +18,14 @@ static uint8_t access_flags(const Instruction *instruction) {
   return instruction->flags & FLAG_STRONG ? ACCESS_STRONG : instruction->flags & FLAG_READ_ONLY ? ACCESS_READ_ONLY : 0;
 }
 
-// A fence before a strong write makes it a release.
 static void before_strong_write(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  Lanes releasing = instruction->flags & FLAG_RELEASE ? lanes : lanes & warp->knowledge.fenced;
-  if (releasing)
-    tile_sim_release(warp, releasing, warp->block->races.released);
+  tile_sim_publish(warp, instruction, lanes, WITHIN_CTA, warp->block->races.released);
 }
 
+// A `red` does not get here: it starts no acquire pattern (8.11.1).
 static void after_strong_read(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  warp->knowledge.polled |= lanes;
-  if (instruction->flags & FLAG_ACQUIRE)
-    tile_sim_acquire(warp, lanes, warp->block->races.released);
+  tile_sim_observe(warp, instruction, lanes, WITHIN_CTA, warp->block->races.released);
   tile_sim_poll(warp);
-}
-
-static void execute_fence(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  (void)instruction;
-  warp->knowledge.fenced |= lanes;
-  if (lanes & warp->knowledge.polled)
-    tile_sim_acquire(warp, lanes & warp->knowledge.polled, warp->block->races.released);
-}
-
-static void execute_proxy_fence(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  tile_sim_fence_proxy(warp, lanes, instruction->space);
 }
 
 // `bytes` has room for a whole lane past each element.
@@ -189,19 +174,6 @@ static bool decode_atomic(Decoder *decoder, Instruction *instruction) {
          (!has_result || instruction->operands[0].count == instruction->operands[2].count);
 }
 
-static bool decode_fence(Decoder *decoder, Instruction *instruction) {
-  (void)instruction;
-  tile_sim_take_order(decoder);
-  tile_sim_take(decoder, "gl");
-  return true;
-}
-
-static bool decode_proxy_fence(Decoder *decoder, Instruction *instruction) {
-  int space = tile_sim_take_one(decoder, "global shared::cta shared::cluster");
-  instruction->space = space < 0 ? SPACE_GENERIC : space ? SPACE_SHARED : SPACE_GLOBAL;
-  return true;
-}
-
 static bool decode_prefetch(Decoder *decoder, Instruction *instruction) {
   tile_sim_take_space(decoder, &instruction->operands[0]);
   return tile_sim_take(decoder, "L1 L2 L2::evict_last L2::evict_normal tensormap");
@@ -221,11 +193,6 @@ const Opcode tile_sim_access_opcodes[] = {
     {"st", decode_access, NULL, STORABLE, .execute = execute_store},
     {"atom", decode_atomic, NULL, ATOMIC, .variant = true, execute_atomic},
     {"red", decode_atomic, NULL, ATOMIC, .variant = false, execute_atomic},
-    {"fence", decode_fence, "", .execute = execute_fence},
-    {"membar", decode_fence, "", .execute = execute_fence},
-    {"fence.mbarrier_init", decode_fence, "", .execute = execute_fence},
-    {"fence.proxy.async", decode_proxy_fence, "", .execute = execute_proxy_fence},
-    {"fence.proxy.alias", decode_fence, "", .execute = execute_fence},
     {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
     {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
     {0},

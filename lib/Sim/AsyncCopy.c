@@ -51,18 +51,14 @@ static void execute_commit(Warp *warp, const Instruction *instruction, Lanes lan
     commit_group(&groups[lane], warp->block->now);
 }
 
-static void complete(Warp *warp, AgentKind kind, uint32_t lane, Time time) {
-  Stamp *stamp = &warp->knowledge.own[kind][lane];
-  stamp->happened = (Time)larger(stamp->happened, time);
-}
-
 static void execute_wait(Warp *warp, const Instruction *instruction, Lanes lanes) {
   const Groups *groups = groups_of(warp, instruction);
   FOR_EACH_LANE (lane, lanes) {
     Time time = completed_time(&groups[lane], (uint32_t)row_of(warp, instruction, 0)[lane]);
-    complete(warp, instruction->variant == COPY_GROUPS ? AGENT_COPIES : AGENT_BULK_READS, lane, time);
+    AgentKind reader = instruction->variant == COPY_GROUPS ? AGENT_COPIES : AGENT_BULK_READS;
+    tile_sim_advance(&warp->knowledge.own[reader][lane], time);
     if (instruction->variant == BULK_GROUPS)
-      complete(warp, AGENT_BULK_WRITES, lane, time);
+      tile_sim_advance(&warp->knowledge.own[AGENT_BULK_WRITES][lane], time);
   }
 }
 
@@ -82,7 +78,7 @@ void tile_sim_check_copies_at_exit(Block *block) {
       report_in_flight(block->mbarriers.items[i]->last_load);
   for (Warp *warp = block->warps; warp < block->warps + block->machine->warp_count; warp++)
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
-      if (warp->last_stores[lane].issued > warp->knowledge.own[AGENT_BULK_READS][lane].happened)
+      if (warp->last_stores[lane].issued > warp->knowledge.own[AGENT_BULK_READS][lane].happened[SPACE_SHARED])
         report_in_flight(warp->last_stores[lane]);
 }
 

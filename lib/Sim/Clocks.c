@@ -11,12 +11,17 @@ static Time earlier(Time a, Time b) {
 }
 
 static Stamp join_stamps(Stamp a, Stamp b) {
-  return (Stamp){later(a.happened, b.happened), {later(a.fenced[0], b.fenced[0]), later(a.fenced[1], b.fenced[1])}};
+  return (Stamp){{later(a.happened[0], b.happened[0]), later(a.happened[1], b.happened[1])},
+                 {later(a.fenced[0], b.fenced[0]), later(a.fenced[1], b.fenced[1])}};
 }
 
 static Stamp meet_stamps(Stamp a, Stamp b) {
-  return (Stamp){earlier(a.happened, b.happened),
+  return (Stamp){{earlier(a.happened[0], b.happened[0]), earlier(a.happened[1], b.happened[1])},
                  {earlier(a.fenced[0], b.fenced[0]), earlier(a.fenced[1], b.fenced[1])}};
+}
+
+void tile_sim_advance(Stamp *stamp, Time time) {
+  *stamp = join_stamps(*stamp, (Stamp){{time, time}});
 }
 
 Stamp *tile_sim_new_clock(Block *block) {
@@ -30,6 +35,11 @@ void tile_sim_join(const Block *block, Stamp *into, const Stamp *from) {
 
 void tile_sim_clear_clock(const Block *block, Stamp *clock) {
   memset(clock, 0, block->races.agent_count * sizeof *clock);
+}
+
+Stamp *tile_sim_scratch_clock(const Block *block) {
+  tile_sim_clear_clock(block, block->races.scratch);
+  return block->races.scratch;
 }
 
 Agent tile_sim_new_agent(Block *block, AgentKind kind, uint32_t thread) {
@@ -88,15 +98,14 @@ void tile_sim_start_clocks(Block *block) {
     add_lane_agents(warp, AGENT_THREAD);
     add_view(warp, warp->live, races->scratch);
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
-      warp->knowledge.own[AGENT_THREAD][lane].happened = UINT32_MAX;
+      tile_sim_advance(&warp->knowledge.own[AGENT_THREAD][lane], UINT32_MAX);
   }
 }
 
 // A thread knows all of its own accesses, but can vouch only for those that it has made.
 static Stamp own_stamp(const Warp *warp, AgentKind kind, uint32_t lane) {
-  Stamp stamp = warp->knowledge.own[kind][lane];
-  stamp.happened = earlier(stamp.happened, warp->block->now);
-  return stamp;
+  Time now = warp->block->now;
+  return meet_stamps(warp->knowledge.own[kind][lane], (Stamp){{now, now}, {now, now}});
 }
 
 void tile_sim_release(Warp *warp, Lanes lanes, Stamp *clock) {
@@ -133,17 +142,14 @@ void tile_sim_adopt(Warp *warp, Lanes lanes, const Stamp *clock) {
 }
 
 void tile_sim_synchronize_lanes(Warp *warp, Lanes lanes) {
-  Stamp *clock = warp->block->races.scratch;
-  tile_sim_clear_clock(warp->block, clock);
+  Stamp *clock = tile_sim_scratch_clock(warp->block);
   tile_sim_release(warp, lanes, clock);
   tile_sim_adopt(warp, lanes, clock);
 }
 
 void tile_sim_learn(Warp *warp, Agent agent, Time time) {
-  for (int i = 0; i < warp->knowledge.view_count; i++) {
-    Stamp *stamp = &warp->knowledge.views[i].clock[agent];
-    stamp->happened = later(stamp->happened, time);
-  }
+  for (int i = 0; i < warp->knowledge.view_count; i++)
+    tile_sim_advance(&warp->knowledge.views[i].clock[agent], time);
 }
 
 static void fence_space(Warp *warp, Lanes lanes, Space space) {
@@ -151,11 +157,11 @@ static void fence_space(Warp *warp, Lanes lanes, Space space) {
   for (int i = 0; i < knowledge->view_count; i++) {
     Stamp *clock = knowledge->views[i].clock;
     for (uint32_t agent = 0; (knowledge->views[i].lanes & lanes) && agent < warp->block->races.agent_count; agent++)
-      clock[agent].fenced[space] = clock[agent].happened;
+      clock[agent].fenced[space] = clock[agent].happened[space];
   }
   for (AgentKind kind = AGENT_THREAD; kind < LANE_AGENT_KINDS; kind++)
     FOR_EACH_LANE (lane, lanes)
-      knowledge->own[kind][lane].fenced[space] = own_stamp(warp, kind, lane).happened;
+      knowledge->own[kind][lane].fenced[space] = own_stamp(warp, kind, lane).happened[space];
 }
 
 void tile_sim_fence_proxy(Warp *warp, Lanes lanes, Space space) {

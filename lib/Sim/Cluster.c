@@ -51,7 +51,7 @@ static void execute_arrive(Warp *warp, const Instruction *instruction, Lanes lan
     tile_sim_fault(warp, first_lane(lanes), "arrives twice at the cluster's barrier without waiting for it");
   if (!barrier->clock)
     barrier->clock = tile_sim_new_clock(warp->block);
-  tile_sim_release(warp, instruction->flags & FLAG_RELEASE ? lanes : lanes & warp->knowledge.fenced, barrier->clock);
+  tile_sim_publish(warp, instruction, lanes, ACROSS_CTAS, barrier->clock);
   warp->cluster_arrivals++;
   tile_sim_review_cluster_barrier(warp->block);
 }

@@ -37,10 +37,10 @@ static const PtxType types[] = {
 };
 
 static const Opcode *const families[] = {
-    tile_sim_access_opcodes,   tile_sim_barrier_opcodes, tile_sim_cluster_opcodes, tile_sim_control_opcodes,
-    tile_sim_copy_opcodes,     tile_sim_float_opcodes,   tile_sim_integer_opcodes, tile_sim_matrix_opcodes,
-    tile_sim_mbarrier_opcodes, tile_sim_move_opcodes,    tile_sim_tensor_opcodes,  tile_sim_warp_opcodes,
-    tile_sim_wgmma_opcodes,
+    tile_sim_access_opcodes, tile_sim_barrier_opcodes,  tile_sim_cluster_opcodes, tile_sim_control_opcodes,
+    tile_sim_copy_opcodes,   tile_sim_fence_opcodes,    tile_sim_float_opcodes,   tile_sim_integer_opcodes,
+    tile_sim_matrix_opcodes, tile_sim_mbarrier_opcodes, tile_sim_move_opcodes,    tile_sim_tensor_opcodes,
+    tile_sim_warp_opcodes,   tile_sim_wgmma_opcodes,
 };
 
 // The rows that share a name, such as integer and floating-point `add`. Their types tell them apart.
@@ -103,7 +103,8 @@ bool tile_sim_take_order(Decoder *decoder) {
   static const uint32_t flags[] = {0, FLAG_ACQUIRE, FLAG_RELEASE, FLAG_ACQUIRE | FLAG_RELEASE,
                                    FLAG_ACQUIRE | FLAG_RELEASE};
   int order = tile_sim_take_one(decoder, "relaxed acquire release acq_rel sc");
-  tile_sim_take(decoder, "cta cluster gpu sys");
+  if (tile_sim_take_one(decoder, "cta cluster gpu sys") > 0)
+    decoder->instruction->flags |= FLAG_BEYOND_CTA;
   if (order >= 0)
     decoder->instruction->flags |= FLAG_STRONG | flags[order];
   return order >= 0;

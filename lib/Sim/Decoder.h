@@ -35,9 +35,9 @@ struct Decoder {
 };
 
 extern const Opcode tile_sim_access_opcodes[], tile_sim_barrier_opcodes[], tile_sim_cluster_opcodes[],
-    tile_sim_control_opcodes[], tile_sim_copy_opcodes[], tile_sim_float_opcodes[], tile_sim_integer_opcodes[],
-    tile_sim_matrix_opcodes[], tile_sim_mbarrier_opcodes[], tile_sim_move_opcodes[], tile_sim_tensor_opcodes[],
-    tile_sim_warp_opcodes[], tile_sim_wgmma_opcodes[];
+    tile_sim_control_opcodes[], tile_sim_copy_opcodes[], tile_sim_fence_opcodes[], tile_sim_float_opcodes[],
+    tile_sim_integer_opcodes[], tile_sim_matrix_opcodes[], tile_sim_mbarrier_opcodes[], tile_sim_move_opcodes[],
+    tile_sim_tensor_opcodes[], tile_sim_warp_opcodes[], tile_sim_wgmma_opcodes[];
 
 // `opcodes` starts empty and is kept, in `arena`, between calls.
 TILE_CHECKED TileStatus tile_sim_decode(SimKernel *kernel, Arena *arena, Map *opcodes, Instruction *instruction);

@@ -140,6 +140,7 @@ typedef enum {
   FLAG_READ_ONLY = 1 << 12,
   FLAG_LEAVES = 1 << 13,          // does not go on to the next instruction
   FLAG_TOUCHES_PRODUCT = 1 << 14, // it is no wgmma, but names a register that one does
+  FLAG_BEYOND_CTA = 1 << 15,      // its scope is the cluster's, or wider
 } InstructionFlag;
 
 typedef void Execute(Warp *warp, const Instruction *instruction, Lanes lanes);

@@ -100,6 +100,7 @@ typedef struct {
 typedef struct {
   uint32_t address, phase;
   int64_t expected, pending, bytes;
+  Reach reach;  // of the arrivals and copies that it has had
   Agent copies; // of the bulk loads that signal it
   BulkCopy last_load;
   Time waited_for; // the latest issue of a load that a wait has seen complete

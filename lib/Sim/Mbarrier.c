@@ -50,9 +50,22 @@ static void update(Warp *warp, uint32_t lane, Mbarrier *mbarrier, int64_t arriva
     tile_sim_wake(&block->warps[i], WAIT_MBARRIER, mbarrier->address);
 }
 
+static Reach note_signaller(const Warp *warp, Mbarrier *mbarrier) {
+  if (tile_sim_owner(warp, window_of(SPACE_SHARED) + mbarrier->address) == warp->cta)
+    return WITHIN_CTA;
+  return mbarrier->reach = ACROSS_CTAS;
+}
+
+static void check_scope(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach) {
+  if (reach == ACROSS_CTAS && !(instruction->flags & FLAG_BEYOND_CTA))
+    tile_sim_fault(warp, first_lane(lanes),
+                   "scope too narrow: several CTAs use this mbarrier, but the scope is .cta; expected .cluster");
+}
+
+// A signal vouches for its own copies alone, and not for what its thread did before (8.9.1.1).
 static void deliver(Signal signal) {
-  Stamp *stamp = &signal.mbarrier->current[signal.agent];
-  stamp->happened = (Time)larger(stamp->happened, signal.issued);
+  tile_sim_advance(&signal.mbarrier->current[signal.agent], signal.issued);
+  note_signaller(signal.warp, signal.mbarrier);
   // A fault belongs to the instruction that sent the signal.
   const Instruction *current = signal.warp->instruction;
   signal.warp->instruction = signal.instruction;
@@ -121,6 +134,7 @@ static void initialise(Warp *warp, uint32_t lane, uint64_t address, uint32_t cou
   for (uint64_t tag = 0, step = 0; step < 2; step++, tag = TAG + (uint64_t)index)
     tile_sim_write(&accessor, address, &tag, sizeof tag, sizeof tag);
   mbarrier->phase = 0;
+  mbarrier->reach = WITHIN_CTA;
   mbarrier->expected = mbarrier->pending = count;
   mbarrier->bytes = 0;
 }
@@ -155,8 +169,10 @@ static void execute_arrive(Warp *warp, const Instruction *instruction, Lanes lan
     Mbarrier *mbarrier = operand_mbarrier(warp, instruction, arrives, first_lane(same));
     if (!mbarrier)
       return;
-    if (instruction->flags & FLAG_RELEASE)
-      tile_sim_release(warp, same, mbarrier->current);
+    Reach reach = note_signaller(warp, mbarrier);
+    check_scope(warp, instruction, same, reach);
+    if (arrives)
+      tile_sim_publish(warp, instruction, same, reach, mbarrier->current);
     FOR_EACH_LANE (lane, same) {
       uint32_t value = (uint32_t)row_of(warp, instruction, arrives + 1)[lane];
       if (arrives)
@@ -167,6 +183,18 @@ static void execute_arrive(Warp *warp, const Instruction *instruction, Lanes lan
         update(warp, lane, mbarrier, instruction->operand_count == 3 ? value : 1, 0);
     }
   }
+}
+
+static void observe_phase(Warp *warp, const Instruction *instruction, Lanes lanes, Mbarrier *mbarrier) {
+  mbarrier->waited_for = mbarrier->completed[mbarrier->copies].happened[SPACE_SHARED];
+  check_scope(warp, instruction, lanes, mbarrier->reach);
+  tile_sim_observe(warp, instruction, lanes, mbarrier->reach, mbarrier->completed);
+  if (mbarrier->reach == WITHIN_CTA)
+    return;
+  // The CTA's own scope is enough for what its own copies have read. They are not told apart from the others'.
+  Stamp *sources = tile_sim_scratch_clock(warp->block);
+  sources[mbarrier->copies].happened[SPACE_GLOBAL] = mbarrier->waited_for;
+  tile_sim_observe(warp, instruction, lanes, WITHIN_CTA, sources);
 }
 
 // A try_wait that fails sleeps until the phase changes, and then still says that it failed.
@@ -182,10 +210,8 @@ static void execute_wait(Warp *warp, const Instruction *instruction, Lanes lanes
       row_of(warp, instruction, 0)[lane] = is_over;
       passed |= (Lanes)is_over << lane;
     }
-    if (passed) {
-      mbarrier->waited_for = mbarrier->completed[mbarrier->copies].happened;
-      tile_sim_acquire(warp, passed, mbarrier->completed);
-    }
+    if (passed)
+      observe_phase(warp, instruction, passed, mbarrier);
     if (passed != same && instruction->variant)
       tile_sim_wait(warp, same & ~passed, WAIT_MBARRIER, mbarrier->address);
     else if (passed != same)
@@ -206,8 +232,8 @@ static void execute_arrive_after_copies(Warp *warp, const Instruction *instructi
 
 static bool decode_mbarrier(Decoder *decoder, Instruction *instruction) {
   tile_sim_take_space(decoder, &instruction->operands[instruction->operands[0].kind != OPERAND_ADDRESS]);
-  if (!tile_sim_take_order(decoder) && instruction->execute == execute_arrive && (instruction->variant & ARRIVES))
-    instruction->flags |= FLAG_RELEASE;
+  if (!tile_sim_take_order(decoder))
+    instruction->flags |= instruction->execute == execute_wait ? FLAG_ACQUIRE : FLAG_RELEASE;
   return instruction->space == SPACE_SHARED || instruction->space == SPACE_GENERIC;
 }
 

@@ -1,7 +1,8 @@
 // What each word of memory remembers, and the checks of a new access against it. Races.h has the model.
 //
-// A store that leaves its bytes as they are cannot be told from a load by anyone else, so it is kept among the reads.
-// It vouches for the value, too: a load that is ordered after it need not be ordered after the first writer.
+// Reads do not conflict with reads (8.7.1). A store that leaves its bytes as they are is kept among the reads too: a
+// racing load returns the bytes of one write or the other (8.9.7), and here those are the same. Such a store also
+// vouches for the value, so a load that is ordered after it need not be ordered after the first writer.
 #include "Sim/Machine.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ typedef struct {
   uint32_t instruction;
   Agent first_agent;
   uint8_t flags;
+  uint8_t cta : 5, width : 3; // log2 of the bytes of an element
 } Record;
 
 typedef struct Cell {
@@ -37,7 +39,7 @@ typedef struct {
 typedef enum { NEED_ORDER, NEED_FENCE } Need;
 
 static Time time_in(Stamp stamp, Need need, uint64_t address) {
-  return need == NEED_ORDER ? stamp.happened : stamp.fenced[space_of(address)];
+  return (need == NEED_ORDER ? stamp.happened : stamp.fenced)[space_of(address)];
 }
 
 // One of the record's agents that the accessor does not know to be past it, or -1.
@@ -57,13 +59,24 @@ static int unknown_agent(const Access *access, const Record *record, Need need) 
   return -1;
 }
 
-static bool is_ordered(const Access *access, const Record *record) {
-  return (record->flags & access->record.flags & ACCESS_STRONG) || unknown_agent(access, record, NEED_ORDER) < 0;
+// Strong accesses need no order if they overlap completely (8.7); a vector is an access for each element (8.2.4).
+static bool are_morally_strong(const Record *a, const Record *b) {
+  return (a->flags & b->flags & ACCESS_STRONG) && a->width == b->width;
 }
 
-static bool is_visible(const Access *access, const Record *write) {
-  bool crosses_proxies = access->record.flags & ~write->flags & ACCESS_ASYNC_PROXY;
-  return crosses_proxies ? unknown_agent(access, write, NEED_FENCE) < 0 : is_ordered(access, write);
+static bool is_ordered(const Access *access, const Record *record) {
+  return are_morally_strong(record, &access->record) || unknown_agent(access, record, NEED_ORDER) < 0;
+}
+
+// An asynchronous access needs a proxy fence after any other, a read too, unless both are asynchronous and of one CTA
+// (8.9.5). A generic one needs none, since an asynchronous operation ends in a fence of its own ("Async Proxy").
+static Need need_after(const Access *access, const Record *record) {
+  bool shares_proxy = record->flags & ACCESS_ASYNC_PROXY && record->cta == access->record.cta;
+  return access->record.flags & ACCESS_ASYNC_PROXY && !shares_proxy ? NEED_FENCE : NEED_ORDER;
+}
+
+static bool follows(const Access *access, const Record *record) {
+  return are_morally_strong(record, &access->record) || unknown_agent(access, record, need_after(access, record)) < 0;
 }
 
 static const char *describe_address(const Access *access) {
@@ -87,8 +100,8 @@ static void report(const Access *access, const char *verb, const Record *other, 
   if (agent < 0) {
     tile_sim_fault(warp, lane,
                    "missing proxy fence: %s %s through the async proxy, but no fence.proxy.async follows "
-                   "the last write to it",
-                   verb, describe_address(access));
+                   "the last %s it",
+                   verb, describe_address(access), other_writes ? "write to" : "read of");
   } else if (block->races.agents[agent].kind == AGENT_THREAD) {
     tile_sim_fault(warp, lane, "race: %s %s, but no barrier orders it after a %s by thread %u", verb,
                    describe_address(access), noun, block->races.agents[agent].thread);
@@ -104,13 +117,15 @@ static void keep_read(const Access *access, Cell *cell, uint8_t flags) {
   record.flags |= flags;
   Record *free_slot = NULL;
   for (Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++) {
-    if (slot->time == record.time && slot->first_agent == record.first_agent && slot->flags == record.flags) {
+    if (slot->time == record.time && slot->first_agent == record.first_agent && slot->flags == record.flags &&
+        slot->cta == record.cta) {
       slot->agent_bits |= record.agent_bits;
       return;
     }
     // An older read by an agent, or one that is ordered before this one, tells nothing more.
     bool is_same_agent = slot->first_agent == record.first_agent && slot->agent_bits == record.agent_bits;
-    if (!free_slot && !(slot->flags & RECORD_REWRITE) && (is_same_agent || unknown_agent(access, slot, NEED_ORDER) < 0))
+    if (!free_slot && !(slot->flags & RECORD_REWRITE) &&
+        (is_same_agent || unknown_agent(access, slot, need_after(access, slot)) < 0))
       free_slot = slot;
   }
   if (!free_slot)
@@ -122,7 +137,7 @@ static void keep_read(const Access *access, Cell *cell, uint8_t flags) {
 
 static bool is_vouched_for(const Access *access, const Cell *cell) {
   for (const Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++)
-    if ((slot->flags & RECORD_REWRITE) && is_visible(access, slot))
+    if ((slot->flags & RECORD_REWRITE) && follows(access, slot))
       return true;
   return (cell->write.flags & RECORD_VOUCHED) && !is_ordered(access, &cell->write);
 }
@@ -137,19 +152,19 @@ static void report_stale(const Access *access, const Record *write) {
 static void read_cell(const Access *access, Cell *cell) {
   if (cell->write.time && (access->record.flags & ACCESS_READ_ONLY))
     report_stale(access, &cell->write);
-  if (cell->write.time && !is_visible(access, &cell->write) && !is_vouched_for(access, cell))
+  if (cell->write.time && !follows(access, &cell->write) && !is_vouched_for(access, cell))
     report(access, "reads", &cell->write, true);
   keep_read(access, cell, 0);
 }
 
 static void write_cell(const Access *access, Cell *cell) {
-  if (!is_visible(access, &cell->write))
+  if (!follows(access, &cell->write))
     report(access, "writes", &cell->write, true);
   for (Record *slot = cell->reads; slot < cell->reads + KEPT_READS; slot++) {
-    if (!is_ordered(access, slot))
+    if (!follows(access, slot))
       report(access, "writes", slot, slot->flags & RECORD_REWRITE);
     // A strong write need not follow strong reads, so later weak writes must still be checked against them.
-    if (slot->flags & access->record.flags & ACCESS_STRONG)
+    if (are_morally_strong(slot, &access->record))
       slot->flags &= ~RECORD_REWRITE;
     else
       *slot = (Record){0};
@@ -191,8 +206,16 @@ static Cell *next_cell(const Access *access, uint32_t left, uint32_t *size) {
 
 static Access start_access(const Accessor *accessor, uint64_t address) {
   Block *block = accessor->warp->block;
-  uint32_t instruction = (uint32_t)(accessor->warp->instruction - block->kernel->instructions.items);
-  Record record = {block->now, accessor->agent_bit, instruction, accessor->first_agent, accessor->flags};
+  const Instruction *instruction = accessor->warp->instruction;
+  Record record = {block->now,
+                   accessor->agent_bit,
+                   (uint32_t)(instruction - block->kernel->instructions.items),
+                   accessor->first_agent,
+                   accessor->flags,
+                   accessor->warp->cta->rank};
+  // A bulk copy names no type, and its strong access is to an mbarrier.
+  if (accessor->flags & ACCESS_STRONG)
+    record.width = log2_floor(instruction->type ? instruction->type->bits / 8U : sizeof(uint64_t));
   return (Access){accessor, block, record, address};
 }
 

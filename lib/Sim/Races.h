@@ -14,6 +14,8 @@
 //
 // A clock also says which accesses a proxy fence has followed. A fence copies "happened" into "fenced" in the clock of
 // the thread that runs it, so it counts on either side of a barrier.
+//
+// Section numbers in this folder are those of the PTX ISA's memory model, in version 9.4.
 #pragma once
 
 #include "Sim/Kernel.h"
@@ -35,10 +37,13 @@ typedef enum {
 
 enum { MOST_MBARRIERS = 256, SHADOW_CACHE_SIZE = 256 };
 
+// Each time is kept for global and for shared memory, since a fence may be restricted to one of them.
 typedef struct {
-  Time happened;
-  Time fenced[2]; // for global and for shared memory
+  Time happened[2], fenced[2];
 } Stamp;
+
+// Whether synchronisation must reach another CTA of the cluster, which takes a scope wider than `.cta` (8.7).
+typedef enum { WITHIN_CTA, ACROSS_CTAS } Reach;
 
 // Lanes that know the same share a clock. What a lane knows of its own agents is kept apart, so they still can.
 typedef struct {
@@ -51,7 +56,9 @@ typedef struct {
   Stamp own[LANE_AGENT_KINDS][WARP_SIZE];
   Agent first_agent[LANE_AGENT_KINDS]; // of lane 0; 0 until needed, except for the threads themselves
   Agent products;                      // likewise, in a warpgroup's first warp
-  Lanes fenced, polled;                // have run a memory fence, and a strong read
+  // The halves of the release and acquire patterns of 8.8 that are still open, by reach. NULL until needed.
+  Stamp *before_fence[2], *observed[2];
+  Lanes fenced, polled; // have run a releasing fence, and a relaxed read
 } WarpKnowledge;
 
 typedef struct {
@@ -72,8 +79,8 @@ typedef struct {
 } Races;
 
 typedef enum {
-  ACCESS_STRONG = 1,      // does not race with another strong access
-  ACCESS_ASYNC_PROXY = 2, // sees generic writes only through a proxy fence
+  ACCESS_STRONG = 1,      // does not race with another strong access of its size
+  ACCESS_ASYNC_PROXY = 2, // follows generic accesses only through a proxy fence
   ACCESS_COLLECTIVE = 4,  // what only one lane knows does not count
   ACCESS_READ_ONLY = 8,   // through a cache that does not see the kernel's writes
 } AccessFlag;
@@ -91,11 +98,13 @@ typedef struct {
 
 void tile_sim_start_clocks(Block *block);
 Stamp *tile_sim_new_clock(Block *block);
+Stamp *tile_sim_scratch_clock(const Block *block); // cleared; there is only one
 Agent tile_sim_new_agent(Block *block, AgentKind kind, uint32_t thread);
 Agent tile_sim_lane_agent(Warp *warp, AgentKind kind, uint32_t lane);
 Accessor tile_sim_accessor(Warp *warp, AgentKind kind, uint32_t lane, uint8_t flags);
 void tile_sim_join(const Block *block, Stamp *into, const Stamp *from);
 void tile_sim_clear_clock(const Block *block, Stamp *clock);
+void tile_sim_advance(Stamp *stamp, Time time);
 // Adds what the lanes know and have done to `clock`.
 void tile_sim_release(Warp *warp, Lanes lanes, Stamp *clock);
 void tile_sim_acquire(Warp *warp, Lanes lanes, const Stamp *clock);
@@ -108,6 +117,12 @@ void tile_sim_learn(Warp *warp, Agent agent, Time time);
 void tile_sim_fence_proxy(Warp *warp, Lanes lanes, Space space);
 // What every lane of `count` warps knows. It lasts until the next call into this file.
 const Stamp *tile_sim_common_clock(Warp *first, uint32_t count);
+
+// Fences.c
+
+// What a strong write or an arrival does to `clock`, and a strong read or a wait with it, by the instruction's order.
+void tile_sim_publish(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach, Stamp *clock);
+void tile_sim_observe(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach, const Stamp *clock);
 
 // Races.c
 

@@ -195,6 +195,7 @@ static void execute_commit(Warp *warp, const Instruction *instruction, Lanes lan
   commit_group(&warp->products.groups, warp->block->now);
 }
 
+// A group is the warpgroup's ("wgmma.commit_group"), so one warp's wait covers the reads of all four.
 static void execute_wait(Warp *warp, const Instruction *instruction, Lanes lanes) {
   (void)lanes;
   Products *products = &warp->products;

@@ -2,7 +2,15 @@
 //
 // The pass runs through each role keeping, for every token and every allocation of shared memory, whether it stands
 // after a read or a write that no barrier has yet followed. An op that would conflict with one gets a barrier first.
-// Stages of rings need none, since their mbarriers order them.
+//
+// What gets no barrier, by the sections of the PTX ISA's memory model:
+// - a read after a read, which is no conflict (8.7.1);
+// - a conversion that stays within warps after itself, since it starts with a barrier of the warp (8.9.4);
+// - the stages of rings, whose mbarriers are release and acquire patterns (8.8);
+// - what one thread's release or acquire passes on for the others, through the barrier beside it (8.9.5).
+//
+// Between the threads and a later wgmma or TMA there must also be a proxy fence, after reads too (8.9.5). The other
+// way round needs none, since an asynchronous operation ends in one ("Async Proxy").
 #include "Analysis/Access.h"
 #include "Analysis/Effects.h"
 #include "Layout/Conversion.h"
@@ -222,6 +230,21 @@ static void number_tokens(Inserter *inserter, Values values) {
       number(inserter, values.items[i]);
 }
 
+// Without the fence, TMA may overwrite a released stage while ld.shared or ldmatrix is still reading it.
+static void fence_releases(Pass *pass) {
+  Map read_by_threads = {0}; // buffers, and then the rings by which TMA fills them
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    for (size_t i = 0; shared_effect(op) == READ && op->kind != OP_WGMMA && i < op->operands.count; i++)
+      if (tile_operand(op, i)->type->kind == TYPE_SHARED)
+        tile_map_put(pass->arena, &read_by_threads, allocation_of(tile_operand(op, i)), op);
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (op->kind == OP_TENSOR_COPY && tile_map_get(&read_by_threads, allocation_of(tile_operand(op, ACCESS_DATA))))
+      tile_map_put(pass->arena, &read_by_threads, tile_operand(op, ACCESS_OTHER), op);
+  FOR_EACH_NESTED_OP (op, pass->entry)
+    if (op->kind == OP_RELEASE && tile_map_get(&read_by_threads, tile_operand(op, 0)))
+      tile_op_set_integer(op, ATTR_PROXY_FENCE, true);
+}
+
 TileStatus tile_pass_insert_barriers(Pass *pass) {
   Inserter inserter = {pass, .has_wgmma = tile_contains_kind(pass->entry, OP_WGMMA), .changed = true};
   bool has_roles = tile_contains_kind(pass->entry, OP_WARP_ROLES);
@@ -243,5 +266,6 @@ TileStatus tile_pass_insert_barriers(Pass *pass) {
     inserter.changed = false;
     run_block(&inserter, copy_state(&inserter, NULL), tile_region(pass->entry, 0));
   }
+  fence_releases(pass);
   return TILE_OK;
 }

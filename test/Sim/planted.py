@@ -14,6 +14,9 @@ TMA, CP_ASYNC = tensor_forms.tma_pipeline(), tensor_forms.cp_async_pipeline()
 STORE = tensor_forms.tensor_copy("tma_store", "f16", [64, 8], [64, 8], [0, 0], 128)
 OUTSIDE = tensor_forms.tensor_copy("tma_load", "f16", [64, 8], [64, 8], [0, 8], 128)
 TIGHT = dataclasses.replace(TMA, expected=TMA.expected[: tensor_forms.ROWS * 256])
+# Its threads also read each stage, and fence before they release it.
+READING = "ld.shared.b32 %r2, [%s+64];\nfence.proxy.async.shared::cta; // after reading\nbar.sync 1, 128;\n"
+READS = dataclasses.replace(TMA, ptx=TMA.ptx.replace("// product 0\n", "\n" + READING))
 FULL, EMPTY = (rf"\{{ again: \S+ %p1, \[%s\+{place}\].*" for place in (tensor_forms.FULL, tensor_forms.EMPTY))
 
 # A name, the good form, a pattern, what replaces it, and what must then be said.
@@ -33,6 +36,10 @@ FAULTS = [
     ("proxy fence before a store", STORE, r"fence.proxy.async.*", "", "missing proxy fence: reads shared"),
     ("proxy fence too early", CP_ASYNC, r"(cp.async.wait_group 1;)\n(.*)", r"\2\n\1", "missing proxy fence"),
     ("proxy fence of another space", CP_ASYNC, r"async.shared::cta;", "async.global;", "missing proxy fence"),
+    ("proxy fence after reading a stage", READS, r"fence.*after reading", "", "proxy fence: writes shared .* read of"),
+    ("proxy fence before reading", READS, r"(ld.shared.*)\n(.*after reading)", r"\2\n\1", "proxy fence: writes shared"),
+    ("relaxed wait", TMA, r"try_wait.parity", "try_wait.parity.relaxed.cta", "race: "),
+    ("relaxed release", TMA, r"(@%first mbarrier.arrive)(.shared)", r"\1.relaxed.cta\2", "race: writes shared"),
     ("tensor map fence", TMA, r"fence.proxy.tensormap.*map1.*", "", "missing proxy fence: no fence.proxy.tensormap"),
     ("wgmma.fence", TMA, r"wgmma.fence.*", "", "missing wgmma.fence"),
     ("swizzle of the copies", CP_ASYNC, r"and.b32 %r7, %r5, 7;", "and.b32 %r7, %r5, 3;", WRONG),
@@ -45,6 +52,7 @@ FAULTS = [
     ("too few bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 8192", "race: |deadlock: "),
     ("too many bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 16400", "deadlock: .* and 16 bytes"),
     # These are right too.
+    ("fence after reading a stage", READS, r"// after reading", "", "^$"),
     ("fence on the reader's side", CP_ASYNC, r"(fence.proxy.async.*)\n(.*)", r"\2\n\1", "^$"),
     ("wait for reading alone", STORE, r"wait_group 0;", "wait_group.read 0;", "^$"),
 ]
