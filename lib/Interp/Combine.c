@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { SATURATED_TERMS = 32 };
+
 typedef struct {
   int64_t batches, m, n, k;
 } ProductShape;
@@ -64,13 +66,13 @@ TileStatus tile_interp_float_product(Machine *machine, const Op *op) {
   return TILE_OK;
 }
 
-static uint64_t extend(uint64_t value, int bits, bool is_signed) {
-  return is_signed ? (uint64_t)sign_extend(value, bits) : value;
+static int64_t extend(uint64_t byte, bool is_signed) {
+  return is_signed ? sign_extend(byte, 8) : (int64_t)byte;
 }
 
+// The sum saturates after each run of terms that one instruction of the tensor cores adds.
 TileStatus tile_interp_integer_product(Machine *machine, const Op *op) {
   ProductShape shape = product_shape(op);
-  int bits = tile_type_bits(tile_operand(op, 0)->type->element);
   bool left_signed = tile_op_integer(op, ATTR_SIGNED);
   bool right_signed = tile_op_integer(op, ATTR_SIGNED_RHS);
   const uint64_t *left = operand_words(machine, op, 0);
@@ -79,11 +81,14 @@ TileStatus tile_interp_integer_product(Machine *machine, const Op *op) {
   uint64_t *result = result_words(machine, op, 0);
   for (int64_t row = 0; row < shape.batches * shape.m; row++) {
     for (int64_t column = 0; column < shape.n; column++) {
-      uint64_t sum = accumulator[row * shape.n + column];
-      for (int64_t k = 0; k < shape.k; k++)
-        sum += extend(left[row * shape.k + k], bits, left_signed) *
-               extend(right[(row / shape.m * shape.k + k) * shape.n + column], bits, right_signed);
-      result[row * shape.n + column] = sum & low_mask(tile_type_bits(tile_result(op, 0)->type->element));
+      int64_t sum = sign_extend(accumulator[row * shape.n + column], 32);
+      for (int64_t k = 0; k < shape.k; k++) {
+        sum += extend(left[row * shape.k + k], left_signed) *
+               extend(right[(row / shape.m * shape.k + k) * shape.n + column], right_signed);
+        if ((k + 1) % smaller(shape.k, SATURATED_TERMS) == 0)
+          sum = larger(INT32_MIN, smaller(sum, INT32_MAX));
+      }
+      result[row * shape.n + column] = (uint32_t)sum;
     }
   }
   return TILE_OK;

@@ -108,6 +108,15 @@ static uint64_t float_to_float(const Scalar *s) {
   return tile_float_encode(tile_float_format(s->to), value, float_rounding(s->rounding), tile_type_bits(s->to) <= 8);
 }
 
+// It saturates where ftof does. An integer that a double rounds is far past the range of those types.
+static uint64_t integer_to_float(const Scalar *s, uint64_t value) {
+  FloatFormat format = tile_float_format(s->to);
+  if (tile_type_bits(s->to) > 8)
+    return tile_float_from_integer(format, value, s->is_signed, float_rounding(s->rounding));
+  return tile_float_encode(format, s->is_signed ? (double)(int64_t)value : (double)value, float_rounding(s->rounding),
+                           true);
+}
+
 static uint64_t float_to_integer(Scalar *s) {
   // Front ends count on a conversion to i1 being a test for zero.
   if (s->to->kind == TYPE_I1 && !tile_op_integer(s->op, ATTR_SATURATING))
@@ -245,8 +254,7 @@ static uint64_t evaluate(Scalar *s) {
   case OP_EXTI:   return (uint64_t)integer(s, 0);
   case OP_FTOF:   return float_to_float(s);
   case OP_FTOI:   return float_to_integer(s);
-  case OP_ITOF:   return tile_float_from_integer(tile_float_format(s->to), (uint64_t)integer(s, 0), s->is_signed,
-                                                 float_rounding(s->rounding));
+  case OP_ITOF:   return integer_to_float(s, (uint64_t)integer(s, 0));
   case OP_BITCAST: case OP_INT_TO_PTR: case OP_PTR_TO_INT: case OP_PTR_TO_PTR:
                   return s->x[0];
   case OP_OFFSET: return offset_pointer(s);

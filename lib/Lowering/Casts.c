@@ -180,15 +180,12 @@ static Reg integer_to_float(Lowering *l, const Op *op, Reg value, bool is_signed
   const Type *element = tile_result(op, 0)->type->element;
   if (element->kind >= TYPE_F32 && lower_rounding_suffix(rounding))
     return convert_integer(l->e, value, is_signed, lower_element_type(l, element), rounding);
-  // An integer that f32 rounds is far past the range of f16.
-  bool fits_f32 = is_exact_in_f32(l, tile_operand(op, 0), is_signed) || element->kind == TYPE_F16;
+  // An integer that f32 rounds is far past the range of f16, and of the narrower types but f8E8M0FNU.
+  bool fits_f32 = is_exact_in_f32(l, tile_operand(op, 0), is_signed) ||
+                  (element->kind <= TYPE_F16 && element->kind != TYPE_F8E8M0FNU);
   Reg wide = fits_f32 ? convert_integer(l->e, value, is_signed, l->e->f32, ROUND_NEAREST_EVEN)
                       : integer_for_rounding(l->e, value, is_signed);
-  if (tile_type_bits(element) != 8)
-    return lower_narrow_float(l, wide, element, rounding);
-  Format format = format_of(element->kind);
-  format.saturates = false; // unlike ftof, it overflows to the encoding after the largest: infinity or NaN
-  return encode(l, wide, element, format, rounding);
+  return lower_narrow_float(l, wide, element, rounding);
 }
 
 // PTX saturates to 32 or 64 bits, and LLVM's own conversion would make poison of padding.

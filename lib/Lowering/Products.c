@@ -55,7 +55,7 @@ Regs lower_fragment(const Product *product, int side, const Layout *layout, Regs
   return emit_pack(product->l->e, elements);
 }
 
-const char *lower_operand_type(const Product *product, int side) {
+static const char *operand_type(const Product *product, int side) {
   switch (product->operands[side]->type->element->kind) {
   case TYPE_I8:
     return tile_op_integer(product->op, side == LEFT ? ATTR_SIGNED : ATTR_SIGNED_RHS) ? "s8" : "u8";
@@ -68,6 +68,12 @@ const char *lower_operand_type(const Product *product, int side) {
   default:
     return tile_type_kind_name(product->operands[side]->type->element->kind);
   }
+}
+
+const char *lower_product_types(const Product *product) {
+  return tile_format(product->l->e->arena, "%s.%s.%s",
+                     tile_type_is_float(product->type->element) ? "f32" : "satfinite.s32", operand_type(product, LEFT),
+                     operand_type(product, RIGHT));
 }
 
 // An operand in registers, of which a shared one holds only the current step.
@@ -117,12 +123,11 @@ static const char *mma_code(const Product *product) {
                ? "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {$0, $1, $2, $3}, {$8, $9}, {$10}, {$4, $5, $6, $7};"
                : "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$0, $1}, {$8}, {$10}, {$4, $5};\n"
                  "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$2, $3}, {$9}, {$10}, {$6, $7};";
-  const char *sum = tile_type_is_float(product->type->element) ? "f32" : "s32";
   return tile_format(product->l->e->arena,
-                     "mma.sync.aligned.m16n8k%d.row.col.%s.%s.%s.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, {$12, $13}, "
+                     "mma.sync.aligned.m16n8k%d.row.col.%s.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, {$12, $13}, "
                      "{$4, $5, $6, $7};",
-                     MMA_DEPTH_BYTES / product->element_bytes, sum, lower_operand_type(product, LEFT),
-                     lower_operand_type(product, RIGHT), sum);
+                     MMA_DEPTH_BYTES / product->element_bytes, lower_product_types(product),
+                     tile_type_is_float(product->type->element) ? "f32" : "s32");
 }
 
 static void issue_mma(const Product *product, const Fetched operands[2], uint32_t index, int64_t k) {
@@ -197,26 +202,62 @@ static void multiply_step(const Product *product, const Fetched operands[2], int
   }
 }
 
-void lower_fma_product(Lowering *l, const Op *op) {
-  Emitter *e = l->e;
-  Product product = lower_open_product(l, op);
-  int64_t step = smaller(product.depth, FMA_STEP);
-  CountedLoop loop = emit_counted_loop(e);
-  Regs phis = emit_new_regs(e, product.sums.count);
-  for (size_t i = 0; i < phis.count; i++)
-    phis.items[i] = product.sums.items[i] = emit_carried(e, &loop, product.sums.items[i]);
+// A loop that carries the product's sums.
+typedef struct {
+  CountedLoop loop;
+  Regs phis;
+} SumLoop;
 
+static SumLoop open_sum_loop(const Product *product) {
+  Emitter *e = product->l->e;
+  SumLoop sums = {emit_counted_loop(e)};
+  sums.phis = emit_new_regs(e, product->sums.count);
+  for (size_t i = 0; i < sums.phis.count; i++)
+    sums.phis.items[i] = product->sums.items[i] = emit_carried(e, &sums.loop, product->sums.items[i]);
+  return sums;
+}
+
+static void close_sum_loop(const Product *product, const SumLoop *sums, int64_t step, int64_t end) {
+  for (size_t i = 0; i < sums->phis.count; i++)
+    emit_incoming(product->l->e, sums->phis.items[i], product->sums.items[i]);
+  emit_end_counted_loop(product->l->e, &sums->loop, step, end);
+}
+
+// Adds `count` terms to each sum, from depth `first` on.
+static void add_terms(const Product *product, Reg first, int64_t count) {
+  Emitter *e = product->l->e;
+  int64_t step = smaller(count, FMA_STEP);
+  SumLoop sums = open_sum_loop(product);
+  Reg depth = first ? emit_add(e, first, sums.loop.counter) : sums.loop.counter;
   Fetched operands[2];
   for (int side = LEFT; side <= RIGHT; side++) {
-    operands[side] = open_operand(&product, side, fma_operand_layout(&product, side), step);
+    operands[side] = open_operand(product, side, fma_operand_layout(product, side), step);
     operands[side].tile.running_bits = operands[side].tile.fixed_bits;
-    operands[side].tile.running_index = emit_with(e, LLVMMul, loop.counter, lower_operand_index(&product, side, 0, 1));
-    fetch_step(&product, side, &operands[side], 0, widen_to_sum);
+    operands[side].tile.running_index = emit_with(e, LLVMMul, depth, lower_operand_index(product, side, 0, 1));
+    fetch_step(product, side, &operands[side], 0, widen_to_sum);
   }
   for (int64_t within = 0; within < step; within++)
-    multiply_step(&product, operands, within);
+    multiply_step(product, operands, within);
+  close_sum_loop(product, &sums, step, count);
+}
 
-  for (size_t i = 0; i < phis.count; i++)
-    emit_incoming(e, phis.items[i], product.sums.items[i]);
-  emit_end_counted_loop(e, &loop, step, product.depth);
+// Integer sums saturate as often as they do on the tensor cores.
+static void add_saturating(const Product *product) {
+  Emitter *e = product->l->e;
+  int64_t run = smaller(product->depth, MMA_DEPTH_BYTES);
+  SumLoop sums = open_sum_loop(product);
+  for (size_t i = 0; i < sums.phis.count; i++)
+    product->sums.items[i] = emit_i32(e, 0);
+  add_terms(product, sums.loop.counter, run);
+  for (size_t i = 0; i < sums.phis.count; i++)
+    product->sums.items[i] = emit_intrinsic(e, "llvm.sadd.sat", REGS(sums.phis.items[i], product->sums.items[i]));
+  close_sum_loop(product, &sums, run, product->depth);
+}
+
+void lower_fma_product(Lowering *l, const Op *op) {
+  Product product = lower_open_product(l, op);
+  if (tile_type_is_float(product.type->element))
+    add_terms(&product, NULL, product.depth);
+  else
+    add_saturating(&product);
 }

@@ -28,5 +28,5 @@ uint32_t lower_operand_index(const Product *product, int side, uint32_t index, i
 
 // The words of a tensor-core fragment whose first element is `index`, from registers in an operand's layout.
 Regs lower_fragment(const Product *product, int side, const Layout *layout, Regs registers, uint32_t index);
-// The operand's type in PTX, such as "bf16".
-const char *lower_operand_type(const Product *product, int side);
+// The types of the sum and the operands in PTX, such as "f32.bf16.bf16". An integer sum saturates.
+const char *lower_product_types(const Product *product);

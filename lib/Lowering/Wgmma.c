@@ -111,11 +111,9 @@ static Regs issue_group(const Product *product, const Matrix matrices[2], uint32
       for (int side = LEFT; side <= RIGHT; side++)
         names[side] = name_operand(product, side, &matrices[side], lower_operand_index(product, side, index, k),
                                    outputs, &inputs);
-      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s.%s.%s {%s}, %s, %s, %d%s;\n",
-                       2 << order.count, (int)step, tile_type_is_float(product->type->element) ? "f32" : "s32",
-                       lower_operand_type(product, LEFT), lower_operand_type(product, RIGHT),
-                       name_accumulator(e, &order, index, held), names[LEFT], names[RIGHT], initial.count || k,
-                       modifiers_of(product, matrices));
+      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s {%s}, %s, %s, %d%s;\n", 2 << order.count,
+                       (int)step, lower_product_types(product), name_accumulator(e, &order, index, held), names[LEFT],
+                       names[RIGHT], initial.count || k, modifiers_of(product, matrices));
     }
   }
   tile_text_put(&code, "\twgmma.commit_group.sync.aligned;");

@@ -87,6 +87,14 @@ def integer_and_float():
         yield conversion("ftoi", "unsigned", real, real != 0, "i1")
 
 
+def integers_to_small_floats():
+    """Like ftof, they saturate."""
+    whole = [0, 1, 17, 19, 448, 464, 465, 1000, 57344, 61440, 100000, 2**31 - 1, -465, -1000, -100000, -2**31]
+    for integer, element in itertools.product(["i32", "i64"], FP8):
+        yield conversion("itof", "signed", array(whole, integer),
+                         [convert(float(x), element, "nearest_even") for x in whole], element)
+
+
 def bytes_to_float():
     """With four or more to a thread, bytes are converted a word at a time."""
     every = np.arange(256, dtype=np.uint8)
@@ -146,6 +154,6 @@ def same_bits():
 
 
 def checks():
-    for group in (float_to_float, scale_types, integer_and_float, bytes_to_float, integers_to_bf16, round_trips,
-                  sub_byte, same_bits):
+    for group in (float_to_float, scale_types, integer_and_float, integers_to_small_floats, bytes_to_float,
+                  integers_to_bf16, round_trips, sub_byte, same_bits):
         yield from group()

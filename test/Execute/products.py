@@ -47,6 +47,17 @@ def integer_products(shape):
                     {"a": a, "b": b, "c": c}, {"r": (x @ y + c).astype(np.int32)})
 
 
+def saturating_products(shape):
+    """Sums start near either end of i32. They saturate after each 32 terms, and may then come back."""
+    a, b, c = operands(shape, "i8", "i32", -128, 127)
+    start = np.where(c < 0, -2**31 - 1000 * wide(c), 2**31 - 1 - 1000 * wide(c))
+    total = start
+    for k in range(0, a.shape[-1], 32):
+        total = np.clip(total + wide(a[..., k:k + 32]) @ wide(b[..., k:k + 32, :]), -2**31, 2**31 - 1)
+    yield Check(f"mmai saturates {shape}", "%r = mmai %a, %b, %c signed signed : $a, $b, $c",
+                {"a": a, "b": b, "c": start.astype(np.int32)}, {"r": total.astype(np.int32)})
+
+
 def scaled_products(batch):
     for element, scale, run in [("f8E4M3FN", "f8E8M0FNU", 32), ("f8E5M2", "f8E8M0FNU", 32),
                                 ("f4E2M1FN", "f8E8M0FNU", 32), ("f4E2M1FN", "f8E4M3FN", 16)]:
@@ -65,6 +76,8 @@ def checks():
     for shape in SHAPES:
         yield from float_products(shape)
         yield from integer_products(shape)
+    for shape in *SHAPES, ((), 4, 8, 128), ((), 16, 16, 128):
+        yield from saturating_products(shape)
     yield from scaled_products(())
     yield from scaled_products((2,))
     a, b, c = operands(SHAPES[2], "f8E4M3FN", "f32")
