@@ -1,5 +1,6 @@
 #include "IR/PrintFormat.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_DIGITS = 3 };
@@ -19,22 +20,32 @@ static int measure_modifiers(const char *body, size_t size) {
   return is_plain ? (int)end : -1;
 }
 
+static const char *letters_for(const Type *element) {
+  return tile_type_is_float(element) ? "eEfFgGaA" : tile_type_is_integer(element) ? "diuoxXc" : "s";
+}
+
 // `body` is what stands between the percent sign and the letter.
 static PrintPiece convert(Arena *arena, const char *text, const char *body, size_t size, const Type *element) {
   char letter = body[size];
   int modifiers = measure_modifiers(body, size);
   bool is_float = tile_type_is_float(element);
-  if (modifiers < 0 || !is_one_of(letter, is_float ? "eEfFgGaA" : "diuoxX")) {
+  if (modifiers < 0 || !is_one_of(letter, letters_for(element))) {
     if (!is_float && !tile_type_is_integer(element))
       return (PrintPiece){text, "0x%llx", PRINT_AS_UNSIGNED};
-    modifiers = 0;
-    letter = is_float ? 'f' : 'd';
+    return convert(arena, text, is_float ? "f" : "d", 0, element);
   }
-  const char *conversion = tile_format(arena, "%%%.*s%s%c", modifiers, body, is_float ? "" : "ll", letter);
-  if (is_float)
-    return (PrintPiece){text, conversion, PRINT_AS_DOUBLE};
+  size_t halves = strspn(body + modifiers, "h");
+  const char *length = !is_one_of(letter, "diuoxX") ? "" : halves > 1 ? "hh" : halves ? "h" : "ll";
+  PrintPiece piece = {text, tile_format(arena, "%%%.*s%s%c", modifiers, body, length, letter)};
   bool is_signed = is_one_of(letter, "di") && element->kind != TYPE_I1;
-  return (PrintPiece){text, conversion, is_signed ? PRINT_AS_SIGNED : PRINT_AS_UNSIGNED};
+  piece.argument = is_float        ? PRINT_AS_DOUBLE
+                   : letter == 's' ? PRINT_AS_STRING
+                   : is_signed     ? PRINT_AS_SIGNED
+                                   : PRINT_AS_UNSIGNED;
+  piece.is_int = letter == 'c' || *length == 'h';
+  const char *point = memchr(body, '.', size);
+  piece.precision = point ? (int)strtol(point + 1, NULL, 10) : -1;
+  return piece;
 }
 
 // The op's text, less the zero bytes that printf would stop at.

@@ -3,10 +3,10 @@
 // A print is its format with each conversion replaced by its operand. A scalar is one number. A tile is nested lists,
 // with the conversion applied to every element: "x=%d\n" of a tile<2x2xi32> is "x=[[0, 1], [2, 3]]\n".
 //
-// Conversions are rewritten so that every argument of printf is 8 bytes. Length modifiers are ignored: an integer is
-// extended from its own width, with its sign for %d and %i, except that an i1 is always 0 or 1; a float becomes a
-// double. A conversion that does not suit its operand, or that printf might choke on, is replaced by %d, %f, or 0x%x
-// for a pointer.
+// An integer is extended to 8 bytes from its own width, with its sign for %d and %i, except that an i1 is always 0 or
+// 1. So only the length modifiers that cut it short, h and hh, count. A float becomes a double. %c takes an integer,
+// and %s a pointer. A conversion that does not suit its operand, or that printf might choke on, is replaced by %d, %f,
+// or 0x%x for a pointer.
 //
 // An assert writes one line for each false element, and then the kernel fails:
 //   kernel.py:12:5: block [3, 0, 0], element [1, 7]: assertion failed: the message
@@ -15,13 +15,15 @@
 
 #include "IR/IR.h"
 
-typedef enum { PRINT_AS_SIGNED, PRINT_AS_UNSIGNED, PRINT_AS_DOUBLE } PrintArgument;
+typedef enum { PRINT_AS_SIGNED, PRINT_AS_UNSIGNED, PRINT_AS_DOUBLE, PRINT_AS_STRING } PrintArgument;
 
 // Literal text, and then a number unless this is the last piece.
 typedef struct {
   const char *text;       // as it is to appear; see tile_print_escape
   const char *conversion; // such as "%+8lld", or NULL
   PrintArgument argument;
+  bool is_int;   // printf takes it in 4 bytes, not 8
+  int precision; // or -1
 } PrintPiece;
 
 typedef VECTOR(PrintPiece) PrintFormat;

@@ -123,34 +123,62 @@ TileStatus tile_interp_assert(Machine *machine, const Op *op) {
   return TILE_OK;
 }
 
-static void print_element(Text *out, const PrintPiece *piece, const Type *element, uint64_t bits) {
+// A precision lets the string go without a terminator.
+static TileStatus print_string(Machine *machine, const Op *op, const PrintPiece *piece, uint64_t address, Text *out) {
+  const Memory *memory = machine->program->memory;
+  Text string = {out->arena};
+  for (; address && string.size != (size_t)piece->precision; address++) {
+    const char *byte = tile_memory_find(memory, address, 1);
+    if (!byte)
+      return tile_interp_fault(machine, op, NULL, 0, "out-of-bounds access of %s",
+                               tile_memory_describe(memory, machine->arena, address, 1));
+    if (!*byte)
+      break;
+    tile_text_append(&string, byte, 1);
+  }
+  tile_text_printf(out, piece->conversion, address ? tile_text_string(&string) : "(null)");
+  return TILE_OK;
+}
+
+static void print_number(Text *out, const PrintPiece *piece, const Type *element, uint64_t bits) {
   if (piece->argument == PRINT_AS_DOUBLE) {
     FloatFormat format = element->kind == TYPE_TF32 ? FLOAT_F32 : tile_float_format(element);
     tile_text_printf(out, piece->conversion, tile_float_decode(format, bits));
-  } else if (piece->argument == PRINT_AS_SIGNED) {
-    tile_text_printf(out, piece->conversion, (long long)sign_extend(bits, tile_type_bits(element)));
-  } else {
-    tile_text_printf(out, piece->conversion, (unsigned long long)bits);
+    return;
   }
+  long long number = piece->argument == PRINT_AS_SIGNED ? sign_extend(bits, tile_type_bits(element)) : (int64_t)bits;
+  if (piece->is_int)
+    tile_text_printf(out, piece->conversion, (int)number);
+  else
+    tile_text_printf(out, piece->conversion, number);
+}
+
+static TileStatus print_pieces(Machine *machine, const Op *op, Text *out) {
+  PrintFormat format = tile_print_format(out->arena, op);
+  for (size_t index = 0; index < format.count; index++) {
+    const PrintPiece *piece = &format.items[index];
+    tile_text_put(out, piece->text);
+    if (!piece->conversion)
+      break;
+    const Type *type = tile_operand(op, index)->type;
+    const uint64_t *elements = operand_words(machine, op, index);
+    int64_t count = tile_type_count(type);
+    for (int64_t i = 0; i < count; i++) {
+      tile_print_punctuation(out, type, i);
+      if (piece->argument == PRINT_AS_STRING)
+        TILE_TRY(print_string(machine, op, piece, elements[i], out));
+      else
+        print_number(out, piece, type->element, elements[i]);
+    }
+    tile_print_punctuation(out, type, count);
+  }
+  emit(machine, out);
+  return TILE_OK;
 }
 
 TileStatus tile_interp_print(Machine *machine, const Op *op) {
   Text out = {tile_arena_create(op->module->context)};
-  PrintFormat format = tile_print_format(out.arena, op);
-  for (size_t index = 0; index < format.count; index++) {
-    const PrintPiece *piece = &format.items[index];
-    tile_text_put(&out, piece->text);
-    if (!piece->conversion)
-      break;
-    const Type *type = tile_operand(op, index)->type;
-    int64_t count = tile_type_count(type);
-    for (int64_t i = 0; i < count; i++) {
-      tile_print_punctuation(&out, type, i);
-      print_element(&out, piece, type->element, operand_words(machine, op, index)[i]);
-    }
-    tile_print_punctuation(&out, type, count);
-  }
-  emit(machine, &out);
+  TileStatus status = print_pieces(machine, op, &out);
   tile_arena_destroy(out.arena);
-  return TILE_OK;
+  return status;
 }

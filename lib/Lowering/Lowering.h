@@ -154,6 +154,9 @@ void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the role
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l);
 
+// Print.c. `arguments` may be NULL.
+void lower_call_printf(Emitter *e, const char *format, Reg arguments);
+
 // Trace.c. These go around the code of a role, or of an entry without roles.
 void lower_open_recorder(Lowering *l, const Block *body, TileTraceRole role);
 void lower_close_recorder(Lowering *l);

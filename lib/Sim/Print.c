@@ -13,11 +13,18 @@ typedef struct {
   Text output;
 } Printer;
 
-const char *tile_sim_read_string(Warp *warp, uint32_t lane, Arena *arena, uint64_t address) {
+// At most `most` bytes, unless that is negative.
+static const char *read_bytes(Warp *warp, uint32_t lane, Arena *arena, uint64_t address, int most) {
   Text text = {arena};
-  for (const char *byte; address && (byte = tile_sim_locate(warp, lane, address, 1, 1)) && *byte; address++)
-    tile_text_append(&text, byte, 1);
+  Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, 0);
+  for (char byte; address && text.size != (size_t)most && tile_sim_read(&accessor, address, &byte, 1, 1) && byte;
+       address++)
+    tile_text_append(&text, &byte, 1);
   return tile_text_string(&text);
+}
+
+const char *tile_sim_read_string(Warp *warp, uint32_t lane, Arena *arena, uint64_t address) {
+  return read_bytes(warp, lane, arena, address, -1);
 }
 
 static uint64_t take_argument(Printer *printer, uint32_t size) {
@@ -67,11 +74,13 @@ static void print_conversion(Printer *printer) {
   } else if (conversion && strchr("aAeEfFgG", conversion)) {
     tile_text_printf(output, tile_format(output->arena, "%s%c", prefix, conversion), width, precision,
                      tile_float_decode(FLOAT_F64, take_argument(printer, 8)));
-  } else if (conversion && strchr("csp", conversion)) {
-    uint64_t value = take_argument(printer, conversion == 'c' ? 4 : 8);
-    const char *string = conversion == 's'   ? tile_sim_read_string(printer->warp, printer->lane, output->arena, value)
-                         : conversion == 'c' ? tile_format(output->arena, "%c", (char)value)
-                                             : tile_format(output->arena, "0x%llx", (unsigned long long)value);
+  } else if (conversion == 'c') {
+    tile_text_printf(output, tile_format(output->arena, "%sc", prefix), width, -1, (int)take_argument(printer, 4));
+  } else if (conversion == 's' || conversion == 'p') {
+    uint64_t value = take_argument(printer, 8);
+    const char *string = conversion == 'p' ? tile_format(output->arena, "0x%llx", (unsigned long long)value)
+                         : value           ? read_bytes(printer->warp, printer->lane, output->arena, value, precision)
+                                           : "(null)";
     tile_text_printf(output, tile_format(output->arena, "%ss", prefix), width, precision, string);
   } else {
     tile_text_append(output, start, conversion == '%' ? 1 : (size_t)(printer->format - start));

@@ -105,12 +105,24 @@ static void put_pieces(Printer *printer, PrintFormat format, Value *const *opera
   flush(printer);
 }
 
+// The thread that prints a string reads it from memory, where others may write before and after.
+static void order_strings(Printer *printer, PrintFormat format) {
+  bool has_strings = false;
+  for (size_t i = 0; i < format.count; i++)
+    has_strings |= format.items[i].argument == PRINT_AS_STRING;
+  if (has_strings)
+    tile_build(&printer->builder, OP_BARRIER, NO_TYPES, NO_VALUES);
+}
+
 // One thread makes every print, so they need no tokens among themselves.
 static void expand_print(Printer *printer, Op *op) {
   Value **operands = NEW_ARRAY(printer->arena, Value *, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++)
     operands[i] = tile_operand(op, i);
-  put_pieces(printer, tile_print_format(printer->arena, op), operands);
+  PrintFormat format = tile_print_format(printer->arena, op);
+  order_strings(printer, format);
+  put_pieces(printer, format, operands);
+  order_strings(printer, format);
   tile_replace_op(op, VALUES(tile_token_passed_by(op)));
 }
 

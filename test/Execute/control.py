@@ -135,6 +135,21 @@ def messages():
         yield printing(f"{shape}", r"x=%d;\n", f"x={a.tolist()};\n", a=a)
     yield printing("unsuitable conversions", r"%s %n %d\n", "1 2 3.000000\n", a=array(1, "i32"), b=array(2, "i32"),
                    c=array(3, "f32"))
+    yield printing("characters", r"%c%-2c%lld|%3c %hhd %hx\n", "AB 7|[  C,   D] -1 ffff\n", a=array(65, "i8"),
+                   b=array(66 + 256, "i32"), c=array(7, "i64"), d=array([67, 68], "i64"), e=array(255, "i32"),
+                   f=array(-1, "i32"))
+    letters = array(np.arange(256) % 26 + 97, "i8")
+    yield Check("print strings that the block has stored", r"""
+        %tensor = make_tensor_view %p, shape = [256], strides = [1] : tensor_view<256xi8, strides=[1]>
+        %tiles = make_partition_view %tensor : partition_view<tile=(256), tensor_view<256xi8, strides=[1]>>
+        %stored = store_view_tko weak %a, %tiles[%zero]
+          : $a, partition_view<tile=(256), tensor_view<256xi8, strides=[1]>>, tile<i32> -> token
+        %end = constant <i32: 253> : tile<i32>
+        %last = offset %p, %end : $p, tile<i32> -> $p
+        %word = get_global @word : $p
+        %t = print_tko "%s|%5s|%.3s\n", %word, %word, %last token=%stored : $p, $p, $p -> token""", {"a": letters},
+                memory={"p": (letters * 0, letters)}, symbols="global @word <i8: [37, 100, 0, 65]> : tile<4xi8>",
+                prints="%d|   %d|tuv\n")
     yield Check("prints in token order", r"""
         %first = print_tko "one " -> token
         %second = print_tko "two\n" token=%first -> token""", prints="one two\n")
