@@ -327,6 +327,9 @@ static void rewrite_op(Assigner *assigner, Op *op) {
   if (op->kind == OP_TENSOR_COPY ||
       (op->results.count && tile_needs_layout(tile_result(op, 0)) && !group_of(assigner, tile_result(op, 0))))
     return;
+  // Before the operands give way to copies, of which there are no facts.
+  if (op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_COPY)
+    remark_if_narrow(assigner, op);
   const Layout *working = working_layout(assigner, op);
   fit_operands(assigner, op, working);
   for (size_t i = 0; i < op->results.count; i++) {
@@ -338,8 +341,6 @@ static void rewrite_op(Assigner *assigner, Op *op) {
   // No operand of a copy has the copy's shape, so its token says how the work is dealt out.
   if (op->kind == OP_COPY)
     tile_result(op, 0)->layout = working;
-  if (op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_COPY)
-    remark_if_narrow(assigner, op);
 }
 
 static TileStatus check_combiner(const Op *op) {
