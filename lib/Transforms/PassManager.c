@@ -8,11 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_OPTIONS = 2 };
+
 typedef struct {
   PassInfo info;
   TileStatus (*run)(Pass *pass);
   Stages after, before;
-  bool is_for_module;
+  bool is_for_module, checks_own_options;
+  const char *options[MOST_OPTIONS + 1];
 } Registered;
 
 static const Registered passes[] = {
@@ -56,7 +59,37 @@ static TileStatus run_once(const Registered *registered, Pass pass) {
   return status;
 }
 
+static TileStatus refuse_option(Module *module, const char *pass, const char *const *keys, Bytes key) {
+  Text known = {module->arena};
+  for (const char *const *each = keys; *each; each++)
+    tile_text_printf(&known, "%s%s", known.size ? ", " : "", *each);
+  return tile_error(module->context, NO_LOCATION, "the pass '%s' has no option '%.*s'; it takes %s", pass,
+                    (int)key.size, key.data, known.size ? known.data : "none");
+}
+
+// `text` is followed by its closing brace.
+static TileStatus check_options(Module *module, const char *pass, const char *const *keys, Bytes text) {
+  for (size_t at = 0; at < text.size && (at += strspn(text.data + at, ", ")) < text.size;) {
+    Bytes key = {text.data + at, strcspn(text.data + at, "=, }")};
+    const char *const *known = keys;
+    while (*known && !tile_bytes_equal(key, *known))
+      known++;
+    if (!*known)
+      return refuse_option(module, pass, keys, key);
+    const char *number = key.data + key.size;
+    number += strncmp(number, "=-", 2) == 0 ? 2 : *number == '=';
+    size_t digits = strspn(number, "0123456789");
+    if (!digits || !strchr(", }", number[digits]))
+      return tile_error(module->context, NO_LOCATION, "expected '%s=' and an integer in the options of the pass '%s'",
+                        *known, pass);
+    at = (size_t)(number + digits - text.data);
+  }
+  return TILE_OK;
+}
+
 static TileStatus run_pass(Module *module, const Registered *registered, Bytes options, const PassSettings *settings) {
+  if (!registered->checks_own_options)
+    TILE_TRY(check_options(module, registered->info.name, registered->options, options));
   double start = tile_monotonic_seconds();
   if (registered->is_for_module)
     TILE_TRY(run_once(registered, (Pass){module, NULL, NULL, settings->target, settings, options}));
@@ -83,8 +116,10 @@ static TileStatus run_default(Module *module, const PassSettings *settings) {
 }
 
 static TileStatus run_named(Module *module, Bytes name, Bytes options, const PassSettings *settings) {
-  if (tile_bytes_equal(name, "default"))
+  if (tile_bytes_equal(name, "default")) {
+    TILE_TRY(check_options(module, "default", (const char *[]){NULL}, options));
     return run_default(module, settings);
+  }
   for (size_t i = 0; i < COUNT_OF(passes); i++)
     if (tile_bytes_equal(name, passes[i].info.name))
       return run_pass(module, &passes[i], options, settings);
