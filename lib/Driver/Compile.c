@@ -11,7 +11,7 @@
 #include <string.h>
 
 // By then tiles have shrunk to a few hundred elements, and anything fits.
-enum { LAST_RETREAT = 12 };
+enum { LAST_FALLBACK = 12 };
 
 typedef struct {
   const Module *source;
@@ -42,27 +42,45 @@ static void keep_pass(const char *name, const Module *module, double seconds, vo
   tile_dump_module(&((Compiler *)data)->dump, name, module);
 }
 
-// Plans again from a clone of the module, each time more modestly, until shared memory suffices.
+typedef VECTOR(Op *) Entries;
+
+static Entries entries_of(Arena *arena, const Module *module) {
+  Entries entries = {0};
+  FOR_EACH_OP (op, &module->body)
+    if (op->regions.count)
+      VECTOR_PUSH(arena, &entries, op);
+  return entries;
+}
+
+static void fall_back(Op *entry, int64_t steps) {
+  tile_op_set_integer(entry, ATTR_FALLBACK, steps);
+  tile_report(entry->module->context, TILE_SEVERITY_MISSED, tile_op_source(entry),
+              "shared memory ran out, so the plan was cut back %d time%s", (int)steps, steps > 1 ? "s" : "");
+}
+
+// Plans again from a clone of the module until shared memory suffices. Only the entries that overflowed give way.
 static TileStatus plan(void *data) {
   Compiler *compiler = data;
   const CompileOptions *options = compiler->options;
+  int *overflows = NEW_ARRAY(compiler->scratch, int, entries_of(compiler->scratch, compiler->source).count);
   bool overflowed = true;
-  for (int retreat = options->retreats; overflowed; retreat++) {
-    overflowed = false;
+  for (int round = options->fallbacks; overflowed; round++) {
     compiler->remarks.count = 0;
     tile_module_destroy(compiler->planned);
     compiler->planned = tile_module_clone(compiler->source);
-    if (retreat)
-      tile_report(compiler->source->context, TILE_SEVERITY_MISSED, compiler->source->location,
-                  "shared memory ran out, so the plan was cut back %d time%s", retreat, retreat > 1 ? "s" : "");
-    PassSettings settings = {options->target,
-                             options->opt_level,
-                             retreat,
-                             options->verify_each,
-                             retreat < LAST_RETREAT ? &overflowed : NULL,
-                             keep_pass,
-                             compiler};
+    Entries entries = entries_of(compiler->scratch, compiler->planned);
+    for (size_t i = 0; i < entries.count; i++)
+      if (options->fallbacks + overflows[i])
+        fall_back(entries.items[i], options->fallbacks + overflows[i]);
+    PassSettings settings = {options->target,       options->opt_level, options->verify_each,
+                             round < LAST_FALLBACK, keep_pass,          compiler};
     TILE_TRY(tile_run_passes(compiler->planned, "default", &settings));
+    overflowed = false;
+    for (size_t i = 0; i < entries.count; i++) {
+      bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > options->target->static_shared_bytes;
+      overflows[i] += is_over;
+      overflowed |= is_over;
+    }
   }
   return TILE_OK;
 }

@@ -102,12 +102,8 @@ TileStatus tile_pass_allocate_shared(Pass *pass) {
   if (tile_contains_kind(pass->entry, OP_ALLOCA)) // the address of their frame is passed round first of all
     total = larger(total, sizeof(uint64_t));
   tile_op_set_integer(pass->entry, ATTR_SHARED_BYTES, total);
-  if (total <= pass->target->static_shared_bytes)
+  if (total <= pass->target->static_shared_bytes || pass->settings->may_overflow)
     return TILE_OK;
-  if (pass->settings->overflowed) {
-    *pass->settings->overflowed = true;
-    return TILE_OK;
-  }
   return tile_fail(pass->module->context, TILE_ERROR_UNSUPPORTED, pass->entry->location,
                    "entry '%s' uses too much shared data (0x%llx bytes, 0x%x max)",
                    tile_op_string(pass->entry, ATTR_NAME), (unsigned long long)total,

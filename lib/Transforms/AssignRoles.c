@@ -271,9 +271,9 @@ static bool can_follow_returns(Pass *pass) {
 }
 
 TileStatus tile_pass_assign_roles(Pass *pass) {
-  if (pass->settings->opt_level < 2 || pass->settings->retreat >= RETREAT_ONE_STAGE || !pass->target->has_tma ||
-      !tile_contains_kind(pass->entry, OP_WGMMA) || tile_contains_kind(pass->entry, OP_ALLOCA) ||
-      !can_follow_returns(pass))
+  if (pass->settings->opt_level < 2 || tile_planned(pass, ATTR_FALLBACK) >= FALLBACK_ONE_STAGE ||
+      !pass->target->has_tma || !tile_contains_kind(pass->entry, OP_WGMMA) ||
+      tile_contains_kind(pass->entry, OP_ALLOCA) || !can_follow_returns(pass))
     return TILE_OK;
   Planner planner = {pass, tile_find_facts(pass->arena, pass->entry)};
   int64_t room = tile_room_for_feeds(pass, find_movable_feeds(&planner));

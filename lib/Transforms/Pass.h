@@ -16,15 +16,15 @@ typedef struct {
 #define TILE_PASS(function, ...) TILE_CHECKED TileStatus tile_pass_##function(Pass *pass);
 #include "Transforms/Passes.def"
 
-// How the plan gives way, step by step, when shared memory runs out. Past the last, the budgets halve each time.
-enum { RETREAT_FEWER_STAGES = 1, RETREAT_ONE_STAGE, RETREAT_SMALLER_PIECES };
+// How an entry's plan gives way, step by step, when its shared memory runs out. Past the last, the budgets halve.
+enum { FALLBACK_FEWER_STAGES = 1, FALLBACK_ONE_STAGE, FALLBACK_SMALLER_PIECES };
 
 // What one trip of a loop that absorb-blocks has made runs.
 enum { ABSORBED_BLOCKS = 1, ABSORBED_PAIRS };
 
 int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);
 
-// An attribute that plan-block has set on the entry.
+// An attribute that plan-block, or the driver, has set on the entry.
 static inline int64_t tile_planned(const Pass *pass, AttrKey key) {
   return tile_op_integer(pass->entry, key);
 }

@@ -7,9 +7,8 @@
 typedef struct {
   const Target *target;
   int opt_level;
-  int retreat;      // how many plans have failed to fit; each asks for a more modest one
-  bool verify_each; // run the verifier after every pass
-  bool *overflowed; // if set, running out of shared memory is noted here instead of being an error
+  bool verify_each;  // run the verifier after every pass
+  bool may_overflow; // an entry that needs too much shared memory is no error, since the caller will plan it again
   void (*after_pass)(const char *name, const Module *module, double seconds, void *data);
   void *data;
 } PassSettings;

@@ -41,7 +41,7 @@ static void try_loop(Pass *pass, const FactTable *facts, Op *loop, Feeds ahead, 
     }
   }
   int64_t stages =
-      pass->settings->retreat < RETREAT_ONE_STAGE ? tile_room_for_feeds(pass, feeds) / larger(bytes, 1) : 1;
+      tile_planned(pass, ATTR_FALLBACK) < FALLBACK_ONE_STAGE ? tile_room_for_feeds(pass, feeds) / larger(bytes, 1) : 1;
   for (size_t i = 0; i < feeds.count; i++)
     stages = tile_feed_depth(pass, &feeds.items[i], stages, MOST_STAGES);
   if (stages >= 2) {

@@ -111,7 +111,7 @@ static int64_t shared_per_block(const Target *target, int64_t occupancy) {
 }
 
 static int64_t scratch_in(const Pass *pass, int64_t shared) {
-  int64_t bytes = clamp(shared / 8 >> pass->settings->retreat, SMALLEST_SCRATCH, LARGEST_SCRATCH);
+  int64_t bytes = clamp(shared / 8 >> tile_planned(pass, ATTR_FALLBACK), SMALLEST_SCRATCH, LARGEST_SCRATCH);
   return (int64_t)1 << log2_floor((uint64_t)bytes);
 }
 
@@ -174,8 +174,8 @@ static int64_t choose_occupancy(const Pass *pass, const Survey *survey, int64_t 
   int64_t needed = larger(survey->needs.accumulators, smaller(survey->largest_tile, REGISTER_FILE / 2)) +
                    warps * WARP_SIZE * FEWEST_SPARE_REGISTERS;
   if (!survey->tallest_wgmma)
-    return pass->settings->retreat ? 0 : smaller(occupancy, REGISTER_FILE / needed);
-  if (pass->settings->retreat)
+    return tile_planned(pass, ATTR_FALLBACK) ? 0 : smaller(occupancy, REGISTER_FILE / needed);
+  if (tile_planned(pass, ATTR_FALLBACK))
     return 1;
   if (!hinted)
     return warps == WARPGROUP_WARPS && products_fit(pass, survey, warps, 2, FEWEST_GOOD_STAGES) ? 2 : 1;
@@ -186,7 +186,7 @@ static int64_t choose_occupancy(const Pass *pass, const Survey *survey, int64_t 
 
 TileStatus tile_pass_plan_block(Pass *pass) {
   Survey survey = survey_entry(pass);
-  int halvings = (int)larger(0, pass->settings->retreat - RETREAT_ONE_STAGE);
+  int halvings = (int)larger(0, tile_planned(pass, ATTR_FALLBACK) - FALLBACK_ONE_STAGE);
   int64_t tile_limit = (survey.largest_product ? REGISTER_FILE : REGISTER_FILE / 2) >> larger(0, halvings - 2);
   tile_limit = tile_pass_option(pass, "tile-limit", tile_limit);
   if (tile_limit < WARP_SIZE || tile_limit > 1 << MAX_TILE_BITS || !is_power_of_two((uint64_t)tile_limit))

@@ -33,7 +33,7 @@ static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
     return true;
   // ptxas 13.0 may overwrite the registers of a wgmma's operand, though the next trip reads them again.
   if (is_invariant(selector, operand))
-    return selector->unit == OP_WGMMA || selector->pass->settings->retreat < RETREAT_ONE_STAGE;
+    return selector->unit == OP_WGMMA || tile_planned(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_STAGE;
   return tile_operand_load(operand) && !tile_is_loaded_crosswise(&selector->facts, selector->unit, operand, side);
 }
 
@@ -43,7 +43,7 @@ static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
   Value *buffer = tile_map_get_bytes(&selector->buffers, key, sizeof key);
   if (buffer)
     return buffer;
-  bool is_early = tile->op && selector->pass->settings->retreat < RETREAT_ONE_STAGE;
+  bool is_early = tile->op && tile_planned(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_STAGE;
   Builder builder = is_early ? tile_builder_after(tile->op) : selector->builder;
   buffer =
       tile_build_value(&builder, OP_BUFFER, tile_type_with_kind(builder.module, tile->type, TYPE_SHARED), NO_VALUES);

@@ -11,7 +11,7 @@
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
-enum { MOST_SUMS = 32768, SHORTEST_SIDE = 128, SHORTEST_SIDE_IN_RETREAT = 16 };
+enum { MOST_SUMS = 32768, SHORTEST_SIDE = 128, SHORTEST_SIDE_IN_FALLBACK = 16 };
 
 // The ops of one region that are to run twice.
 typedef struct {
@@ -195,8 +195,8 @@ static bool try_dimension(Pass *pass, Ops products, int from_last, int64_t short
 
 // The products of one loop are taken to be live together. When shared memory is short, smaller ones are split too.
 static bool split_once(Pass *pass, Op *loop) {
-  int halvings = (int)larger(0, pass->settings->retreat - RETREAT_SMALLER_PIECES);
-  int64_t shortest = larger(SHORTEST_SIDE >> halvings, SHORTEST_SIDE_IN_RETREAT);
+  int halvings = (int)larger(0, tile_planned(pass, ATTR_FALLBACK) - FALLBACK_SMALLER_PIECES);
+  int64_t shortest = larger(SHORTEST_SIDE >> halvings, SHORTEST_SIDE_IN_FALLBACK);
   Ops products = {0};
   int64_t sums = 0;
   FOR_EACH_NESTED_OP (op, loop) {

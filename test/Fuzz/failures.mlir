@@ -2,7 +2,7 @@
 // DEFINE: %{mock} = env TILE_LIBCUDA=%mock-cuda MOCK_QUIET=1
 // RUN: tile-fuzz %s && %{mock} tile-fuzz %s --device cuda
 
-// No other tool compiles a case with its retreats, so this one keeps the stages.
+// No other tool compiles a case with its fallbacks, so this one keeps the stages.
 // RUN: rm -rf %t.stages && env TILE_DUMP_DIR=%t.stages tile-fuzz %s && grep -q '^.visible .entry' %t.stages/*/*.ptx
 
 // RUN: sed 's/%%p, %%n/%%p, %%twice/' %s > %t.mlir && tile-fuzz %t.mlir

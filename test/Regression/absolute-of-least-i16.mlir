@@ -1,4 +1,4 @@
-// launch: seed=2201 target=sm_80 level=3 grid=1,1,3 retreats=0
+// launch: seed=2201 target=sm_80 level=3 grid=1,1,3 fallbacks=0
 // number: 1
 // number: 24
 // number: 8

@@ -1,4 +1,4 @@
-// launch: seed=50279 target=sm_80 level=2 grid=1,1,1 retreats=0
+// launch: seed=50279 target=sm_80 level=2 grid=1,1,1 fallbacks=0
 // buffer: count=64 skip=0 bound=0 ulps=0 signed-zeros=1
 // buffer: count=64 skip=0 bound=0 ulps=0 signed-zeros=1
 cuda_tile.module @kernels {

@@ -1,4 +1,4 @@
-// launch: seed=1405 target=sm_90 level=3 grid=2,1,1 retreats=11
+// launch: seed=1405 target=sm_90 level=3 grid=2,1,1 fallbacks=11
 // buffer: count=181 skip=0 bound=0 ulps=0 signed-zeros=0
 cuda_tile.module @kernels {
   entry @generated(%arg0: tile<ptr<i32>>) {

@@ -1,4 +1,4 @@
-// launch: seed=2025935 target=sm_90 level=3 grid=2,1,1 retreats=0
+// launch: seed=2025935 target=sm_90 level=3 grid=2,1,1 fallbacks=0
 // buffer: count=128 skip=0 bound=4 ulps=0 signed-zeros=1
 // buffer: count=4096 skip=0 bound=0 ulps=0 signed-zeros=1
 // buffer: count=32760 skip=0 bound=0 ulps=0 signed-zeros=1

@@ -1,4 +1,4 @@
-// launch: seed=700305 target=sm_90 level=3 grid=1,1,1 retreats=0
+// launch: seed=700305 target=sm_90 level=3 grid=1,1,1 fallbacks=0
 // buffer: count=32 skip=0 bound=4 ulps=0 signed-zeros=0
 // number: 32
 // buffer: count=16 skip=0 bound=0 ulps=0 signed-zeros=1

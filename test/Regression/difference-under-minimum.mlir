@@ -1,4 +1,4 @@
-// launch: seed=900716 target=sm_90 level=3 grid=3,1,1 retreats=11
+// launch: seed=900716 target=sm_90 level=3 grid=3,1,1 fallbacks=11
 // number: 2
 // buffer: count=2571 skip=0 bound=0 ulps=0 signed-zeros=0
 cuda_tile.module @kernels {

@@ -1,4 +1,4 @@
-// launch: seed=50043 target=sm_90 level=3 grid=1,1,2 retreats=0
+// launch: seed=50043 target=sm_90 level=3 grid=1,1,2 fallbacks=0
 // buffer: count=5 skip=0 bound=0 ulps=0 signed-zeros=0
 cuda_tile.module @kernels {
   entry @generated(%arg0: tile<ptr<f32>>) {

@@ -1,4 +1,4 @@
-// launch: seed=11780 target=sm_90 level=3 grid=1,1,1 retreats=11
+// launch: seed=11780 target=sm_90 level=3 grid=1,1,1 fallbacks=11
 // buffer: count=2 skip=1 bound=0 ulps=4 signed-zeros=0
 cuda_tile.module @kernels {
   entry @generated(%arg0: tile<ptr<f32>>) {

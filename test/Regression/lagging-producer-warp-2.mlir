@@ -1,4 +1,4 @@
-// launch: seed=51616 target=sm_90 level=3 grid=1,1,2 retreats=0
+// launch: seed=51616 target=sm_90 level=3 grid=1,1,2 fallbacks=0
 // buffer: count=64 skip=0 bound=0 ulps=0 signed-zeros=1
 // buffer: count=1024 skip=0 bound=4 ulps=0 signed-zeros=1
 // buffer: count=512 skip=0 bound=4096 ulps=0 signed-zeros=1

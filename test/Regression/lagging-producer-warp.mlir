@@ -1,4 +1,4 @@
-// launch: seed=40839 target=sm_90 level=3 grid=1,2,1 retreats=0
+// launch: seed=40839 target=sm_90 level=3 grid=1,2,1 fallbacks=0
 // buffer: count=16384 skip=0 bound=0 ulps=0 signed-zeros=0
 // number: 8192
 // number: 256

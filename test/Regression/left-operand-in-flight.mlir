@@ -1,4 +1,4 @@
-// launch: seed=2006207 target=sm_90 level=3 grid=1,1,2 retreats=0
+// launch: seed=2006207 target=sm_90 level=3 grid=1,1,2 fallbacks=0
 // number: 1
 // buffer: count=512 skip=0 bound=16 ulps=0 signed-zeros=1
 // buffer: count=512 skip=0 bound=16 ulps=0 signed-zeros=1

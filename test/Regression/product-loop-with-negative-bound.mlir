@@ -1,4 +1,4 @@
-// launch: seed=58230 target=sm_90 level=3 grid=8,1,1 retreats=0
+// launch: seed=58230 target=sm_90 level=3 grid=8,1,1 fallbacks=0
 // buffer: count=1 skip=0 bound=0 ulps=0 signed-zeros=1
 // number: 1
 // buffer: count=1024 skip=0 bound=4 ulps=0 signed-zeros=1

@@ -1,4 +1,4 @@
-// launch: seed=1110736 target=sm_90 level=3 grid=7,1,1 retreats=0
+// launch: seed=1110736 target=sm_90 level=3 grid=7,1,1 fallbacks=0
 // number: 3
 // buffer: count=1024 skip=0 bound=16 ulps=0 signed-zeros=1
 // number: 32

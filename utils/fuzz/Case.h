@@ -1,6 +1,6 @@
 // A case is one file: a module with one entry, after comments that say how to run it.
 //
-//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 retreats=0
+//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 fallbacks=0
 //   // buffer: count=64 skip=0 bound=4 ulps=0 signed-zeros=1
 //   // number: 17
 //
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   uint64_t seed;
   const Target *target;
-  int level, retreats; // as in CompileOptions
+  int level, fallbacks; // as in CompileOptions
   uint32_t grid[3];
   VECTOR(CaseArgument) arguments;
 } Case;

@@ -259,7 +259,7 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
                             .line_info = checker.test.seed % 4 == 0,
                             .verify_each = true,
                             .dump_dir = options->dump_dir,
-                            .retreats = checker.test.retreats};
+                            .fallbacks = checker.test.fallbacks};
   TILE_TRY(tile_compile_to_ptx(checker.module, &compile, arena, &compiled));
   begin_stage(&checker, "assembling");
   if (options->assembles)

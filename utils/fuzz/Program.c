@@ -5,8 +5,8 @@
 
 enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 3 << 17 };
 
-// A tile of this many index bits is split, or of one more beside products. Each retreat past the fourth takes one off.
-enum { SPLIT_BITS = 16, UNSPLIT_RETREATS = 4, MOST_RETREATS = 11 };
+// A tile of this many index bits is split, or of one more beside products. Each fallback past the fourth takes one off.
+enum { SPLIT_BITS = 16, UNSPLIT_FALLBACKS = 4, MOST_FALLBACKS = 11 };
 
 Value *fuzz_parameter(Generator *g, const Type *element, CaseArgument argument) {
   VECTOR_PUSH(g->arena, &g->test->arguments, argument);
@@ -172,15 +172,15 @@ static void pick_character(Generator *g, bool has_products) {
 }
 
 // A plan that has been cut back splits tiles that are quick to simulate.
-static void pick_retreats(Generator *g, bool has_products) {
+static void pick_fallbacks(Generator *g, bool has_products) {
   int split_bits = SPLIT_BITS + has_products;
   int how = PICK_WEIGHTED(g, 86, 4, 10);
   if (how == 1)
-    g->test->retreats = 1 + pick(g, UNSPLIT_RETREATS);
+    g->test->fallbacks = 1 + pick(g, UNSPLIT_FALLBACKS);
   if (how == 2) {
-    g->tile_bits = (int)larger(g->tile_bits, split_bits + UNSPLIT_RETREATS - MOST_RETREATS + pick(g, 2));
-    g->test->retreats =
-        (int)smaller(MOST_RETREATS, UNSPLIT_RETREATS + larger(0, split_bits - g->tile_bits) + pick(g, 2));
+    g->tile_bits = (int)larger(g->tile_bits, split_bits + UNSPLIT_FALLBACKS - MOST_FALLBACKS + pick(g, 2));
+    g->test->fallbacks =
+        (int)smaller(MOST_FALLBACKS, UNSPLIT_FALLBACKS + larger(0, split_bits - g->tile_bits) + pick(g, 2));
   }
   g->is_split = how == 2 || g->tile_bits >= split_bits;
 }
@@ -206,7 +206,7 @@ static void fill_entry(Generator *g) {
   pick_compiler(g);
   bool has_products = chance(g, 30);
   pick_character(g, has_products);
-  pick_retreats(g, has_products);
+  pick_fallbacks(g, has_products);
   g->most_work = larger(USUAL_WORK, (int64_t)8 << g->tile_bits);
   pick_grid(g);
   g->fuel = 16 - pick(g, 14);
