@@ -27,18 +27,19 @@ typedef struct {
 // A slot of a module-level array that a block holds while it runs, so that concurrent launches stay apart.
 typedef struct {
   Reg lock, bytes;
+  Reg turnover; // counts the pool's releases; NULL unless blocks may wait for each other
 } Slot;
 
 typedef struct {
   const char *name;
   int64_t slot_bytes, slots; // the second is a power of two
-  bool is_ordered;
+  const char *fence;         // the order of the fence that acquires a slot from its last holder
 } Pool;
 
 // A first attempt on a slot, whose answer may still be on its way.
 typedef struct {
   Pool pool;
-  Reg claims, locks, bytes, number, was_taken;
+  Reg claims, locks, bytes, number, was_taken, turnover;
 } Claim;
 
 typedef struct Lowering {
@@ -55,6 +56,7 @@ typedef struct Lowering {
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
   Claim descriptors_claim;
+  Reg zeros; // in global memory, for boxes that lie outside their tensors
   int64_t frame_used, descriptors_used;
   int lowered[OP_KIND_COUNT]; // how many ops of each kind so far
   const Op *exchanged;        // the op whose scratch space was last read
@@ -139,9 +141,11 @@ Reg lower_round_to_fp8_pair(Emitter *e, Reg low, Reg high, TypeKind kind); // tw
 const char *lower_rounding_suffix(Rounding rounding);                      // NULL for a mode that PTX lacks
 
 // Pools.c. A warp's first lane claims and releases, and only that warp knows the slot.
+// A pool has `fewest` slots unless its blocks may wait for each other.
+int64_t lower_pool_slots(const Lowering *l, int64_t slot_bytes, int64_t fewest);
 Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims);
 Slot lower_finish_claim(Lowering *l, const Claim *claim);
-void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered);
+void lower_release_slot(Lowering *l, Slot slot, Reg releases);
 void lower_open_frame(Lowering *l);
 void lower_close_frame(Lowering *l);
 

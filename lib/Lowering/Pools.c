@@ -1,6 +1,9 @@
 // Memory that a block holds while it runs. Clients pass no workspace, so it is a slot of a module-level array, claimed
 // by compare-and-swap. A block that finds none free waits for a running block to end.
-#include "Analysis/ControlFlow.h"
+//
+// If blocks wait for each other too, the holders may never end. Such a kernel gets a larger pool, and a block that has
+// seen no slot released for some seconds fails the kernel.
+#include "Analysis/Effects.h"
 #include "Lowering/Lowering.h"
 
 enum {
@@ -9,9 +12,27 @@ enum {
   MOST_PREFETCHED_BYTES = 512,
   SLOTS_PER_MULTIPROCESSOR = 4,
   SLOT_ALIGNMENT = 256,
-  MOST_FRAMES = 2048,
-  FRAME_POOL_BYTES = 1 << 26
+  MOST_QUEUED_FRAMES = 2048,
+  USUAL_POOL_BYTES = 1 << 26,
+  MOST_SMS = 256, // of any GPU, with room to grow
+  MOST_RESIDENT_BLOCKS = 32,
+  MOST_RESIDENT_THREADS = 2048,
+  PATIENCE_SECONDS = 5,
 };
+
+static const int64_t largest_pool_bytes = (int64_t)1 << 31;
+
+static int64_t fitting(int64_t slot_bytes, int64_t pool_bytes) {
+  return (int64_t)1 << log2_floor((uint64_t)(pool_bytes / slot_bytes));
+}
+
+int64_t lower_pool_slots(const Lowering *l, int64_t slot_bytes, int64_t fewest) {
+  if (!tile_may_wait_for_other_blocks(l->entry))
+    return fewest;
+  int64_t resident = MOST_SMS * smaller(MOST_RESIDENT_BLOCKS, MOST_RESIDENT_THREADS / (l->role.warps * WARP_SIZE));
+  int64_t wanted = smaller(resident, larger(MOST_SMS, fitting(slot_bytes, USUAL_POOL_BYTES)));
+  return smaller(wanted, fitting(slot_bytes, largest_pool_bytes));
+}
 
 static Reg global_array(Emitter *e, const char *name, const char *part, int64_t bytes, int64_t alignment) {
   Reg array = emit_array(e, tile_format(e->arena, "__tile_%s_%s", name, part), ADDRESS_SPACE_GLOBAL, (uint64_t)bytes,
@@ -23,11 +44,8 @@ static Slot slot_at(Emitter *e, const Claim *claim, Reg number) {
   number = emit_resize(e, number, e->i64, false);
   Slot slot = {emit_add(e, claim->locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
   slot.bytes = emit_add(e, claim->bytes, emit_with(e, LLVMMul, number, claim->pool.slot_bytes));
+  slot.turnover = claim->turnover;
   return slot;
-}
-
-static const char *claim_order(const Pool *pool) {
-  return pool->is_ordered ? "acquire" : "relaxed";
 }
 
 // The first slot tried is nearly always free, so it is fetched while its lock is.
@@ -36,35 +54,70 @@ Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims) {
   Claim claim = {pool, claims, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
   claim.bytes = global_array(e, pool.name, "slots", pool.slots * pool.slot_bytes,
                              smaller(pool.slot_bytes & -pool.slot_bytes, 1 << 16));
+  if (tile_may_wait_for_other_blocks(l->entry))
+    claim.turnover = global_array(e, pool.name, "turnover", LOCK_BYTES, LOCK_BYTES);
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
   claim.number = emit_with(e, LLVMAnd, first, pool.slots - 1);
   Slot guess = slot_at(e, &claim, claim.number);
   for (int offset = 0; offset < pool.slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
     emit_ptx(e, NULL, REGS(claims, guess.bytes), "@$0 prefetch.global.L2 [$1+%d];", offset);
   claim.was_taken = emit_ptx(e, e->i32, REGS(claims, guess.lock),
-                             "mov.b32 $0, 0; @$1 atom.%s.gpu.global.cas.b32 $0, [$2], 0, 1;", claim_order(&pool));
+                             "mov.b32 $0, 0; @$1 atom.relaxed.gpu.global.cas.b32 $0, [$2], 0, 1;");
   return claim;
+}
+
+// Leaves the loop with the number -1 if the turnover has stood still for too long, and no other block has said so.
+static const char *patience(Emitter *e) {
+  return tile_format(e->arena,
+                     "ld.relaxed.gpu.global.b32 seen, [$5]; mov.u64 now, %%globaltimer;\n"
+                     "setp.ne.b32 p, seen, last; selp.b64 since, now, since, p; mov.b32 last, seen;\n"
+                     "sub.s64 now, now, since; setp.gt.and.s64 p, now, %d000000000, $4; mov.b32 seen, 1;\n"
+                     "@p atom.relaxed.gpu.global.exch.b32 seen, [$5+4], 1; shfl.sync.idx.b32 seen, seen, 0, 31, -1;\n"
+                     "setp.eq.b32 p, seen, 0; selp.b32 $0, -1, $0, p; @p bra.uni DONE;\n",
+                     PATIENCE_SECONDS);
+}
+
+static void fail_if_starved(Lowering *l, const Claim *claim, Reg number) {
+  Emitter *e = l->e;
+  LLVMBasicBlockRef end = emit_unlikely_if(e, emit_both(e, claim->claims, emit_compare_with(e, LLVMIntSLT, number, 0)));
+  lower_call_printf(
+      e,
+      tile_format(
+          e->arena,
+          "%s: all %lld %ss of scratch memory, of %lld bytes each, have been in use for %d s. If blocks wait for "
+          "each other, launch at most that many at once, or use smaller tiles and allocas.\n",
+          tile_op_string(l->entry, ATTR_NAME), (long long)claim->pool.slots, claim->pool.name,
+          (long long)claim->pool.slot_bytes, PATIENCE_SECONDS),
+      NULL);
+  emit_ptx(e, NULL, NO_REGS, "trap;");
+  emit_end_if(e, end);
 }
 
 // The whole warp goes round the loop. After one that a lone lane runs, ptxas would not trust the warp to be together,
 // and would keep the slot's address out of its uniform registers.
 Slot lower_finish_claim(Lowering *l, const Claim *claim) {
   Emitter *e = l->e;
-  const char *code =
-      tile_format(e->arena,
-                  "{ .reg .pred free; .reg .b32 old; .reg .b64 lock; mov.b32 old, $2;\n"
-                  "NEXT: shfl.sync.idx.b32 old, old, 0, 31, -1; setp.eq.b32 free, old, 0; @free bra.uni DONE;\n"
-                  "add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
-                  "@$4 atom.%s.gpu.global.cas.b32 old, [lock], 0, 1; bra.uni NEXT; DONE: }",
-                  (long long)claim->pool.slots - 1, LOCK_BYTES, claim_order(&claim->pool));
-  Regs number = emit_assembly(
-      e, (Assembly){code, REGS(claim->number, claim->was_taken, claim->locks, claim->claims), e->i32, 1, true});
-  return slot_at(e, claim, number.items[0]);
+  Regs inputs = REGS(claim->number, claim->was_taken, claim->locks, claim->claims, claim->turnover);
+  inputs.count -= !claim->turnover;
+  const char *code = tile_format(
+      e->arena,
+      "{ .reg .pred p; .reg .b32 old; .reg .b64 lock; mov.b32 old, $2; %s\n"
+      "NEXT: shfl.sync.idx.b32 old, old, 0, 31, -1; setp.eq.b32 p, old, 0; @p bra.uni DONE;\n%s"
+      "add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
+      "@$4 atom.relaxed.gpu.global.cas.b32 old, [lock], 0, 1; bra.uni NEXT; DONE: @$4 fence.%s.gpu; }",
+      claim->turnover ? ".reg .b32 seen, last; .reg .b64 now, since; mov.b32 last, 0; mov.u64 since, %globaltimer;"
+                      : "",
+      claim->turnover ? patience(e) : "", (long long)claim->pool.slots - 1, LOCK_BYTES, claim->pool.fence);
+  Reg number = emit_assembly(e, (Assembly){code, inputs, e->i32, 1, true}).items[0];
+  if (claim->turnover)
+    fail_if_starved(l, claim, number);
+  return slot_at(e, claim, number);
 }
 
-void lower_release_slot(Lowering *l, Slot slot, Reg releases, bool is_ordered) {
-  emit_ptx(l->e, NULL, REGS(releases, slot.lock), "@$0 st.%s.gpu.global.b32 [$1], 0;",
-           is_ordered ? "release" : "relaxed");
+void lower_release_slot(Lowering *l, Slot slot, Reg releases) {
+  emit_ptx(l->e, NULL, REGS(releases, slot.lock), "@$0 st.release.gpu.global.b32 [$1], 0;");
+  if (slot.turnover)
+    emit_ptx(l->e, NULL, REGS(releases, slot.turnover), "@$0 red.relaxed.gpu.global.add.u32 [$1], 1;");
 }
 
 static int64_t alignment_of(const Op *alloca) {
@@ -93,8 +146,8 @@ void lower_open_frame(Lowering *l) {
   }
   bytes = round_up(larger(bytes, 1), alignment);
   Reg is_first = lower_is_first_thread(l);
-  int64_t frames = (int64_t)1 << log2_floor((uint64_t)smaller(MOST_FRAMES, FRAME_POOL_BYTES / bytes));
-  Claim claim = lower_begin_claim(l, (Pool){"frame", bytes, frames, .is_ordered = true}, is_first);
+  int64_t frames = lower_pool_slots(l, bytes, smaller(MOST_QUEUED_FRAMES, fitting(bytes, USUAL_POOL_BYTES)));
+  Claim claim = lower_begin_claim(l, (Pool){"frame", bytes, frames, "acq_rel"}, is_first);
   l->frame = lower_finish_claim(l, &claim);
   emit_ptx(e, NULL, REGS(is_first, l->shared, l->frame.bytes), "@$0 st.shared.b64 [$1], $2;");
   lower_synchronise(l);
@@ -106,7 +159,7 @@ void lower_close_frame(Lowering *l) {
   if (!l->frame.lock)
     return;
   lower_synchronise(l);
-  lower_release_slot(l, l->frame, lower_is_first_thread(l), true);
+  lower_release_slot(l, l->frame, lower_is_first_thread(l));
 }
 
 void lower_alloca(Lowering *l, const Op *op) {

@@ -1,5 +1,8 @@
 // TMA without the host's help. The producer's first warp fills each descriptor in shared memory, and copies it to a
 // slot of a pool in global memory, where the copy engine reads it.
+//
+// For a box that lies wholly outside its tensor, the engine still touches the tensor's address, which may lead nowhere.
+// So such a box, or one that is masked out, is copied from an array of zeros instead.
 #include "Analysis/ControlFlow.h"
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
@@ -38,12 +41,18 @@ static uint32_t box_bits(const SharedBox *box) {
 
 // The answer arrives while the rings are set up and the first descriptors are drafted.
 void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
-  int64_t count = (int64_t)tile_collect(l->e->arena, roles, OP_DESCRIPTOR).count;
-  if (!count)
+  Ops descriptors = tile_collect(l->e->arena, roles, OP_DESCRIPTOR);
+  if (!descriptors.count)
     return;
+  int64_t largest = 0;
+  for (size_t i = 0; i < descriptors.count; i++)
+    largest = larger(largest, tile_shared_bytes(tile_access_of(descriptors.items[i]).type));
+  l->zeros = LLVMConstPtrToInt(
+      emit_array(l->e, "__tile_zeros", ADDRESS_SPACE_GLOBAL, (uint64_t)largest, DESCRIPTOR_BYTES, NULL), l->e->i64);
   Reg is_first_producer = emit_compare_with(l->e, LLVMIntEQ, l->role.thread, (int64_t)l->role.warps * WARP_SIZE);
-  l->descriptors_claim =
-      lower_begin_claim(l, (Pool){"descriptor", count * DESCRIPTOR_BYTES, DESCRIPTOR_SLOTS}, is_first_producer);
+  int64_t bytes = (int64_t)descriptors.count * DESCRIPTOR_BYTES;
+  Pool pool = {"descriptor", bytes, lower_pool_slots(l, bytes, DESCRIPTOR_SLOTS), "acquire"};
+  l->descriptors_claim = lower_begin_claim(l, pool, is_first_producer);
 }
 
 static void await_slot(Lowering *l) {
@@ -57,7 +66,7 @@ void lower_open_descriptors(Lowering *l, const Op *roles) {
 
 void lower_close_descriptors(Lowering *l) {
   if (l->descriptors.lock)
-    lower_release_slot(l, l->descriptors, lower_is_first_thread(l), false);
+    lower_release_slot(l, l->descriptors, lower_is_first_thread(l));
 }
 
 static bool rounds_to_tf32(const Type *element, const Value *base) {
@@ -81,22 +90,6 @@ static void set_field(Lowering *l, Reg draft, const char *field, int ordinal, Re
            "tensormap.replace.tile.%s.shared::cta.b1024.b%d [$0], %s%s;", field, emit_width(value), place, text);
 }
 
-// NULL if it has no bounds.
-static Reg has_elements(Lowering *l, const Access *access) {
-  Reg has = NULL;
-  for (int i = 0; i < access->axis_count; i++)
-    if (access->axes[i].size)
-      has = emit_both(l->e, has, emit_compare_with(l->e, LLVMIntNE, lower_scalar(l, access->axes[i].size), 0));
-  return has;
-}
-
-// A box that is out of bounds still touches the tensor's address. An empty tensor's may be null, so it borrows one.
-static Reg touchable_address(Lowering *l, const Access *access) {
-  Reg base = lower_scalar(l, access->base);
-  Reg is_real = has_elements(l, access);
-  return is_real ? emit_select(l->e, is_real, base, l->descriptors_claim.bytes) : base;
-}
-
 static void fill_draft(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Access access = tile_access_of(op);
@@ -104,11 +97,11 @@ static void fill_draft(Lowering *l, const Op *op) {
   Reg draft = lower_allocation(l, op);
   for (int offset = 0; offset < DESCRIPTOR_BYTES; offset += VECTOR_BYTES)
     emit_ptx(e, NULL, REGS(draft), "st.shared.v2.b64 [$0+%d], {0, 0};", offset);
-  set_field(l, draft, "global_address", -1, touchable_address(l, &access));
+  set_field(l, draft, "global_address", -1, lower_scalar(l, access.base));
   set_field(l, draft, "rank", -1, emit_i32(e, tensor.count - 1));
   for (int i = 0; i < tensor.count; i++) {
     const Axis *axis = tensor.axes[i];
-    // An empty tensor cannot be described; its copies go out of bounds instead.
+    // An empty tensor cannot be described; no copy will use its map.
     Reg size = axis->size ? emit_resize(e, lower_scalar(l, axis->size), e->i32, false) : emit_i32(e, INT32_MAX);
     set_field(l, draft, "global_dim", i, emit_intrinsic(e, "llvm.umax", REGS(size, emit_i32(e, 1))));
     set_field(l, draft, "box_dim", i,
@@ -152,61 +145,107 @@ void lower_descriptor(Lowering *l, const Op *op) {
   emit_end_if(e, built);
 }
 
-// The least 32-bit coordinate is out of bounds for any box, and so stands for one that does not fit.
-static Regs first_coordinates(Lowering *l, const Access *access, const TensorAxes *tensor) {
+// The boxes of a tensor copy that this CTA fetches: all of them, or its half if it multicasts.
+typedef struct {
+  Lowering *l;
+  const Access *access;
+  TensorAxes tensor;
+  bool multicasts;
+  Regs starts; // of the first box, in 64 bits
+  Reg place;   // of the first box in the stage
+  int64_t count, bytes;
+} Boxes;
+
+static Boxes boxes_of(Lowering *l, const Access *access, bool multicasts) {
   Emitter *e = l->e;
-  Regs coordinates = emit_new_regs(e, (size_t)tensor->count);
-  Reg valid = has_elements(l, access);
-  for (int i = 0; i < tensor->count; i++) {
-    Reg start = lower_scalar(l, tensor->axes[i]->start);
-    coordinates.items[i] = emit_resize(e, start, e->i32, true);
-    valid = emit_both(e, valid, emit_compare(e, LLVMIntEQ, emit_resize(e, coordinates.items[i], e->i64, true), start));
+  Boxes boxes = {l, access, tensor_axes(access, access->base->op), multicasts, .place = lower_scalar(l, access->data)};
+  const SharedBox *box = &boxes.tensor.box;
+  int number_bits = box->order.count - box->box_bits;
+  boxes.count = (int64_t)1 << (number_bits - multicasts);
+  boxes.bytes = tile_shared_bytes(access->type) >> number_bits;
+  Reg half = multicasts ? lower_cluster_rank(l) : emit_i32(e, 0);
+  boxes.place = emit_add(e, boxes.place, emit_with(e, LLVMMul, half, boxes.count * boxes.bytes));
+  for (int i = 0; i < boxes.tensor.count; i++) {
+    const Axis *axis = boxes.tensor.axes[i];
+    uint32_t step = gather_bits(box->order.columns[box->order.count - 1], tile_axis_bits(access, axis));
+    Reg skipped = emit_resize(e, emit_with(e, LLVMMul, half, step), e->i64, false);
+    VECTOR_PUSH(e->arena, &boxes.starts, emit_add(e, lower_scalar(l, axis->start), skipped));
   }
-  if (valid)
-    coordinates.items[0] = emit_select(e, valid, coordinates.items[0], emit_i32(e, INT32_MIN));
-  return coordinates;
+  return boxes;
 }
 
-// Moves on to the half of the boxes that this CTA fetches for both, and returns that half's place in the stage.
-static Reg own_half(Lowering *l, const Access *access, const TensorAxes *tensor, Regs coordinates) {
-  Emitter *e = l->e;
-  Reg rank = lower_cluster_rank(l);
-  uint32_t index = tensor->box.order.columns[tensor->box.order.count - 1];
-  for (int i = 0; i < tensor->count; i++)
-    coordinates.items[i] =
-        emit_add(e, coordinates.items[i],
-                 emit_with(e, LLVMMul, rank, gather_bits(index, tile_axis_bits(access, tensor->axes[i]))));
-  return emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, rank, tile_shared_bytes(access->type) / 2));
+static Reg box_start(const Boxes *boxes, int64_t number, int axis) {
+  const SharedBox *box = &boxes->tensor.box;
+  uint32_t index = tile_linear_apply(&box->order, (uint32_t)number << box->box_bits);
+  return emit_with(boxes->l->e, LLVMAdd, boxes->starts.items[axis],
+                   gather_bits(index, tile_axis_bits(boxes->access, boxes->tensor.axes[axis])));
 }
 
-static void copy_by_engine(Lowering *l, Access access, Reg barrier, bool multicasts) {
+// Whether the box has an element inside the tensor, and is not masked out; NULL if that always holds.
+static Reg is_fetched(const Boxes *boxes, int64_t number) {
+  Lowering *l = boxes->l;
   Emitter *e = l->e;
-  TensorAxes tensor = tensor_axes(&access, access.base->op);
-  Regs first = first_coordinates(l, &access, &tensor);
-  Regs inputs = {0};
-  Reg place = multicasts ? own_half(l, &access, &tensor, first) : lower_scalar(l, access.data);
-  VECTOR_PUSH(e->arena, &inputs, place);
-  VECTOR_PUSH(e->arena, &inputs, lower_scalar(l, access.base));
-  VECTOR_PUSH(e->arena, &inputs, barrier);
+  Reg fetched = boxes->access->mask ? lower_scalar(l, boxes->access->mask) : NULL;
+  for (int i = 0; i < boxes->tensor.count; i++) {
+    const Axis *axis = boxes->tensor.axes[i];
+    uint32_t along = tile_axis_bits(boxes->access, axis);
+    Facts starts = tile_facts(&l->facts, axis->start);
+    if (!axis->size ||
+        (starts.low >= 0 && starts.high < tile_facts(&l->facts, axis->size).low - (int64_t)low_mask(count_bits(along))))
+      continue;
+    Reg first = box_start(boxes, number, i);
+    if (starts.low < 0) { // a box may begin before the tensor, and reach into it
+      int64_t extent = (int64_t)1 << count_bits(box_bits(&boxes->tensor.box) & along);
+      first = emit_select(e, emit_compare_with(e, LLVMIntUGT, first, -extent), emit_i64(e, 0), first);
+    }
+    fetched = emit_both(e, fetched, emit_compare(e, LLVMIntULT, first, lower_scalar(l, axis->size)));
+  }
+  return fetched;
+}
+
+static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside) {
+  Emitter *e = boxes->l->e;
+  Regs inputs = REGS(boxes->place, lower_scalar(boxes->l, boxes->access->base), barrier, boxes->l->zeros);
+  inputs.count -= !may_lie_outside;
   Text code = {e->arena};
-  int64_t bytes = tile_shared_bytes(access.type);
   tile_text_printf(&code,
-                   "{ .reg .pred elected; elect.sync _|elected, 0xffffffff;\n"
+                   "{ .reg .pred elected, p; elect.sync _|elected, 0xffffffff;\n"
                    "@elected mbarrier.arrive.expect_tx.shared::cta.b64 _, [$2], %lld;\n",
-                   (long long)bytes);
-  int64_t boxes = (int64_t)1 << (tensor.box.order.count - tensor.box.box_bits);
-  for (int64_t box = 0; box < boxes >> multicasts; box++) {
-    tile_text_printf(&code,
-                     "@elected cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes%s "
-                     "[$0+%lld], [$1, %s], [$2]%s;\n",
-                     tensor.count, multicasts ? ".multicast::cluster" : "", (long long)(box * bytes / boxes),
-                     emit_operand_list(e, inputs.count, first.count, true), multicasts ? ", 3" : "");
-    uint32_t index = tile_linear_apply(&tensor.box.order, (uint32_t)box << tensor.box.box_bits);
-    for (int i = 0; i < tensor.count; i++)
-      VECTOR_PUSH(e->arena, &inputs,
-                  emit_with(e, LLVMAdd, first.items[i], gather_bits(index, tile_axis_bits(&access, tensor.axes[i]))));
+                   (long long)tile_shared_bytes(boxes->access->type));
+  const char *how = tile_format(e->arena, "shared::cluster.global.mbarrier::complete_tx::bytes%s",
+                                boxes->multicasts ? ".multicast::cluster" : "");
+  const char *receivers = boxes->multicasts ? "[$2], 3" : "[$2]";
+  for (int64_t number = 0; number < boxes->count; number++) {
+    long long offset = number * boxes->bytes;
+    if (may_lie_outside) {
+      VECTOR_PUSH(e->arena, &inputs, is_fetched(boxes, number));
+      tile_text_printf(&code,
+                       "not.pred p, $%zu; and.pred p, p, elected; @p cp.async.bulk.%s [$0+%lld], [$3], %lld, %s;\n"
+                       "xor.pred p, p, elected; ",
+                       inputs.count - 1, how, offset, (long long)boxes->bytes, receivers);
+    }
+    tile_text_printf(&code, "@%s cp.async.bulk.tensor.%dd.%s [$0+%lld], [$1, %s], %s;\n",
+                     may_lie_outside ? "p" : "elected", boxes->tensor.count, how, offset,
+                     emit_operand_list(e, inputs.count, boxes->starts.count, true), receivers);
+    for (int i = 0; i < boxes->tensor.count; i++)
+      VECTOR_PUSH(e->arena, &inputs, emit_resize(e, box_start(boxes, number, i), e->i32, true));
   }
   emit_ptx(e, NULL, inputs, "%s}", code.data);
+}
+
+// Guarded copies are slow to issue, so they have a branch of their own. Whatever lies between two boxes that meet the
+// tensor meets it too.
+static void copy_boxes(const Boxes *boxes, Reg barrier) {
+  Emitter *e = boxes->l->e;
+  Reg all_fetched = is_fetched(boxes, 0);
+  all_fetched = emit_both(e, all_fetched, is_fetched(boxes, boxes->count - 1));
+  Choice choice = all_fetched ? emit_choice(e, all_fetched) : (Choice){0};
+  copy_by_engine(boxes, barrier, false);
+  if (all_fetched) {
+    emit_else(e, &choice, NO_REGS);
+    copy_by_engine(boxes, barrier, true);
+    emit_end_choice(e, &choice, NO_REGS);
+  }
 }
 
 // NULL if facts already say so.
@@ -235,7 +274,7 @@ static Reg load_element(Lowering *l, const Access *access, Reg index) {
   const Value *base = tile_operand(access->base->op, ACCESS_BASE);
   int bytes = tile_type_bytes(access->type->element);
   Reg address = lower_scalar(l, base);
-  Reg valid = emit_integer(e->i1, 1);
+  Reg valid = access->mask ? lower_scalar(l, access->mask) : emit_integer(e->i1, 1);
   for (int i = 0; i < access->axis_count; i++) {
     const Axis *axis = &access->axes[i];
     Reg coordinate = emit_with(e, LLVMLShr, emit_with(e, LLVMAnd, index, tile_axis_bits(access, axis)),
@@ -254,12 +293,6 @@ static Reg load_element(Lowering *l, const Access *access, Reg index) {
   return lower_narrow_float(l, emit_bitcast(e, element, e->f32), access->type->element, ROUND_NEAREST_EVEN);
 }
 
-static void publish_stores(Lowering *l, Reg barrier) {
-  emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
-  lower_synchronise_warp(l);
-  emit_ptx(l->e, NULL, REGS(lower_is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
-}
-
 // For a tensor past the engine's limits: slow, but small and right. Every tile here has a warp's worth of elements.
 static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   Emitter *e = l->e;
@@ -271,42 +304,22 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   Reg place = emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, offset, bytes));
   emit_ptx(e, NULL, REGS(place, element), "st.shared.b%d [$0], $1;", 8 * bytes);
   emit_end_counted_loop(e, &loop, WARP_SIZE, tile_type_count(access->type));
-  publish_stores(l, barrier);
-}
-
-// The engine could do this, but it would touch an address that the mask may be there to guard.
-static void fill_with_zeros(Lowering *l, const Access *access, Reg barrier) {
-  Emitter *e = l->e;
-  int64_t bytes = tile_shared_bytes(access->type);
-  CountedLoop loop = emit_counted_loop(e);
-  emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
-  Reg offset = emit_add(e, loop.counter, emit_with(e, LLVMMul, l->role.thread, VECTOR_BYTES));
-  Reg place = emit_add(e, lower_scalar(l, access->data), offset);
-  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, offset, bytes), place), "@$0 st.shared.v2.b64 [$1], {0, 0};");
-  emit_end_counted_loop(e, &loop, (int64_t)WARP_SIZE * VECTOR_BYTES, bytes);
-  publish_stores(l, barrier);
-}
-
-static void copy_unmasked(Lowering *l, const Op *op, const Access *access, Reg barrier) {
-  Reg fits = fits_tensor_map(l, access);
-  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
-  copy_by_engine(l, *access, barrier, tile_op_integer(op, ATTR_MULTICAST));
-  if (fits) {
-    emit_else(l->e, &choice, NO_REGS);
-    copy_by_warp(l, access, barrier);
-    emit_end_choice(l->e, &choice, NO_REGS);
-  }
+  emit_ptx(e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
+  lower_synchronise_warp(l);
+  emit_ptx(e, NULL, REGS(lower_is_first_thread(l), barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
 }
 
 void lower_tensor_copy(Lowering *l, const Op *op) {
   Access access = tile_access_of(op);
   LLVMBasicBlockRef end = lower_if_first_warp(l);
   Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
-  Choice choice = access.mask ? emit_choice(l->e, lower_scalar(l, access.mask)) : (Choice){0};
-  copy_unmasked(l, op, &access, barrier);
-  if (access.mask) {
+  Reg fits = fits_tensor_map(l, &access);
+  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
+  Boxes boxes = boxes_of(l, &access, tile_op_integer(op, ATTR_MULTICAST));
+  copy_boxes(&boxes, barrier);
+  if (fits) {
     emit_else(l->e, &choice, NO_REGS);
-    fill_with_zeros(l, &access, barrier);
+    copy_by_warp(l, &access, barrier);
     emit_end_choice(l->e, &choice, NO_REGS);
   }
   emit_end_if(l->e, end);

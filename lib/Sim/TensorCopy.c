@@ -225,6 +225,8 @@ static uint32_t move_box(const Copy *copy, MoveChunk *move) {
   return size;
 }
 
+enum { BOX_MBARRIER = 2, RUN_MBARRIER = 3 };
+
 // As measured on an H100, a load with nothing to fetch touches the tensor's first byte.
 static bool can_touch_base(const Copy *copy, const Instruction *instruction) {
   bool is_outside = false;
@@ -237,19 +239,40 @@ static bool can_touch_base(const Copy *copy, const Instruction *instruction) {
   return false;
 }
 
-// Loads the box into one CTA, and returns its size, or 0 after a fault.
+static uint32_t load_box(Copy *copy, const Instruction *instruction, uint32_t rank) {
+  if (!prepare(copy, &instruction->operands[1], &instruction->operands[0]) || !can_touch_base(copy, instruction))
+    return 0;
+  copy->shared_address = (uint32_t)tile_sim_shared_of(copy->shared.warp->block, rank, copy->shared_address);
+  return move_box(copy, load_chunk);
+}
+
+// Without a tensor map, the copy is of a run of bytes.
+static uint32_t load_run(const Copy *copy, const Instruction *instruction, uint32_t rank) {
+  Warp *warp = copy->shared.warp;
+  uint32_t lane = copy->shared.lane;
+  uint64_t to =
+      tile_sim_shared_of(warp->block, rank, tile_sim_address(warp, &instruction->operands[0], SPACE_SHARED, lane));
+  uint64_t from = tile_sim_address(warp, &instruction->operands[1], SPACE_GLOBAL, lane);
+  uint32_t size = (uint32_t)row_of(warp, instruction, 2)[lane];
+  if ((to | from | size) % CHUNK_SIZE)
+    tile_sim_fault(warp, lane, "misaligned access: expected both addresses and the size to be multiples of 16");
+  for (uint32_t done = 0; done < size; done += CHUNK_SIZE)
+    if (warp->block->status != TILE_OK || !load_chunk(copy, to + done, from + done, CHUNK_SIZE))
+      return 0;
+  return size;
+}
+
+// Loads into one CTA, and returns the size, or 0 after a fault. `count` is the mbarrier's place among the operands.
 static uint32_t load_into(Warp *warp, const Instruction *instruction, uint32_t lane, uint32_t rank) {
   Block *block = warp->block;
-  uint64_t barrier = tile_sim_address(warp, &instruction->operands[2], SPACE_SHARED, lane);
+  uint64_t barrier = tile_sim_address(warp, &instruction->operands[instruction->count], SPACE_SHARED, lane);
   Mbarrier *mbarrier = tile_sim_find_mbarrier(warp, lane, tile_sim_shared_of(block, rank, barrier));
   if (!mbarrier)
     return 0;
   Accessor accessor = {warp, lane, warp->knowledge.clock_of[lane], mbarrier->copies, 1, ACCESS_ASYNC_PROXY};
   Copy copy = {.shared = accessor, .global = accessor};
-  if (!prepare(&copy, &instruction->operands[1], &instruction->operands[0]) || !can_touch_base(&copy, instruction))
-    return 0;
-  copy.shared_address = (uint32_t)tile_sim_shared_of(block, rank, copy.shared_address);
-  uint32_t size = move_box(&copy, load_chunk);
+  uint32_t size =
+      instruction->count == BOX_MBARRIER ? load_box(&copy, instruction, rank) : load_run(&copy, instruction, rank);
   mbarrier->last_load = (BulkCopy){warp, lane, instruction, block->now};
   tile_sim_send_signal(block, (Signal){mbarrier, warp, lane, instruction, block->now, mbarrier->copies, size});
   return size;
@@ -258,7 +281,9 @@ static uint32_t load_into(Warp *warp, const Instruction *instruction, uint32_t l
 // The CTAs that receive a load, as bits; none after a fault.
 static uint32_t receivers_of(Warp *warp, const Instruction *instruction, uint32_t lane) {
   const Cta *owner = tile_sim_owner(warp, tile_sim_address(warp, &instruction->operands[0], SPACE_SHARED, lane));
-  uint32_t ranks = instruction->variant ? (uint16_t)row_of(warp, instruction, 3)[lane] : owner ? 1U << owner->rank : 0;
+  uint32_t ranks = instruction->variant ? (uint16_t)row_of(warp, instruction, instruction->count + 1)[lane]
+                   : owner              ? 1U << owner->rank
+                                        : 0;
   if (ranks && !(ranks >> warp->block->machine->cta_count))
     return ranks;
   tile_sim_fault(warp, lane, "expected a copy to some of the cluster's %u CTAs, found the mask 0x%x",
@@ -299,6 +324,7 @@ static bool decode_copy(Decoder *decoder, Instruction *instruction) {
   uint32_t rank = (uint32_t)(tile_sim_take_one(decoder, "1d 2d 3d 4d 5d") + 1);
   bool loads = tile_sim_take(decoder, "mbarrier::complete_tx::bytes");
   instruction->execute = loads ? execute_load : execute_store;
+  instruction->count = BOX_MBARRIER;
   instruction->variant = loads && tile_sim_take(decoder, "multicast::cluster");
   const char *operands = instruction->variant ? "atav" : loads ? "ata" : "ta";
   tile_sim_take(decoder, "tile");
@@ -306,6 +332,15 @@ static bool decode_copy(Decoder *decoder, Instruction *instruction) {
   return (loads || tile_sim_take(decoder, "bulk_group")) && tile_sim_take(decoder, "global") &&
          tile_sim_take(decoder, "shared::cta shared::cluster") && tile_sim_match_operands(decoder, operands) &&
          instruction->operands[loads].count == rank;
+}
+
+static bool decode_run(Decoder *decoder, Instruction *instruction) {
+  instruction->count = RUN_MBARRIER;
+  instruction->variant = tile_sim_take(decoder, "multicast::cluster");
+  tile_sim_take_cache_hints(decoder);
+  return tile_sim_take(decoder, "mbarrier::complete_tx::bytes") && tile_sim_take(decoder, "global") &&
+         tile_sim_take(decoder, "shared::cta shared::cluster") &&
+         tile_sim_match_operands(decoder, instruction->variant ? "aavav" : "aava");
 }
 
 static bool decode_prefetch(Decoder *decoder, Instruction *instruction) {
@@ -340,6 +375,7 @@ static bool decode_map_fence(Decoder *decoder, Instruction *instruction) {
 }
 
 const Opcode tile_sim_tensor_opcodes[] = {
+    {"cp.async.bulk", decode_run, .execute = execute_load},
     {"cp.async.bulk.tensor", decode_copy},
     {"cp.async.bulk.prefetch.tensor", decode_prefetch, .execute = tile_sim_do_nothing},
     {"tensormap.replace.tile", decode_replace, "av?v", "b32 b64", .execute = execute_replace},

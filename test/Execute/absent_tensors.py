@@ -1,5 +1,5 @@
 # RUN: %execute
-"""Pipelined loads of tensors that are empty or masked out, whose addresses lead nowhere. TMA would touch them."""
+"""Pipelined loads of tensors whose addresses lead nowhere, since their first element is never read. TMA would touch it."""
 import itertools
 
 import numpy as np
@@ -43,6 +43,19 @@ def with_rows(trips, shift):
                          range(trips), shift=np.int64(shift), rows=np.int32(64 * trips))
 
 
+def starting_early(trips):
+    """The tensor starts far before its array, and ends after `trips`. Only its last rows are read."""
+    skipped = 2**20
+    return product_check(f"{64 * trips} rows after {skipped}", f"""
+        %b_tensor = make_tensor_view %moved, shape = [%rows, 64], strides = [64, 1] : tile<i32> -> {B_TENSOR}
+        %b_tiles = make_partition_view %b_tensor : {B_TILES}
+        %skipped = constant <i32: {skipped // 64}> : tile<i32>""", f"""
+          %later = addi %k, %skipped : tile<i32>
+          %right, %right_loaded = load_view_tko weak %b_tiles[%later, %zero] token = %start
+            : {B_TILES}, tile<i32> -> tile<64x64xf16>, token""",
+                         range(trips), shift=np.int64(-64 * skipped), rows=np.int32(skipped + 64 * trips))
+
+
 def with_mask(wanted, shift):
     """Bit k of `wanted` says whether trip k loads."""
     return product_check(f"trips {wanted:b} at {shift}", f"""
@@ -77,5 +90,6 @@ def checks():
     for make, shift in itertools.product([with_rows, with_mask], [0, B.size, FAR]):
         yield make(0, shift)
     yield with_rows(3, 0)
+    yield starting_early(3)
     yield with_mask(0b10011010110, 0)
     yield with_mask(0b00011111111, 0)

@@ -15,6 +15,26 @@ cuda_tile.module @m {
   }
 }
 
+// Blocks that may wait for each other get a frame for each SM, up to 2 GiB. Others queue for 64 MiB.
+// DEFINE: %{frames} = tile-llc - | grep frame_locks | FileCheck %s -check-prefix
+// RUN: cat %S/Inputs/grid-barrier.mlir | %{frames} WAITING
+// WAITING: locks[8192]
+// RUN: sed 's/262144/4194304/' %S/Inputs/grid-barrier.mlir | %{frames} CAPPED
+// CAPPED: locks[4096]
+// RUN: sed 's/262144/16/' %S/Inputs/grid-barrier.mlir | %{frames} SMALL
+// SMALL: locks[262144]
+// RUN: sed 's/acquire device/weak/' %S/Inputs/grid-barrier.mlir | %{frames} QUEUEING
+// QUEUEING: locks[2048]
+
+// They pass over taken frames too, and fail once all have been taken for too long, which here is no time at all.
+// RUN: %npy %t.count.npy "zeros(1, int32)"
+// RUN: tile-llc %S/Inputs/grid-barrier.mlir -o %t.barrier.ptx
+// RUN: sed -f %t.sed %t.barrier.ptx | tile-run - --device sim -- %t.count.npy
+// RUN: %python -c "print(r's/\(_locks\[[0-9]*\]\);/\1 = {' + ','.join('1' * 8192) + '};/; s/5000000000/9999/')" > %t.all.sed
+// RUN: sed -f %t.all.sed %t.barrier.ptx | not tile-run - --device sim -- %t.count.npy 2>&1 | FileCheck %s -check-prefix STARVED
+// STARVED-DAG: barrier: all 256 frames of scratch memory, of 1048576 bytes each, have been in use for 5 s
+// STARVED-DAG: error: {{.*}}trap
+
 // A producer's whole warp learns where its descriptors went.
 // RUN: tile-llc %S/../Transforms/Inputs/accumulate.mlir | sed -f %t.sed > %t.ptx && grep -q '_locks.* = {1,' %t.ptx
 // RUN: %npy %t.a.npy "ones((128, 64), float16)" && %npy %t.c.npy "zeros((128, 64), float32)"

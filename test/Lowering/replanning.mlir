@@ -8,9 +8,9 @@
 // ROOMY-NOT: ran out
 
 // Another entry of the module keeps the code that it gets alone.
-// RUN: (sed '$d' %s && sed -n '/entry @matmul/,$p' %root/examples/matmul.mlir) > %t.both.mlir
+// RUN: sed '$d' %s > %t.both.mlir && sed -n '/entry @matmul/,$p' %root/examples/matmul.mlir | sed 's/64/32/g' >> %t.both.mlir
 // RUN: tile-llc %t.both.mlir --mcpu sm_80 --remarks -o %t.ptx 2>&1 | FileCheck %s --check-prefix BOTH --implicit-check-not="ran out"
-// BOTH: both.mlir:[[@LINE+16]]:3: remark: shared memory ran out
+// BOTH: both.mlir:[[@LINE+15]]:3: remark: shared memory ran out
 // BOTH-COUNT-2: remark: this load runs {{[0-9]}} trips ahead
 
 // RUN: %npy %t.npy "rint(sin(arange(320 * 128) ** 2)).astype(float16)"
