@@ -37,7 +37,7 @@ Op *tile_build_access(Builder *builder, OpKind kind, const Access *access, const
   if (access->axis_count)
     tile_op_set_integers(op, ATTR_AXES, dims, (size_t)access->axis_count);
 
-  static const AttrKey kept[] = {ATTR_ORDER, ATTR_SCOPE, ATTR_MODE, ATTR_HINTS};
+  static const AttrKey kept[] = {ATTR_ORDER, ATTR_SCOPE, ATTR_MODE, ATTR_HINTS, ATTR_UPDATE};
   for (size_t i = 0; like && i < COUNT_OF(kept); i++)
     if (tile_op_attr(like, kept[i]) && (kept[i] != ATTR_ORDER || tile_op_integer(like, ATTR_ORDER) != ORDER_WEAK))
       tile_op_set_attr(op, kept[i], *tile_op_attr(like, kept[i]));
@@ -55,6 +55,15 @@ Access tile_dense_access(Builder *builder, Value *base, const Type *type) {
     access.axes[access.axis_count++] =
         (Axis){dim, zero, NULL, tile_build_integer(builder, TYPE_I64, (int64_t)1 << tile_dim_shift(type, dim))};
   return access;
+}
+
+bool tile_access_same_elements(const Access *a, const Access *b) {
+  bool is_same = a->base == b->base && tile_is_uniform(a->base->type) && tile_type_same_shape(a->type, b->type) &&
+                 a->axis_count == b->axis_count;
+  for (int i = 0; is_same && i < a->axis_count; i++)
+    is_same = a->axes[i].dim == b->axes[i].dim && a->axes[i].start == b->axes[i].start &&
+              a->axes[i].stride == b->axes[i].stride;
+  return is_same;
 }
 
 static Facts spread_facts(const FactTable *facts, const Value *value, const Type *type) {

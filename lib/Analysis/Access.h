@@ -43,11 +43,14 @@ static inline uint32_t tile_axis_bits(const Access *access, const Axis *axis) {
 bool tile_is_access(const Op *op);
 Access tile_access_of(const Op *op);
 
-// Makes an op of `kind`, with the memory order, scope, mode and hints of `like`, which may be NULL.
+// Makes an op of `kind`, with the memory order, scope, mode, hints and mark of `like`, which may be NULL.
 Op *tile_build_access(Builder *builder, OpKind kind, const Access *access, const Op *like);
 
 // A whole tile stored row-major at `base`, a byte to an element at least.
 Access tile_dense_access(Builder *builder, Value *base, const Type *type);
+
+// Whether each element of one has the address of the same element of the other, by a scalar base and equal axes.
+bool tile_access_same_elements(const Access *a, const Access *b);
 
 AccessWidth tile_access_width(const FactTable *facts, const Access *access);
 

@@ -44,9 +44,11 @@ bool tile_token_follows_effect(Arena *arena, Value *token) {
   return false;
 }
 
-bool tile_token_precedes_effect(Arena *arena, Value *token) {
+bool tile_load_precedes_effect(Arena *arena, const Op *load) {
+  if (tile_op_integer(load, ATTR_UPDATE))
+    return true;
   Search search = {arena};
-  for (visit(&search, token); search.waiting.count;) {
+  for (visit(&search, tile_result(load, 1)); search.waiting.count;) {
     Value *current = search.waiting.items[--search.waiting.count];
     FOR_EACH_USE (use, current) {
       if (tile_has_effect(use->user))
@@ -87,4 +89,15 @@ bool tile_only_polls(const Op *loop) {
       return false;
   }
   return polls;
+}
+
+static bool observes_other_blocks(const Op *op) {
+  return (op->kind == OP_ATOMIC || op->kind == OP_LOAD) && tile_has_effect(op) && tile_result(op, 0)->uses;
+}
+
+bool tile_may_wait_for_other_blocks(const Op *entry) {
+  FOR_EACH_NESTED_OP (op, entry)
+    if (observes_other_blocks(op) && tile_enclosing_loop(op))
+      return true;
+  return false;
 }

@@ -13,6 +13,10 @@ bool tile_is_speculatable(const Op *op);
 // Whether a `loop` does nothing but watch memory: each trip makes the same accesses, until another block lets it go.
 bool tile_only_polls(const Op *loop);
 
-// Whether tokens order an op with an effect before `token`, or after it.
+// Whether a loop of the entry reads what other blocks write while they run, as a lock or a barrier of the grid does.
+bool tile_may_wait_for_other_blocks(const Op *entry);
+
+// Whether tokens order an op with an effect before `token`.
 bool tile_token_follows_effect(Arena *arena, Value *token);
-bool tile_token_precedes_effect(Arena *arena, Value *token);
+// Whether one must come after the load, by its token or as part of an update in place.
+bool tile_load_precedes_effect(Arena *arena, const Op *load);

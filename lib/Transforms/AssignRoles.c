@@ -35,8 +35,8 @@ static const char *why_producer_cannot(Pass *pass, Op *load) {
       continue;
     if (tile_has_effect(op) || tile_token_follows_effect(pass->arena, tile_access_of(op).token))
       return "a token orders it, or a load that it needs, after a write";
-    if (op != load && tile_token_precedes_effect(pass->arena, tile_result(op, 1)))
-      return "a token orders a write after a load that it needs";
+    if (op != load && tile_load_precedes_effect(pass->arena, op))
+      return "a write must follow a load that it needs";
   }
   return NULL;
 }

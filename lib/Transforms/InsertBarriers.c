@@ -1,10 +1,12 @@
 // A tile block is spread over threads, so what its program orders, barriers must order.
 //
-// The pass runs through each role keeping, for every token and every allocation of shared memory, whether it stands
-// after a read or a write that no barrier has yet followed. An op that would conflict with one gets a barrier first.
+// The pass runs through each role keeping, for every token, update in place and allocation of shared memory, whether it
+// stands after a read or a write that no barrier has yet followed. An op that would conflict with one gets a barrier
+// first.
 //
 // What gets no barrier, by the sections of the PTX ISA's memory model:
 // - a read after a read, which is no conflict (8.7.1);
+// - an update in place whose elements each stay with one thread, which program order covers (8.9.1);
 // - a conversion that stays within warps after itself, since it starts with a barrier of the warp (8.9.4);
 // - the stages of rings, whose mbarriers are release and acquire patterns (8.8);
 // - what one thread's release or acquire passes on for the others, through the barrier beside it (8.9.5).
@@ -21,7 +23,7 @@
 
 enum { READ = 1, WRITTEN = 2, READ_IN_FLIGHT = 4 };
 
-typedef uint8_t *State; // flags, by the number of a token or an allocation
+typedef uint8_t *State; // flags, by the number of a token, an update or an allocation
 
 // Where control meets again: the start of a loop's body, or the end of a loop or an `if`.
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
 typedef struct {
   Pass *pass;
   Map numbers, joins;
+  Map updates;     // from a mark to the first access that has it
   Ops allocations; // they have the first numbers
   size_t count;
   bool has_wgmma, changed;
@@ -115,12 +118,22 @@ static uint8_t flags_of_tokens(const Inserter *inserter, State state, const Op *
   return flags;
 }
 
+// NULL unless the op is part of an update in place that needs barriers. The mark of its first access stands for it.
+static uint8_t *flags_of_update(const Inserter *inserter, State state, const Op *op) {
+  int64_t mark = tile_op_integer(op, ATTR_UPDATE);
+  const Op *first = mark ? tile_map_get_bytes(&inserter->updates, &mark, sizeof mark) : NULL;
+  return first ? flags_of(inserter, state, tile_op_attr(first, ATTR_UPDATE)) : NULL;
+}
+
 static bool needs_barrier(const Inserter *inserter, State state, const Op *op) {
   // It is fresh memory on each trip, so no token orders it after its last use, yet it has the same bytes.
   if (op->kind == OP_ALLOCA)
     return tile_enclosing_loop(op) && !(op->previous && op->previous->kind == OP_BARRIER);
   int effect = global_effect(op);
   if (effect && flags_of_tokens(inserter, state, op) & (effect == WRITTEN ? READ | WRITTEN : WRITTEN))
+    return true;
+  const uint8_t *update = flags_of_update(inserter, state, op);
+  if (update && *update && op->kind != OP_LOAD)
     return true;
   for (size_t i = 0; shared_effect(op) && i < op->operands.count; i++) {
     const Value *operand = tile_operand(op, i);
@@ -175,6 +188,9 @@ static void run_op(Inserter *inserter, State state, Op *op) {
     *scratch = stays_within_warps(op) ? READ | WRITTEN : READ;
   }
   note_shared_operands(inserter, state, op);
+  uint8_t *update = flags_of_update(inserter, state, op);
+  if (update && op->kind == OP_LOAD)
+    *update = READ;
   uint8_t flags = flags_of_tokens(inserter, state, op) | global_effect(op);
   for (size_t i = 0; i < op->results.count; i++)
     if (tile_result(op, i)->type->kind == TYPE_TOKEN)
@@ -230,6 +246,32 @@ static void number_tokens(Inserter *inserter, Values values) {
       number(inserter, values.items[i]);
 }
 
+static const Layout *layout_of_access(const Op *op) {
+  return tile_value_layout(op->kind == OP_LOAD ? tile_result(op, 0) : tile_operand(op, ACCESS_DATA));
+}
+
+// Whether each element that the two accesses touch is touched by one thread alone, and just once.
+static bool stay_with_one_thread(const Pass *pass, const Op *a, const Op *b) {
+  Access first = tile_access_of(a);
+  Access second = tile_access_of(b);
+  return tile_access_same_elements(&first, &second) && layout_of_access(a) == layout_of_access(b) &&
+         !tile_enclosing_loop(a) && !tile_enclosing_loop(b) &&
+         tile_layout_distinct_threads(layout_of_access(a)) + 1 == tile_planned(pass, ATTR_WARPS) * WARP_SIZE;
+}
+
+// An update gets a number, and so barriers, unless all of its accesses stay with the threads of its first.
+static void number_update(Inserter *inserter, const Op *op) {
+  const Attr *mark = tile_op_attr(op, ATTR_UPDATE);
+  if (!mark)
+    return;
+  const Op *first = tile_map_get_bytes(&inserter->updates, &mark->integer, sizeof mark->integer);
+  if (!first)
+    tile_map_put_bytes(inserter->pass->arena, &inserter->updates, &mark->integer, sizeof mark->integer, op);
+  else if (!tile_map_get(&inserter->numbers, tile_op_attr(first, ATTR_UPDATE)) &&
+           !stay_with_one_thread(inserter->pass, first, op))
+    number(inserter, tile_op_attr(first, ATTR_UPDATE));
+}
+
 // Without the fence, TMA may overwrite a released stage while ld.shared or ldmatrix is still reading it.
 static void fence_releases(Pass *pass) {
   Map read_by_threads = {0}; // buffers, and then the rings by which TMA fills them
@@ -257,6 +299,7 @@ TileStatus tile_pass_insert_barriers(Pass *pass) {
   }
   number_tokens(&inserter, tile_region(pass->entry, 0)->arguments);
   FOR_EACH_NESTED_OP (op, pass->entry) {
+    number_update(&inserter, op);
     number_tokens(&inserter, op->results);
     for (size_t i = 0; i < op->regions.count; i++)
       number_tokens(&inserter, tile_region(op, i)->arguments);

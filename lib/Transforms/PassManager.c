@@ -25,12 +25,13 @@ static const Registered passes[] = {
 };
 
 // Passes that only add speed return at once at -O0.
-static const char default_pipeline[] = "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
-                                       "merge-loads,split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
-                                       "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
-                                       "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
-                                       "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
-                                       "alternate-products";
+static const char default_pipeline[] =
+    "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
+    "merge-loads,mark-updates,split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
+    "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
+    "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
+    "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
+    "alternate-products";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;

@@ -14,7 +14,7 @@ const Type *tile_piece_type(Module *module, const Type *whole, const Piece *piec
 }
 
 bool tile_load_can_wait(Arena *arena, const Op *load) {
-  return !tile_has_effect(load) && !tile_token_precedes_effect(arena, tile_result(load, 1));
+  return !tile_has_effect(load) && !tile_load_precedes_effect(arena, load);
 }
 
 static Value *number_along(Cutter *cutter, const Piece *piece, int dim) {

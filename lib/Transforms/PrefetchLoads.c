@@ -40,7 +40,7 @@ static void prefetch_loop(Pass *pass, const FactTable *facts, Op *loop) {
   FOR_EACH_OP (op, body) {
     const Type *type = op->kind == OP_LOAD ? tile_result(op, 0)->type : NULL;
     if (!type || type->element->kind == TYPE_POINTER || tile_why_not_ahead(pass->arena, op) ||
-        tile_token_precedes_effect(pass->arena, tile_result(op, 1)))
+        tile_load_precedes_effect(pass->arena, op))
       continue;
     early += tile_is_uniform(type) ? 0 : tile_type_count(type) * tile_type_bytes(type->element);
     largest = larger(largest, tile_type_count(type));

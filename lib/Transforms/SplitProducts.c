@@ -65,14 +65,8 @@ static Stretch find_stretch(Arena *arena, const Halving *halving) {
 static bool touch_same_elements(const Stretch *stretch, const Op *a, const Op *b) {
   Access first = tile_access_of(a);
   Access second = tile_access_of(b);
-  bool is_same = a->parent == stretch->first->parent && b->parent == a->parent && first.base == second.base &&
-                 tile_is_uniform(first.base->type) && tile_type_same_shape(first.type, second.type) &&
-                 first.axis_count == second.axis_count &&
-                 tile_halved_dim(stretch->halving, a) == tile_halved_dim(stretch->halving, b);
-  for (int i = 0; is_same && i < first.axis_count; i++)
-    is_same = first.axes[i].dim == second.axes[i].dim && first.axes[i].start == second.axes[i].start &&
-              first.axes[i].stride == second.axes[i].stride;
-  return is_same;
+  return a->parent == stretch->first->parent && b->parent == a->parent && tile_access_same_elements(&first, &second) &&
+         tile_halved_dim(stretch->halving, a) == tile_halved_dim(stretch->halving, b);
 }
 
 // The first half of an access comes to run before the second half of any that a token orders it after.
@@ -93,13 +87,23 @@ static bool may_overtake(const Stretch *stretch, const Op *access, const Value *
   return may;
 }
 
+// Likewise for the loads of an update in place.
+static bool may_overtake_update(const Stretch *stretch, const Op *write) {
+  int64_t update = write->kind == OP_LOAD ? 0 : tile_op_integer(write, ATTR_UPDATE);
+  for (const Op *root = stretch->first; update && root != stretch->last->next; root = root->next)
+    for (const Op *op = root; op; op = tile_op_walk(op, root))
+      if (op->kind == OP_LOAD && tile_op_integer(op, ATTR_UPDATE) == update && !touch_same_elements(stretch, op, write))
+        return false;
+  return true;
+}
+
 static bool can_run_twice(const Stretch *stretch, const Op *op) {
   bool is_halved = tile_halved_dim(stretch->halving, op) >= 0;
   if (tile_is_access(op)) {
     bool synchronises = op->kind == OP_ATOMIC
                             ? tile_result(op, 0)->uses || tile_op_integer(op, ATTR_ORDER) != ORDER_RELAXED
                             : tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK;
-    return !synchronises && (is_halved || op->kind == OP_LOAD) &&
+    return !synchronises && (is_halved || op->kind == OP_LOAD) && may_overtake_update(stretch, op) &&
            may_overtake(stretch, op, tile_access_of(op).token, &(Map){0});
   }
   if (tile_is_product(op)) // one that is not halved would be computed twice
