@@ -15,6 +15,13 @@ Op *tile_enclosing_entry(const Op *op) {
   return (Op *)op;
 }
 
+Op *tile_outermost_combiner(const Op *op) {
+  Op *combiner = NULL;
+  for (Op *parent = tile_op_parent(op); parent; parent = tile_op_parent(parent))
+    combiner = parent->kind == OP_REDUCE || parent->kind == OP_SCAN ? parent : combiner;
+  return combiner;
+}
+
 const Op *tile_producer_roles(const Op *op) {
   for (; tile_op_parent(op); op = tile_op_parent(op))
     if (tile_op_parent(op)->kind == OP_WARP_ROLES && op->parent == tile_region(tile_op_parent(op), 1))

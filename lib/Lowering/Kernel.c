@@ -122,6 +122,7 @@ static void lower_trap(Lowering *l, const Op *op) {
 
 static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_ALLOCA] = lower_alloca,
+    [OP_ANY] = lower_any,
     [OP_ASSUME] = lower_identity,
     [OP_ATOMIC] = lower_atomic,
     [OP_AWAIT_TURN] = lower_await_turn,

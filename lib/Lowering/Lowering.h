@@ -179,7 +179,7 @@ LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permu
 LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
 LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
 LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared;
-LowerOp lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
+LowerOp lower_any, lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
 LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
 LowerOp lower_print, lower_event;

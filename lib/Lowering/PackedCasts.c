@@ -1,5 +1,5 @@
-// Conversions to and from 8-bit types, four elements at a time. The instructions that convert one integer run at a
-// quarter of the rate of arithmetic, and those for fp8 take two elements for the price of one.
+// Conversions to and from types of 8 bits or fewer, four elements at a time. The instructions that convert one integer
+// run at a quarter of the rate of arithmetic, and those for fp8 take two elements for the price of one.
 #include "Lowering/Lowering.h"
 
 #include <string.h>
@@ -73,6 +73,29 @@ static void widen_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
     keep_upper_halves(e, results);
 }
 
+// The byte of `table` that each of four digits below 8 chooses.
+static Reg look_up_bytes(Emitter *e, uint64_t table, Reg digits) {
+  return emit_call(e, "llvm.nvvm.prmt", e->i32,
+                   REGS(emit_i32(e, (int32_t)table), emit_i32(e, (int32_t)(table >> 32)), digits));
+}
+
+// The eight magnitudes of f4 are 0, 0.5, 1, 1.5, 2, 3, 4 and 6.
+static void widen_fp4(Lowering *l, const Op *op, Regs four, Reg *results) {
+  Emitter *e = l->e;
+  bool to_f16 = tile_result(op, 0)->type->element->kind == TYPE_F16;
+  Reg digits = emit_i32(e, 0);
+  for (int i = 0; i < WORD_ELEMENTS; i++)
+    digits = emit_binary(e, LLVMOr, digits,
+                         emit_with(e, LLVMShl, emit_resize(e, four.items[i], e->i32, false), 4 * (int64_t)i));
+  Reg magnitudes = emit_with(e, LLVMAnd, digits, 0x7777);
+  Reg signs = look_up_bytes(e, 0x8000, emit_with(e, LLVMAnd, emit_with(e, LLVMLShr, digits, 3), 0x1111));
+  Reg upper =
+      emit_binary(e, LLVMOr, signs, look_up_bytes(e, to_f16 ? 0x464442403e3c3800 : 0x404040403f3f3f00, magnitudes));
+  Reg lower = to_f16 ? emit_i32(e, 0) : look_up_bytes(e, 0xc0804000c0800000, magnitudes);
+  for (int i = 0; i < WORD_ELEMENTS; i += 2)
+    split_pair(e, pick_bytes(e, lower, upper, 0x5140 + 0x1111 * i), to_f16 ? e->f16 : e->bf16, results + i);
+}
+
 static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   Emitter *e = l->e;
   Reg pairs[WORD_ELEMENTS / 2];
@@ -101,6 +124,8 @@ static ConvertFour *conversion_for(const Lowering *l, const Op *op) {
   TypeKind to = tile_result(op, 0)->type->element->kind;
   if (op->kind == OP_ITOF)
     return from == TYPE_I8 && is_f16_bf16_or_f32(to) ? widen_integers : NULL;
+  if (op->kind == OP_FTOF && from == TYPE_F4E2M1FN)
+    return to == TYPE_F16 || to == TYPE_BF16 ? widen_fp4 : NULL;
   if (op->kind != OP_FTOF || !l->target->has_fp8)
     return NULL;
   if (is_fp8(from) && is_f16_bf16_or_f32(to))

@@ -105,6 +105,21 @@ void lower_barrier(Lowering *l, const Op *op) {
   lower_synchronise(l);
 }
 
+void lower_any(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  Reg found = emit_integer(e->i1, 0);
+  bool is_spread = false;
+  for (size_t i = 0; i < op->operands.count; i++) {
+    is_spread |= tile_value_layout(tile_operand(op, i)) != NULL;
+    for (size_t j = 0; j < lower_operand(l, op, i).count; j++)
+      found = emit_binary(e, LLVMOr, found, lower_operand(l, op, i).items[j]);
+  }
+  if (is_spread)
+    found =
+        emit_ptx(e, e->i1, REGS(found), "bar.red.or.pred $0, %d, %d, $1;", l->role.barrier, l->role.warps * WARP_SIZE);
+  lower_bind_scalar(l, tile_result(op, 0), found);
+}
+
 // Appends the one or two 32-bit words of a value.
 static void push_words(Emitter *e, Regs *words, Reg value) {
   Reg word = emit_pack(e, REGS(value)).items[0];

@@ -2,6 +2,8 @@
 #include "Sim/Decoder.h"
 #include "Sim/Machine.h"
 
+enum { ARRIVES, WAITS, VOTES };
+
 static void release_if_full(Cta *cta, uint32_t number) {
   const Block *block = cta->warps->block;
   NamedBarrier *barrier = &cta->barriers[number];
@@ -11,8 +13,12 @@ static void release_if_full(Cta *cta, uint32_t number) {
     Lanes woken = tile_sim_wake(warp, WAIT_BARRIER, number);
     if (woken)
       tile_sim_adopt(warp, woken, barrier->clock);
+    if (woken && warp->awaited_vote)
+      FOR_EACH_LANE (lane, woken)
+        row_of(warp, warp->awaited_vote, 0)[lane] = barrier->vote;
   }
   barrier->arrived = 0;
+  barrier->vote = false;
   tile_sim_clear_clock(block, barrier->clock);
 }
 
@@ -24,8 +30,9 @@ void tile_sim_review_barriers(Cta *cta) {
 static void execute_barrier(Warp *warp, const Instruction *instruction, Lanes lanes) {
   Block *block = warp->block;
   uint32_t lane = first_lane(lanes);
-  uint32_t number = (uint32_t)row_of(warp, instruction, 0)[lane];
-  uint32_t expected = (uint32_t)row_of(warp, instruction, 1)[lane];
+  bool votes = instruction->variant == VOTES; // its result comes first
+  uint32_t number = (uint32_t)row_of(warp, instruction, votes)[lane];
+  uint32_t expected = (uint32_t)row_of(warp, instruction, votes + 1)[lane];
   if (number >= NAMED_BARRIERS || expected % WARP_SIZE) {
     tile_sim_fault(warp, lane, "expected a barrier below %d and a multiple of %d threads, found %u and %u",
                    NAMED_BARRIERS, WARP_SIZE, number, expected);
@@ -42,7 +49,10 @@ static void execute_barrier(Warp *warp, const Instruction *instruction, Lanes la
   barrier->expected = expected;
   barrier->arrived += WARP_SIZE;
   tile_sim_release(warp, lanes, barrier->clock);
-  if (instruction->variant)
+  warp->awaited_vote = votes ? instruction : NULL;
+  FOR_EACH_LANE (voter, votes ? lanes : 0)
+    barrier->vote |= row_of(warp, instruction, 3)[voter] & 1;
+  if (instruction->variant != ARRIVES)
     tile_sim_wait(warp, lanes, WAIT_BARRIER, number);
   release_if_full(warp->cta, number);
 }
@@ -69,7 +79,9 @@ static bool decode_barrier(Decoder *decoder, Instruction *instruction) {
   tile_sim_take(decoder, "cta");
   tile_sim_take(decoder, "aligned");
   instruction->gather = GATHER_WARP;
-  instruction->variant = tile_sim_take_one(decoder, "arrive sync");
+  instruction->variant = tile_sim_take_one(decoder, "arrive sync red");
+  if (instruction->variant == VOTES)
+    return tile_sim_take(decoder, "or") && tile_sim_take(decoder, "pred") && tile_sim_match_operands(decoder, "rvvv");
   return instruction->variant >= 0 && tile_sim_match_operands(decoder, instruction->variant ? "v?v" : "vv");
 }
 

@@ -59,6 +59,7 @@ typedef struct {
 
 typedef struct {
   uint32_t arrived, expected; // threads; 0 expects all that are left
+  bool vote;                  // whether any of them gave bar.red a true predicate
   Stamp *clock;
 } NamedBarrier;
 
@@ -90,6 +91,7 @@ struct Warp {
   Products products;
   uint32_t register_count;
   uint32_t cluster_arrivals;
+  const Instruction *awaited_vote; // its latest barrier, if that was a bar.red
 };
 
 typedef struct {

@@ -6,6 +6,8 @@
 //
 // Cheap tiles (constants, iota, broadcasts and arithmetic on those) belong to no group. They are computed again in each
 // layout that needs them, so indices and masks are never converted.
+//
+// In the body of a reduce or scan each thread combines its own elements, so there every thread holds each tile whole.
 #include "Analysis/ControlFlow.h"
 #include "Transforms/LayoutRules.h"
 #include "Transforms/Pass.h"
@@ -275,11 +277,18 @@ static Value *in_layout(Assigner *assigner, Value *value, const Layout *layout) 
   return made;
 }
 
+// For an op that takes a tile in any layout.
+static const Layout *own_layout(Assigner *assigner, const Op *op, const Value *tile) {
+  return group_of(assigner, tile) ? tile_value_layout(tile) : tile_plain_layout(&assigner->rules, op, tile->type);
+}
+
 static void fit_operands(Assigner *assigner, Op *op, const Layout *working) {
   tile_check_chain(op);
   for (size_t i = 0; i < op->operands.count; i++) {
     if (!tile_needs_layout(tile_operand(op, i)))
       continue;
+    if (op->kind == OP_ANY)
+      working = own_layout(assigner, op, tile_operand(op, i));
     Value *targets[2];
     const Layout *layout = tile_forwarded_to(op->operands.items[i], targets)
                                ? group_of(assigner, targets[0])->layout
@@ -300,12 +309,8 @@ static const Layout *working_layout(Assigner *assigner, const Op *op) {
   const Value *source = op->operands.count ? tile_operand(op, 0) : NULL;
   if (op->kind == OP_PERMUTE)
     return permuted(assigner, op, tile_value_layout(source));
-  if (op->kind == OP_REDUCE || op->kind == OP_EXTRACT || op->kind == OP_STORE_SHARED || op->kind == OP_WAIT) {
-    if (!tile_needs_layout(source))
-      return NULL;
-    return group_of(assigner, source) ? tile_value_layout(source)
-                                      : tile_plain_layout(&assigner->rules, op, source->type);
-  }
+  if (op->kind == OP_REDUCE || op->kind == OP_EXTRACT || op->kind == OP_STORE_SHARED || op->kind == OP_WAIT)
+    return tile_needs_layout(source) ? own_layout(assigner, op, source) : NULL;
   const Group *group = op->results.count ? group_of(assigner, tile_result(op, 0)) : NULL;
   return group ? group->layout : NULL;
 }
@@ -343,12 +348,20 @@ static void rewrite_op(Assigner *assigner, Op *op) {
     tile_result(op, 0)->layout = working;
 }
 
-static TileStatus check_combiner(const Op *op) {
-  FOR_EACH_NESTED_OP (inner, op)
-    if (inner->results.count && tile_needs_layout(tile_result(inner, 0)))
-      return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, inner->location,
-                       "the body of a '%s' can compute only on scalars", tile_op_name(op));
-  return TILE_OK;
+static const Layout *whole_in_each_thread(const Assigner *assigner, const Op *place, const Type *type) {
+  LinearMap threads = {tile_plain_layout(&assigner->rules, place, type)->threads.count};
+  return tile_layout_distribute(assigner->pass->module, &threads, tile_index_bits(type));
+}
+
+static void rewrite_in_combiner(Assigner *assigner, Op *op) {
+  for (size_t i = 0; i < op->operands.count; i++) {
+    Value *operand = tile_operand(op, i);
+    if (tile_needs_layout(operand))
+      tile_op_set_operand(op, i, in_layout(assigner, operand, whole_in_each_thread(assigner, op, operand->type)));
+  }
+  for (size_t i = 0; i < op->results.count; i++)
+    if (tile_needs_layout(tile_result(op, i)))
+      tile_result(op, i)->layout = whole_in_each_thread(assigner, op, tile_result(op, i)->type);
 }
 
 TileStatus tile_pass_assign_layouts(Pass *pass) {
@@ -357,14 +370,13 @@ TileStatus tile_pass_assign_layouts(Pass *pass) {
       {pass->module, pass->target, tile_find_facts(pass->arena, pass->entry), (int)tile_planned(pass, ATTR_WARPS)}};
   Ops ops = {0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
-    if (op->kind == OP_REDUCE || op->kind == OP_SCAN)
-      TILE_TRY(check_combiner(op));
     assigner.rules.chains_products |= op->kind == OP_MMA && tile_operand(op, PRODUCT_LEFT)->type->kind == TYPE_TILE;
-    group_op(&assigner, op);
+    if (!tile_outermost_combiner(op))
+      group_op(&assigner, op);
     VECTOR_PUSH(pass->arena, &ops, op);
   }
   choose_layouts(&assigner);
   for (size_t i = 0; i < ops.count; i++)
-    rewrite_op(&assigner, ops.items[i]);
+    (tile_outermost_combiner(ops.items[i]) ? rewrite_in_combiner : rewrite_op)(&assigner, ops.items[i]);
   return TILE_OK;
 }

@@ -8,6 +8,7 @@
 // The producer waits only for releases of earlier trips, which need only copies that it has already issued.
 #include "Analysis/Effects.h"
 #include "Layout/Hardware.h"
+#include "Transforms/Rereads.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Rings.h"
 #include "Transforms/TensorMaps.h"
@@ -55,6 +56,7 @@ static bool find_users(Pass *pass, Job *job) {
     if (!tile_only_use(tile_result(load, 0)))
       job->first_user = load;
   }
+  job->last_user = tile_last_reread(pass->arena, load, job->last_user);
   bool is_taken = false;
   for (Op *op = load;; op = op->next) {
     if (tile_may_jump_out(op))

@@ -1,9 +1,8 @@
 // Rewrites compound ops in terms of simpler ones, so that later passes and the lowering need not know them.
 #include "Analysis/Access.h"
-#include "Layout/Hardware.h"
 #include "Transforms/ExpandOutput.h"
+#include "Transforms/ExpandProducts.h"
 #include "Transforms/Pass.h"
-#include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
 #include <string.h>
@@ -15,6 +14,9 @@ static Value *expand_constant(Builder *builder, const Op *op) {
   Attr dense = *tile_op_attr(op, ATTR_VALUE);
   if (dense.count == 1)
     return NULL;
+  Op *combiner = tile_outermost_combiner(op);
+  if (combiner) // whose body has no access to memory
+    *builder = tile_builder_before(combiner);
   const Type *stored = tile_type_bits(type->element) < 8 ? tile_type_simple(module, TYPE_I8) : type->element;
   dense.type = tile_type_tile(module, stored, 1, (int64_t[]){tile_type_count(type)});
   const char *name = NULL;
@@ -34,24 +36,6 @@ static Value *expand_constant(Builder *builder, const Op *op) {
   return tile_result(tile_build_access(builder, OP_LOAD, &access, NULL), 0);
 }
 
-// Repeats `value` to fill the shape of `type`: as a whole along each dimension, or element by element.
-static Value *repeat(Builder *builder, Value *value, const Type *type, bool as_whole) {
-  Type narrow = {TYPE_TILE};
-  Type wide = {TYPE_TILE};
-  for (int dim = 0; dim < type->rank; dim++) {
-    for (int half = 0; half < 2; half++) {
-      bool is_repeat = (half == 0) == as_whole;
-      int64_t size = is_repeat ? type->shape[dim] / value->type->shape[dim] : value->type->shape[dim];
-      if (size > 1) {
-        narrow.shape[narrow.rank++] = is_repeat ? 1 : size;
-        wide.shape[wide.rank++] = size;
-      }
-    }
-  }
-  value = tile_build_broadcast(builder, tile_build_reshape(builder, value, narrow.rank, narrow.shape), &wide);
-  return tile_build_reshape(builder, value, type->rank, type->shape);
-}
-
 static Value *expand_insert(Builder *builder, const Op *op) {
   Value *part = tile_operand(op, 0);
   Value *whole = tile_operand(op, 1);
@@ -65,53 +49,7 @@ static Value *expand_insert(Builder *builder, const Op *op) {
     inside = tile_build_binary(builder, OP_ANDI, inside, tile_build_broadcast(builder, hit, whole->type));
   }
   return tile_build_value(builder, OP_SELECT, whole->type,
-                          VALUES(inside, repeat(builder, part, whole->type, true), whole));
-}
-
-// An element of at most four significant bits times a scale of at most four is exact in bf16, unless it leaves
-// the range of f32, where the microscaling formats leave the result open.
-static Value *apply_scale(Builder *builder, Value *operand, Value *scale) {
-  operand = tile_build_float_cast(builder, operand, TYPE_F32);
-  scale = repeat(builder, tile_build_float_cast(builder, scale, TYPE_F32), operand->type, false);
-  Value *scaled = tile_build_binary(builder, OP_MULF, operand, scale);
-  tile_op_set_integer(scaled->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
-  return tile_build_float_cast(builder, scaled, TYPE_BF16);
-}
-
-static Value *expand_scaled_product(Builder *builder, const Op *op) {
-  Value *left = apply_scale(builder, tile_operand(op, 0), tile_operand(op, 3));
-  Value *right = apply_scale(builder, tile_operand(op, 1), tile_operand(op, 4));
-  return tile_build_value(builder, OP_MMAF, tile_result(op, 0)->type, VALUES(left, right, tile_operand(op, 2)));
-}
-
-// A thin product, such as a few queries against a long cache, is still far faster on tensor cores with its rows or
-// columns repeated until they fill an instruction.
-static Value *expand_thin_product(Builder *builder, const Op *op) {
-  enum { LEAST_WORTHWHILE_SIDE = 32 };
-  const Type *type = tile_result(op, 0)->type;
-  int rows = type->rank - 2;
-  int columns = type->rank - 1;
-  Type shapes[] = {*tile_operand(op, PRODUCT_LEFT)->type, *tile_operand(op, PRODUCT_RIGHT)->type, *type};
-  shapes[PRODUCT_LEFT].shape[rows] = shapes[PRODUCT_ACCUMULATOR].shape[rows] = larger(type->shape[rows], MMA_ROWS);
-  shapes[PRODUCT_RIGHT].shape[columns] = shapes[PRODUCT_ACCUMULATOR].shape[columns] =
-      larger(type->shape[columns], MMA_COLUMNS);
-  const Type *padded = &shapes[PRODUCT_ACCUMULATOR];
-  if (tile_type_same_shape(padded, type) || larger(type->shape[rows], type->shape[columns]) < LEAST_WORTHWHILE_SIDE ||
-      !tile_fits_tensor_cores(&shapes[PRODUCT_LEFT], padded))
-    return NULL;
-  Value *operands[COUNT_OF(shapes)];
-  for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-    if (tile_type_count(&shapes[i]) > 1 << MAX_TILE_BITS)
-      return NULL;
-    bool is_whole = tile_type_same_shape(&shapes[i], tile_operand(op, i)->type);
-    operands[i] = is_whole ? tile_operand(op, i) : repeat(builder, tile_operand(op, i), &shapes[i], true);
-  }
-  Value *product =
-      tile_build_value(builder, op->kind, operands[PRODUCT_ACCUMULATOR]->type, (Values){operands, COUNT_OF(shapes)});
-  tile_op_copy_attrs(product->op, op);
-  Value *zero = tile_build_integer(builder, TYPE_I32, 0);
-  return tile_build_value(builder, OP_EXTRACT, type,
-                          (Values){(Value *[]){product, zero, zero, zero}, 1 + (size_t)type->rank});
+                          VALUES(inside, tile_build_repeat(builder, part, whole->type, true), whole));
 }
 
 static Value *expand(Builder *builder, const Op *op) {
@@ -122,9 +60,8 @@ static Value *expand(Builder *builder, const Op *op) {
     return expand_insert(builder, op);
   case OP_MMAF:
   case OP_MMAI:
-    return expand_thin_product(builder, op);
   case OP_MMAF_SCALED:
-    return expand_scaled_product(builder, op);
+    return tile_expand_product(builder, op);
   case OP_PACK:
   case OP_UNPACK:
     return tile_build_repack(builder, tile_operand(op, 0), 0, tile_result(op, 0)->type->element);

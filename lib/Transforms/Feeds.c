@@ -4,6 +4,7 @@
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Products.h"
+#include "Transforms/Rereads.h"
 #include "Transforms/Rewrite.h"
 
 enum {
@@ -178,6 +179,7 @@ void tile_redirect_feed(Builder *builder, Feed *feed, Value *slot, Value *token)
     if (staged != tile)
       tile_op_erase(staged->op);
   }
+  tile_reread_from(builder->module->arena, tile, slot);
   if (tile->uses)
     tile_value_replace(tile, tile_build_value(builder, OP_LOAD_SHARED, tile->type, VALUES(slot)));
   tile_value_replace(tile_result(feed->load, 1), token);

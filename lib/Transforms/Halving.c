@@ -140,6 +140,8 @@ static bool visit_value(Halving *halving, Value *value) {
     agrees = visit_forwarding(halving, sources.items[i], dim);
   FOR_EACH_USE (use, value) {
     Value *targets[2];
+    if (use->user->kind == OP_ANY) // each half takes its own vote
+      continue;
     agrees = agrees && (tile_forwarded_to(use, targets) ? visit_forwarding(halving, use, dim)
                                                         : visit_op(halving, use->user, own_dim(use, dim)));
   }

@@ -2,6 +2,8 @@
 
 #include "Analysis/Effects.h"
 
+#include <string.h>
+
 Piece tile_whole_piece(const Type *type) {
   Piece piece = {0};
   for (int dim = 0; dim < type->rank; dim++)
@@ -80,30 +82,76 @@ static Value *cut_permute(Cutter *cutter, const Op *op, const Piece *piece) {
   return tile_build_permute(cutter->builder, tile_cut(cutter, tile_operand(op, 0), &source), permutation->integers);
 }
 
-// NULL if the piece is no box in the source's shape.
-static Value *cut_reshape(Cutter *cutter, const Op *op, const Type *type, const Piece *piece) {
+// A reshape keeps the index of a piece's first element. Remembering that both ways gives a piece that is reshaped and
+// reshaped back its old numbers, so that it is not computed again.
+typedef struct {
+  const Type *whole; // of no particular elements
+  Value *first;      // with a piece that has no numbers; or NULL
+  Piece piece;
+} Place;
+
+static Place place_of(Cutter *cutter, const Type *whole, Value *first, const Piece *piece) {
+  Module *module = cutter->builder->module;
+  Place place = {tile_type_with_element(module, whole, tile_type_simple(module, TYPE_I1)), first, *piece};
+  if (first)
+    memset((void *)place.piece.numbers, 0, sizeof place.piece.numbers);
+  return place;
+}
+
+static void remember_first(Cutter *cutter, const Type *whole, const Piece *piece, Value *first) {
+  Place by_piece = place_of(cutter, whole, NULL, piece);
+  Place by_first = place_of(cutter, whole, first, piece);
+  tile_map_put_bytes(cutter->arena, &cutter->places, &by_piece, sizeof by_piece, first);
+  tile_map_put_bytes(cutter->arena, &cutter->places, &by_first, sizeof by_first,
+                     tile_duplicate(cutter->arena, piece, sizeof *piece));
+}
+
+static Value *first_index(Cutter *cutter, const Type *whole, const Piece *piece) {
   Builder *builder = cutter->builder;
-  const Type *from = tile_operand(op, 0)->type;
-  const Type *to = tile_result(op, 0)->type;
-  Value *first = tile_build_integer(builder, TYPE_I32, 0);
-  for (int dim = 0; dim < to->rank; dim++) {
+  Place place = place_of(cutter, whole, NULL, piece);
+  Value *first = tile_map_get_bytes(&cutter->places, &place, sizeof place);
+  if (first)
+    return first;
+  first = tile_build_integer(builder, TYPE_I32, 0);
+  for (int dim = 0; dim < whole->rank; dim++) {
     Value *part =
-        tile_build_binary_constant(builder, OP_SHLI, first_coordinate(cutter, piece, dim), tile_dim_shift(to, dim));
+        tile_build_binary_constant(builder, OP_SHLI, first_coordinate(cutter, piece, dim), tile_dim_shift(whole, dim));
     first = tile_build_binary(builder, OP_ADDI, first, part);
   }
+  remember_first(cutter, whole, piece, first);
+  return first;
+}
+
+// Gives numbers to a piece that has only its shape.
+static Piece piece_at(Cutter *cutter, const Type *whole, Piece piece, Value *first) {
+  Place place = place_of(cutter, whole, first, &piece);
+  const Piece *known = tile_map_get_bytes(&cutter->places, &place, sizeof place);
+  if (known)
+    return *known;
+  for (int dim = 0; dim < whole->rank; dim++) {
+    if (piece.shape[dim] == whole->shape[dim])
+      continue;
+    int shift = tile_dim_shift(whole, dim) + log2_floor((uint64_t)piece.shape[dim]);
+    Value *number = tile_build_binary_constant(cutter->builder, OP_SHRI, first, shift);
+    piece.numbers[dim] =
+        tile_build_binary_constant(cutter->builder, OP_ANDI, number, whole->shape[dim] / piece.shape[dim] - 1);
+  }
+  remember_first(cutter, whole, &piece, first);
+  return piece;
+}
+
+// NULL if the piece is no box in the source's shape.
+static Value *cut_reshape(Cutter *cutter, const Op *op, const Type *type, const Piece *piece) {
+  const Type *from = tile_operand(op, 0)->type;
+  const Type *to = tile_result(op, 0)->type;
   Piece source = {0};
   for (int dim = 0; dim < from->rank; dim++) {
     source.shape[dim] = gather_bits(tile_kept_bits(to, type), tile_dim_mask(from, dim)) + 1;
     if (!is_power_of_two((uint64_t)source.shape[dim]))
       return NULL;
-    if (source.shape[dim] == from->shape[dim])
-      continue;
-    int shift = tile_dim_shift(from, dim) + log2_floor((uint64_t)source.shape[dim]);
-    Value *number = tile_build_binary_constant(builder, OP_SHRI, first, shift);
-    source.numbers[dim] =
-        tile_build_binary_constant(builder, OP_ANDI, number, from->shape[dim] / source.shape[dim] - 1);
   }
-  return tile_build_reshape(builder, tile_cut(cutter, tile_operand(op, 0), &source), type->rank, type->shape);
+  source = piece_at(cutter, from, source, first_index(cutter, to, piece));
+  return tile_build_reshape(cutter->builder, tile_cut(cutter, tile_operand(op, 0), &source), type->rank, type->shape);
 }
 
 static Value *cut_extract(Cutter *cutter, const Op *op, Piece piece) {

@@ -16,7 +16,7 @@ typedef struct Cutter {
   // Returns a load of `value` from scratch memory. It is asked for larger tiles whose pieces cannot be computed alone.
   Value *(*spill)(struct Cutter *cutter, Value *value);
   void *data;
-  Map made;
+  Map made, places;
 } Cutter;
 
 Piece tile_whole_piece(const Type *type);

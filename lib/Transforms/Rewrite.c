@@ -163,3 +163,20 @@ Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *el
   }
   return bitcast(builder, tile_build_reshape(builder, value, result.rank, result.shape), element);
 }
+
+Value *tile_build_repeat(Builder *builder, Value *value, const Type *type, bool as_whole) {
+  Type narrow = {TYPE_TILE};
+  Type wide = {TYPE_TILE};
+  for (int dim = 0; dim < type->rank; dim++) {
+    for (int half = 0; half < 2; half++) {
+      bool is_repeat = (half == 0) == as_whole;
+      int64_t size = is_repeat ? type->shape[dim] / value->type->shape[dim] : value->type->shape[dim];
+      if (size > 1) {
+        narrow.shape[narrow.rank++] = is_repeat ? 1 : size;
+        wide.shape[wide.rank++] = size;
+      }
+    }
+  }
+  value = tile_build_broadcast(builder, tile_build_reshape(builder, value, narrow.rank, narrow.shape), &wide);
+  return tile_build_reshape(builder, value, type->rank, type->shape);
+}

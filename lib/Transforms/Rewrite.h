@@ -30,3 +30,6 @@ Value *tile_build_reduce(Builder *builder, OpKind combiner, uint64_t identity, V
 
 // Joins or cuts the integer elements along `dim` into those of another width, lowest bits first.
 Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *element);
+
+// Repeats `value` to fill the shape of `type`: as a whole along each dimension, or element by element.
+Value *tile_build_repeat(Builder *builder, Value *value, const Type *type, bool as_whole);

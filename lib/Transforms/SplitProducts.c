@@ -108,7 +108,8 @@ static bool can_run_twice(const Stretch *stretch, const Op *op) {
   }
   if (tile_is_product(op)) // one that is not halved would be computed twice
     return is_halved;
-  return tile_is_event(op) || !tile_op_has_trait(op, TRAIT_READS | TRAIT_WRITES | TRAIT_ALLOCATES);
+  return tile_is_event(op) || op->kind == OP_ANY ||
+         !tile_op_has_trait(op, TRAIT_READS | TRAIT_WRITES | TRAIT_ALLOCATES);
 }
 
 static Uses uses_after(const Stretch *stretch, const Value *value) {

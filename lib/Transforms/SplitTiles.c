@@ -8,14 +8,21 @@
 #include "Transforms/Products.h"
 #include "Transforms/Rewrite.h"
 
-enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128, MOST_RECOMPUTED = 16 };
+enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, PRODUCT_PIECE_SIDE = 128, MOST_RECOMPUTED = 16, MOST_ROUTES = 4 };
 
 typedef struct {
   Pass *pass;
   int64_t limit;
   Map spilled;
-  Map depths; // of the line of ops that each use of a large tile computes again
+  Map costs; // of the large tiles that are not held
 } Splitter;
+
+// What it takes to compute a piece of a large tile from the tiles that are held.
+typedef struct {
+  size_t depth;   // of the longest line of ops
+  size_t routes;  // the most pieces that it needs of any one tile that has several users
+  const Op *turn; // the last op after which pieces lie elsewhere; operands with equal turns need equal pieces
+} Cost;
 
 // A loop over the pieces of some dimensions. There is no op when there is one piece.
 typedef struct {
@@ -146,9 +153,13 @@ static Value *spill(Cutter *cutter, Value *value) {
   return spilled;
 }
 
+static Cost cost_of(const Splitter *splitter, const Value *value) {
+  const Cost *cost = value ? tile_map_get(&splitter->costs, value) : NULL;
+  return cost ? *cost : (Cost){0};
+}
+
 static size_t depth_of(const Splitter *splitter, const Value *value) {
-  const size_t *depth = value ? tile_map_get(&splitter->depths, value) : NULL;
-  return depth ? *depth : 0;
+  return cost_of(splitter, value).depth;
 }
 
 static Value *deepest_operand(const Splitter *splitter, const Op *op) {
@@ -159,16 +170,52 @@ static Value *deepest_operand(const Splitter *splitter, const Op *op) {
   return deepest;
 }
 
-// Holds the tile behind `consumer` that others use too, once it is costly. Otherwise each of a series of reductions
-// would repeat the work of all before it.
-static void hold_if_costly(Splitter *splitter, const Op *consumer) {
+static void hold(Splitter *splitter, Value *value) {
+  Builder builder = tile_builder_after(value->op);
+  tile_value_replace(value, through_scratch(splitter, &builder, value, value->type));
+}
+
+// The costliest tile behind `consumer` that others use too, or NULL.
+static Value *shared_source(const Splitter *splitter, const Op *consumer) {
   Value *value = deepest_operand(splitter, consumer);
   while (value && tile_only_use(value))
     value = deepest_operand(splitter, value->op);
-  if (!value || depth_of(splitter, value) <= MOST_RECOMPUTED)
-    return;
-  Builder builder = tile_builder_after(value->op);
-  tile_value_replace(value, through_scratch(splitter, &builder, value, value->type));
+  return value;
+}
+
+// Otherwise each of a series of reductions would repeat the work of all before it.
+static void hold_if_costly(Splitter *splitter, const Op *consumer) {
+  Value *source = shared_source(splitter, consumer);
+  if (depth_of(splitter, source) > MOST_RECOMPUTED)
+    hold(splitter, source);
+}
+
+// A piece of x + transpose(x) needs two of x, and each such step would double the work. So the tile is held instead.
+static void note_cost(Splitter *splitter, const Op *op) {
+  Cost total = {0};
+  for (size_t i = 0; i < op->operands.count; i++) {
+    const Value *operand = tile_operand(op, i);
+    if (!is_large(splitter, operand))
+      continue;
+    Cost cost = cost_of(splitter, operand);
+    cost.routes = (size_t)larger((int64_t)cost.routes, !tile_only_use(operand));
+    bool is_apart = total.routes && cost.routes && total.turn != cost.turn;
+    total.depth = (size_t)larger((int64_t)total.depth, (int64_t)cost.depth);
+    total.turn = is_apart ? op : cost.routes ? cost.turn : total.turn;
+    total.routes = is_apart ? total.routes + cost.routes : (size_t)larger((int64_t)total.routes, (int64_t)cost.routes);
+  }
+  total.depth++;
+  if (!tile_op_has_trait(op, TRAIT_ELEMENTWISE) && op->kind != OP_RESHAPE && op->kind != OP_ASSUME)
+    total.turn = op;
+  if (total.routes > MOST_ROUTES) {
+    Value *source = shared_source(splitter, op);
+    if (cost_of(splitter, source).routes > 1) // or its other users would soon come here too
+      hold(splitter, source);
+    hold(splitter, tile_result(op, 0));
+  } else {
+    tile_map_put(splitter->pass->arena, &splitter->costs, tile_result(op, 0),
+                 tile_duplicate(splitter->pass->arena, &total, sizeof total));
+  }
 }
 
 // The tile results of an op that is computed piece by piece.
@@ -378,6 +425,18 @@ static void split_product(Splitter *splitter, Op *op) {
   close_results(&results, &builder, op);
 }
 
+static void split_any(Splitter *splitter, Op *op) {
+  Builder builder = tile_builder_before(op);
+  for (size_t i = 0; i < op->operands.count; i++) {
+    Value *mask = tile_operand(op, i);
+    if (!is_large(splitter, mask))
+      continue;
+    mask = tile_build_reshape(&builder, mask, 1, (int64_t[]){tile_type_count(mask->type)});
+    tile_op_set_operand(op, i, tile_build_reduce(&builder, OP_ORI, 0, mask, 0));
+    split_reduce(splitter, tile_operand(op, i)->op);
+  }
+}
+
 static void split_extract(Splitter *splitter, Op *op) {
   if (is_large(splitter, tile_result(op, 0)))
     return;
@@ -449,6 +508,10 @@ static void split_op(Splitter *splitter, Op *op) {
   }
   if (!touches_large(splitter, op))
     return;
+  if (op->kind == OP_ANY) {
+    split_any(splitter, op);
+    return;
+  }
   if (op->kind == OP_LOAD && tile_load_can_wait(splitter->pass->arena, op)) {
     tile_value_replace(tile_result(op, 1), tile_token_passed_by(op));
     return;
@@ -458,9 +521,9 @@ static void split_op(Splitter *splitter, Op *op) {
                 (long long)splitter->limit);
     hold_if_costly(splitter, op);
   } else if (is_large(splitter, tile_result(op, 0))) {
-    size_t depth = depth_of(splitter, deepest_operand(splitter, op)) + 1;
-    tile_map_put(splitter->pass->arena, &splitter->depths, tile_result(op, 0),
-                 tile_duplicate(splitter->pass->arena, &depth, sizeof depth));
+    note_cost(splitter, op);
+  } else {
+    hold_if_costly(splitter, op);
   }
   if (tile_is_access(op))
     split_access(splitter, op);

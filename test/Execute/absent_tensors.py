@@ -1,5 +1,5 @@
 # RUN: %execute
-"""Pipelined loads of tensors whose addresses lead nowhere, since their first element is never read. TMA would touch it."""
+"""Pipelined loads of tensors whose first element is never read, and lies nowhere. TMA would touch it."""
 import itertools
 
 import numpy as np

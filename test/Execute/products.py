@@ -2,10 +2,13 @@
 """Matrix products of small whole numbers, which are exact in any order."""
 import itertools
 
+import ml_dtypes
 import numpy as np
-from harness import Check, array, random, tile
+from harness import TYPES, Check, array, random, tile
 
 SHAPES = [((), 2, 4, 1), ((), 16, 8, 32), ((), 64, 32, 64), ((2,), 16, 16, 32)]  # batch, m, n, k
+# The sign of a sum that is zero depends on the order of its terms.
+WITHOUT_NEGATIVE_ZERO = "\n%plus = constant <f32: 0.0> : $c\n%r = addf %sum, %plus : $c"
 
 
 def operands(shape, element, accumulator, low=-2, high=2):
@@ -72,6 +75,40 @@ def scaled_products(batch):
                     {"r": array((a * p.repeat(run, -1)) @ (b * q.repeat(run, -2)) + c, "f32")})
 
 
+def extreme_scales(shape, element, left_powers, right_powers):
+    """Scaled operands leave the range of f32, but their products do not. Scales repeat along K, so sums are exact."""
+    a, b, c = operands(shape, "f32", "f32")
+    info = ml_dtypes.finfo(TYPES[element] if element in TYPES else ml_dtypes.float4_e2m1fn)
+    # The largest power of two, or the least numbers, whichever the scale takes out of range.
+    a, b = (wide(x) * (2.0 ** (int(info.maxexp) - 2) if max(powers) > 0 else 1.5 * 2 * float(info.smallest_subnormal))
+            for x, powers in ((a, left_powers), (b, right_powers)))
+    blocks = a.shape[-1] // 32
+    p = np.broadcast_to(2.0 ** np.resize(left_powers, a.shape[-2])[:, None], (*a.shape[:-1], blocks))
+    q = np.broadcast_to(2.0 ** np.resize(right_powers, b.shape[-1]), (*b.shape[:-2], blocks, b.shape[-1]))
+    left, right = tile(a.shape, element), tile(b.shape, element)
+    return Check(f"mmaf_scaled {element} by 2^{left_powers} and 2^{right_powers} {shape}", f"""
+        %left = ftof %a : $a -> {left}
+        %right = ftof %b : $b -> {right}
+        %sum = mmaf_scaled %left, %right, %c, %p, %q : {left}, {right}, $c, $p, $q{WITHOUT_NEGATIVE_ZERO}""",
+                 {"a": array(a, "f32"), "b": array(b, "f32"), "c": c * 0, "p": array(p, "f8E8M0FNU"),
+                  "q": array(q, "f8E8M0FNU")}, {"r": array((a * p.repeat(32, -1)) @ (b * q.repeat(32, -2)), "f32")})
+
+
+def infinite_elements():
+    """Each class of scales meets infinities, and a scale that is NaN."""
+    a, b, c = operands(SHAPES[1], "f8E5M2", "f32")
+    a[:, 0], a[::2, 1], b[:2] = 1, np.inf, 2
+    b[1, 1], b[1, 2] = -1, 0
+    p = 2.0 ** np.resize([-127, 0, 10, np.nan, -3], (16, 1))
+    q = 2.0 ** np.resize([-127, 100, 5], (1, 8))
+    with np.errstate(invalid="ignore", under="ignore"):
+        expected = array(((wide(a) * p)[:, :, None] * (wide(b) * q)).sum(1), "f32")
+    return Check("mmaf_scaled of infinities",
+                 "%sum = mmaf_scaled %a, %b, %c, %p, %q : $a, $b, $c, $p, $q" + WITHOUT_NEGATIVE_ZERO,
+                 {"a": a, "b": b, "c": c * 0, "p": array(p, "f8E8M0FNU"), "q": array(q, "f8E8M0FNU")},
+                 {"r": expected + np.float32(0)})
+
+
 def checks():
     for shape in SHAPES:
         yield from float_products(shape)
@@ -80,6 +117,11 @@ def checks():
         yield from saturating_products(shape)
     yield from scaled_products(())
     yield from scaled_products((2,))
+    yield infinite_elements()
+    for element in "f8E4M3FN", "f8E5M2", "f4E2M1FN":
+        yield extreme_scales(SHAPES[2], element, [127, 100, 3], [-127, -120, -90])
+        yield extreme_scales(SHAPES[2], element, [-124 if element == "f8E4M3FN" else -117], [110])  # the least in range
+        yield extreme_scales(SHAPES[3], element, [-127, -100], [20, 127])
     a, b, c = operands(SHAPES[2], "f8E4M3FN", "f32")
     yield Check("mmaf fast_acc", "%r = mmaf %a, %b, %c fast_acc : $a, $b, $c", {"a": a, "b": b, "c": c},
                 {"r": array(wide(a) @ wide(b) + c, "f32")})

@@ -10,7 +10,41 @@ def region(element, line):
     return f"(%x: tile<{element}>, %sum: tile<{element}>) {{\n{line}\nyield %next : tile<{element}>\n}}"
 
 
+def bodies_with_tiles():
+    words = random((4, 256), "i32", 0, 2**31 - 1)
+    bytewise = region("i32", """%x1 = reshape %x : tile<i32> -> tile<1xi32>
+        %sum1 = reshape %sum : tile<i32> -> tile<1xi32>
+        %x4 = pack %x1 : tile<1xi32> -> tile<4xi8>
+        %sum4 = pack %sum1 : tile<1xi32> -> tile<4xi8>
+        %both = cat %x4, %sum4 dim = 0 : tile<4xi8>, tile<4xi8> -> tile<8xi8>
+        %rows = reshape %both : tile<8xi8> -> tile<2x4xi8>
+        %columns = permute %rows [1, 0] : tile<2x4xi8> -> tile<4x2xi8>
+        %added = reduce %columns dim=1 identities=[0 : i8] : tile<4x2xi8> -> tile<4xi8>
+          (%p: tile<i8>, %q: tile<i8>) { %r8 = addi %p, %q : tile<i8>  yield %r8 : tile<i8> }
+        %kept = andi %added, %m : $m
+        %next1 = unpack %kept : tile<4xi8> -> tile<1xi32>
+        %next = reshape %next1 : tile<1xi32> -> tile<i32>""")
+    parts, mask = words.view(np.int8).reshape(4, 256, 4), array([-1, 0, -1, -1], "i8")
+    for op, total in ("reduce %a dim=1", np.sum), ("scan %a dim=1 reverse=false", np.cumsum):
+        masked = (parts & mask).view(np.int32)[..., 0]
+        yield Check(f"{op} by bytes", f"%r = {op} identities=[0 : i32] : $a -> $r\n{bytewise}", {"a": masked, "m": mask},
+                    {"r": total(parts & mask, 1, np.int8).view(np.int32)[..., 0]})
+    # A sum, as the product of a row that holds both numbers and a table that picks each once.
+    a = random((8, 64), "f32")
+    yield Check("sum by products", "%r = reduce %a dim=1 identities=[0.0 : f32] : $a -> $r\n" + region("f32", """
+        %x1 = reshape %x : tile<f32> -> tile<1x1xf32>
+        %sum1 = reshape %sum : tile<f32> -> tile<1x1xf32>
+        %row = cat %x1, %sum1 dim = 1 : tile<1x1xf32>, tile<1x1xf32> -> tile<1x2xf32>
+        %table = constant <f32: [[3.0, 1.0], [5.0, 1.0]]> : tile<2x2xf32>
+        %zeros = constant <f32: 0.0> : tile<1x2xf32>
+        %both = mmaf %row, %table, %zeros : tile<1x2xf32>, tile<2x2xf32>, tile<1x2xf32>
+        %one = constant <i32: 1> : tile<i32>
+        %second = extract %both[%zero, %one] : tile<1x2xf32> -> tile<1x1xf32>
+        %next = reshape %second : tile<1x1xf32> -> tile<f32>"""), {"a": a}, {"r": a.sum(1)})
+
+
 def checks():
+    yield from bodies_with_tiles()
     for element, shape in [("f32", (4, 8, 32)), ("f16", (2, 1, 64)), ("i8", (16, 16)), ("i64", (1024,)), ("f64", (2,))]:
         a = random(shape, element)
         op, zero = ("addi", "0") if element[0] == "i" else ("addf", "0.0")

@@ -1,5 +1,5 @@
 # RUN: %execute
-"""Updates in place as cutile-rs writes them: no token leads from the load to the store, and only the data orders them."""
+"""Updates in place as cutile-rs writes them: only the data orders the load and the store, and no token."""
 import numpy as np
 from harness import Check, array, random, tile
 

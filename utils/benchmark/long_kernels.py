@@ -13,6 +13,9 @@ HEAD = """!matrix = tensor_view<?x?xf16, strides=[?,1]>
 !sum = tile<64x64xf32>
 !row = tile<128xf32>
 !huge = tile<131072xf32>
+!flat = tile<256x512xf32>
+!tall = tile<512x256xf32>
+!half_of_huge = tile<65536xf32>
 !words = tile<128xi32>
 !pointers = tile<128xptr<f16>>
 !int = tile<i32>
@@ -115,6 +118,14 @@ STEPS = {
     "huge-tiles": "%most$ = reduce %huge$ dim=0 identities=[0.0 : f32] : !huge -> tile<f32>\n" + MAXIMUM
                   + "%one$ = reshape %most$ : tile<f32> -> tile<1xf32>\n"
                   "%all$ = broadcast %one$ : tile<1xf32> -> !huge\n%huge+ = subf %all$, %huge$ : !huge\n",
+    "huge-reshapes": "%flat$ = reshape %huge$ : !huge -> !flat\n%less$ = negf %flat$ : !flat\n"
+                     "%back$ = reshape %less$ : !flat -> !huge\n%huge+ = maxf %huge$, %back$ : !huge\n",
+    "huge-transposes": "%flat$ = reshape %huge$ : !huge -> !flat\n%tall$ = permute %flat$ [1, 0] : !flat -> !tall\n"
+                       "%back$ = reshape %tall$ : !tall -> !huge\n%huge+ = maxf %huge$, %back$ : !huge\n",
+    "huge-swaps": "%left$ = extract %huge$[%zero] : !huge -> !half_of_huge\n"
+                  "%right$ = extract %huge$[%one] : !huge -> !half_of_huge\n"
+                  "%joined$ = cat %right$, %left$ dim = 0 : !half_of_huge, !half_of_huge -> !huge\n"
+                  "%huge+ = maxf %huge$, %joined$ : !huge\n",
     "divisions": "%by$ = constant <i32: 1#> : !words\n%part$ = divi %word$, %ns signed : !words\n"
                  "%rest$ = remi %part$, %by$ signed : !words\n%word+ = addi %word$, %rest$ : !words\n",
 }
