@@ -16,6 +16,7 @@
 
 #define BYTECODE_MAGIC "\x7fTileIR" // and its terminator
 
+enum { HEADER_USES_PREVIEW = 1 }; // the only flag of the 16-bit tag after the version
 enum { SECTION_IS_ALIGNED = 0x80, PADDING_BYTE = 0xcb };
 
 typedef enum {

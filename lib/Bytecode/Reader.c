@@ -181,8 +181,14 @@ static void read_version(Reader *reader) {
     tile_reader_fail(reader, "the file does not begin with the magic number of Tile IR");
   int major = (int)tile_read_fixed(reader, 1);
   reader->version = (int)tile_read_fixed(reader, 1);
-  tile_read_fixed(reader, 2); // a patch level, which changes no encoding
+  uint64_t tag = tile_read_fixed(reader, 2);
   reader->failed = reader->failed || tile_check_bytecode_version(reader->module, major, reader->version) != TILE_OK;
+  if (tag & ~(uint64_t)HEADER_USES_PREVIEW)
+    tile_reader_fail(reader, "the header's tag has the unknown bits 0x%" PRIx64, tag & ~(uint64_t)HEADER_USES_PREVIEW);
+  if (tag && !reader->failed) {
+    tile_report(reader->module->context, TILE_SEVERITY_ERROR, reader->module->location, "the file " USES_PREVIEW);
+    reader->failed = true;
+  }
 }
 
 static void find_sections(Reader *reader, Cursor *sections) {

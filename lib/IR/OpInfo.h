@@ -82,6 +82,9 @@ typedef struct {
   uint8_t allowed;  // a bit for each enumerator that the op takes, or 0 for all
 } AttrSlot;
 
+// What both readers say of a file that has any op, type or attribute of that preview.
+#define USES_PREVIEW "uses the preview feature 'simt' (calls of SIMT libraries), which TileCodegen does not support"
+
 enum { MAX_SLOTS = 5 };
 
 typedef struct {
