@@ -117,6 +117,8 @@ Value *tile_build_broadcast(Builder *builder, Value *value, const Type *shaped) 
 }
 
 Value *tile_build_permute(Builder *builder, Value *value, const int64_t *permutation) {
+  if (value->type->rank < 2)
+    return value;
   Type type = *value->type;
   for (int dim = 0; dim < type.rank; dim++)
     type.shape[dim] = value->type->shape[permutation[dim]];

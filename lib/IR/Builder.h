@@ -36,6 +36,7 @@ Value *tile_build_reshape(Builder *builder, Value *value, int rank, const int64_
 // To the shape of `shaped`, from a tile of that rank or of one element.
 Value *tile_build_broadcast(Builder *builder, Value *value, const Type *shaped);
 
+// Returns a tile of rank 0 or 1 as it is, since the op takes none.
 Value *tile_build_permute(Builder *builder, Value *value, const int64_t *permutation);
 // The index along `dim`, in a tile of the rank of `shaped` whose other dimensions are 1.
 Value *tile_build_iota_along(Builder *builder, TypeKind kind, const Type *shaped, int dim);

@@ -67,41 +67,48 @@ TileStatus tile_rule_resize(Verifier *verifier, const Op *op) {
   return TILE_OK;
 }
 
-static TileStatus require_rounding(Verifier *verifier, const Op *op, unsigned allowed) {
-  AttrSlot slot = {FORM_ENUM, ATTR_ROUNDING, .allowed = (uint8_t)allowed};
-  REQUIRE(verifier, op, tile_slot_allows(&slot, tile_op_integer(op, ATTR_ROUNDING)),
-          "from %s to %s expects rounding_mode to be %s, found %s", spelled(verifier, operand_type(op, 0)->element),
-          spelled(verifier, result_type(op, 0)->element), tile_slot_choices(verifier->scratch, &slot),
-          rounding_name(op));
-  return TILE_OK;
+// The format's list of conversions that lose nothing. It leaves out those to 8 bits, and f8E8M0FNU to all but f64.
+static bool widens_exactly(TypeKind from, TypeKind to) {
+  if (from == TYPE_F8E8M0FNU)
+    return to == TYPE_F64;
+  if (from == TYPE_F8E5M3FNU)
+    return to >= TYPE_BF16;
+  return from < TYPE_F16 ? to >= TYPE_F16 : to > from && to >= TYPE_TF32;
 }
 
-static unsigned conversion_roundings(TypeKind from, TypeKind to) {
-  if (to == TYPE_F8E8M0FNU)
-    return 1 << ROUND_ZERO | 1 << ROUND_POSITIVE_INF;
+static uint8_t conversion_roundings(TypeKind from, TypeKind to) {
+  enum {
+    NEAREST = 1 << ROUND_NEAREST_EVEN,
+    ZERO = 1 << ROUND_ZERO,
+    UP = 1 << ROUND_POSITIVE_INF,
+    DOWN = 1 << ROUND_NEGATIVE_INF,
+    AWAY = 1 << ROUND_NEAREST_AWAY,
+  };
+  // From bf16 to f16, NVIDIA's tools take only the first two.
+  if (widens_exactly(from, to) || (from == TYPE_BF16 && to == TYPE_F16))
+    return NEAREST | ZERO | UP | DOWN | AWAY;
   if (to < TYPE_F16)
-    return 1 << ROUND_NEAREST_EVEN;
-  bool from_is_narrow = from < TYPE_TF32 && from != TYPE_F8E8M0FNU && from != TYPE_F8E5M3FNU;
-  bool is_free = to == TYPE_F64 || (to == TYPE_F16 && from_is_narrow);
-  unsigned allowed = 1 << ROUND_NEAREST_EVEN | 1 << ROUND_ZERO;
-  if (is_free || (to == TYPE_F32 && from != TYPE_F8E8M0FNU))
-    allowed |= 1 << ROUND_NEGATIVE_INF | 1 << ROUND_POSITIVE_INF;
-  if (is_free || (to >= TYPE_TF32 && from != TYPE_F64 && from != TYPE_F8E8M0FNU))
-    allowed |= 1 << ROUND_NEAREST_AWAY;
-  return allowed;
+    return to == TYPE_F8E8M0FNU ? ZERO | UP : NEAREST;
+  if (from == TYPE_F64 && to == TYPE_F32)
+    return NEAREST | ZERO | UP | DOWN;
+  return from == TYPE_F32 && to == TYPE_TF32 ? NEAREST | ZERO | AWAY : NEAREST | ZERO;
 }
 
 TileStatus tile_rule_ftof(Verifier *verifier, const Op *op) {
   const Type *from = operand_type(op, 0)->element;
   const Type *to = result_type(op, 0)->element;
   REQUIRE(verifier, op, from != to, "expects two different types, found %s twice", spelled(verifier, from));
-  return require_rounding(verifier, op, conversion_roundings(from->kind, to->kind));
+  AttrSlot slot = {FORM_ENUM, ATTR_ROUNDING, .allowed = conversion_roundings(from->kind, to->kind)};
+  REQUIRE(verifier, op, tile_slot_allows(&slot, tile_op_integer(op, ATTR_ROUNDING)),
+          "from %s to %s expects rounding_mode to be %s, found %s", spelled(verifier, from), spelled(verifier, to),
+          tile_slot_choices(verifier->scratch, &slot), rounding_name(op));
+  return TILE_OK;
 }
 
 TileStatus tile_rule_itof(Verifier *verifier, const Op *op) {
   REQUIRE(verifier, op, result_type(op, 0)->element->kind != TYPE_F8E8M0FNU,
           "cannot give f8E8M0FNU; convert through another float type");
-  return require_rounding(verifier, op, 1 << ROUND_NEAREST_EVEN);
+  return TILE_OK;
 }
 
 // Whether `type` is rows x columns, after the batch dimension of `batched` if that has one.

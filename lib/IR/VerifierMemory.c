@@ -90,8 +90,8 @@ TileStatus tile_rule_atomic(Verifier *verifier, const Op *op) {
 
 TileStatus tile_rule_atomic_view(Verifier *verifier, const Op *op) {
   const Type *view = operand_type(op, 0);
-  REQUIRE(verifier, op, view->kind != TYPE_GATHER_SCATTER_VIEW && view->padding == PADDING_NONE,
-          "expects a partition or strided view without padding, found %s", spelled(verifier, view));
+  REQUIRE(verifier, op, view->kind != TYPE_GATHER_SCATTER_VIEW, "expects a partition or strided view, found %s",
+          spelled(verifier, view));
   TILE_TRY(verify_view_access(verifier, op, 0, operand_type(op, op->operands.count - 2)));
   REQUIRE(verifier, op, tile_op_integer(op, ATTR_SCOPE) != SCOPE_SYSTEM,
           "expects memory_scope to be tl_blk or device, found sys");

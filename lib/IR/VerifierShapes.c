@@ -54,6 +54,7 @@ TileStatus tile_rule_reshape(Verifier *verifier, const Op *op) {
 TileStatus tile_rule_permute(Verifier *verifier, const Op *op) {
   const Type *from = operand_type(op, 0);
   const Attr *permutation = tile_op_attr(op, ATTR_PERMUTATION);
+  REQUIRE(verifier, op, from->rank >= 2, "expects a tile of rank 2 or more, found %s", spelled(verifier, from));
   REQUIRE(verifier, op, permutation->count == (size_t)from->rank, "expects a permutation of %d dimensions, found %zu",
           from->rank, permutation->count);
   Type permuted = *from;

@@ -10,6 +10,8 @@ from harness import FLOATS, INF, INTEGERS, NAN, ROUNDINGS, TYPES, Check, array, 
 
 FP8 = ["f8E4M3FN", "f8E5M2"]
 F4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6]
+F4_PAIRS = array([low | (low + 1) << 4 for low in range(0, 16, 2)], "i8")
+E5M3 = [(code % 8 + 8 * (code >= 8)) * 2.0 ** (max(code // 8, 1) - 18) for code in range(255)] + [NAN]
 # Ties of each type with their neighbours, the edges of each range, and specials.
 AWKWARD = [sign * value for sign in (1, -1) for value in [
     0.0, 0.1, 1 / 3, 447, 464, 480, 57344, 61440, 65519, 65520, 1e30, 3.4e38, 1e300, INF,
@@ -40,7 +42,8 @@ def conversion(op, modifiers, source, result, element):
 def float_to_float():
     for source, result in itertools.permutations(FLOATS + FP8, 2):
         values = np.arange(256, dtype=np.uint8).view(TYPES[source]) if source in FP8 else awkward(source)
-        modes = ROUNDINGS[:1] if result in FP8 else ROUNDINGS if (source, result) == ("f64", "f32") else ROUNDINGS[:2]
+        is_free = (source, result) in [("f64", "f32"), ("bf16", "f16")]
+        modes = ROUNDINGS[:1] if result in FP8 else ROUNDINGS if is_free else ROUNDINGS[:2]
         for mode in modes:
             wanted = [convert(float(x), result, mode) for x in values]
             yield conversion("ftof", f"rounding<{mode}>", values, wanted, result)
@@ -52,19 +55,40 @@ def float_to_float():
                     {"a": a}, {"r": array([convert(float(x), "f32", mode, 10) for x in a], "f32")})
 
 
+def exact_widenings():
+    """They take every rounding mode, and none changes a number. Tiles of 256 are converted a word at a time."""
+    every = np.arange(256, dtype=np.uint8)
+    sources = {name: (every.view(np.int8), every.view(TYPES[name])) for name in [*FP8, "f8E8M0FNU"]}
+    sources |= {"f8E5M3FNU": (every.view(np.int8), E5M3), "f4E2M1FN": (F4_PAIRS, F4)}
+    sources |= {name: (awkward(name), awkward(name)) for name in ("f16", "bf16", "f32")}
+    wide = ["f16", "bf16", "tf32", "f32", "f64"]
+    narrowest = {"f8E8M0FNU": "f64", "f8E5M3FNU": "bf16", "f16": "tf32", "bf16": "tf32", "f32": "f64"}
+    modes = [*ROUNDINGS[1:], "nearest_away"]
+    for source, (bits, values) in sources.items():
+        for result in wide[wide.index(narrowest.get(source, "f16")):]:
+            narrow, widened = tile([len(values)], source), tile([len(values)], result)
+            stored = result.removeprefix("t")
+            body = f"%small = {'unpack' if source == 'f4E2M1FN' else 'bitcast'} %a : $a -> {narrow}"
+            for mode in modes:
+                body += f"""
+                    %{mode}_wide = ftof %small rounding<{mode}> : {narrow} -> {widened}
+                    %{mode}_r = {"ftof" if result == "tf32" else "bitcast"} %{mode}_wide : {widened} -> ${mode}_r"""
+            wanted = array(list(map(float, values)), stored)
+            yield Check(f"exact widening {source} {result}", body, {"a": bits}, {f"{mode}_r": wanted for mode in modes})
+
+
 def scale_types():
     a = array([1, 1.01, 1.5, 3, 0.3, 2.0**-126, 2.0**100, 1000], "f32")
     for mode, whole in ("zero", np.floor), ("positive_inf", np.ceil):
         yield conversion("ftof", f"rounding<{mode}>", a, 2 ** whole(np.log2(a.astype(float))), "f8E8M0FNU")
     every = np.arange(256, dtype=np.uint8)
     yield conversion("ftof", "", every.view(TYPES["f8E8M0FNU"]), [*2.0 ** np.arange(-127, 128), NAN], "f32")
-    e5m3 = [(code % 8 + 8 * (code >= 8)) * 2.0 ** (max(code // 8, 1) - 18) for code in range(255)] + [NAN]
     yield Check("ftof f8E5M3FNU", """
         %small = bitcast %a : $a -> tile<256xf8E5M3FNU>
         %wide = ftof %small : tile<256xf8E5M3FNU> -> $wide
         %back = ftof %wide : $wide -> tile<256xf8E5M3FNU>
         %r = bitcast %back : tile<256xf8E5M3FNU> -> $r""",
-                {"a": every.view(np.int8)}, {"wide": array(e5m3, "f32"), "r": every.view(np.int8)})
+                {"a": every.view(np.int8)}, {"wide": array(E5M3, "f32"), "r": every.view(np.int8)})
 
 
 def integer_and_float():
@@ -126,20 +150,20 @@ def round_trips():
 
 
 def sub_byte():
-    pairs = array([low | (low + 1) << 4 for low in range(0, 16, 2)], "i8")
     yield Check("unpack f4", """
         %small = unpack %a : $a -> tile<16xf4E2M1FN>
-        %r = ftof %small : tile<16xf4E2M1FN> -> $r""", {"a": pairs}, {"r": array(F4, "f32")})
+        %r = ftof %small : tile<16xf4E2M1FN> -> $r""", {"a": F4_PAIRS}, {"r": array(F4, "f32")})
     near = [0.25, 0.3, 0.75, 1.4, 2.5, 3.4, 5, 100, -0.1, -0.5, -1.25, -1.6, -1.75, -2.6, -3.5, -INF]
     yield Check("pack f4", """
         %small = ftof %a : $a -> tile<16xf4E2M1FN>
-        %r = pack %small : tile<16xf4E2M1FN> -> $r""", {"a": array(near, "f32")}, {"r": pairs})
+        %r = pack %small : tile<16xf4E2M1FN> -> $r""", {"a": array(near, "f32")}, {"r": F4_PAIRS})
     for sign, values in ("unsigned", range(16)), ("signed", [*range(8), *range(-8, 0)]):
         yield Check(f"i4 {sign}", f"""
             %small = unpack %a : $a -> tile<16xi4>
             %wide = exti %small {sign} : tile<16xi4> -> $wide
             %back = trunci %wide : $wide -> tile<16xi4>
-            %r = pack %back : tile<16xi4> -> $r""", {"a": pairs}, {"wide": array(list(values), "i32"), "r": pairs})
+            %r = pack %back : tile<16xi4> -> $r""", {"a": F4_PAIRS},
+                    {"wide": array(list(values), "i32"), "r": F4_PAIRS})
 
 
 def same_bits():
@@ -154,6 +178,6 @@ def same_bits():
 
 
 def checks():
-    for group in (float_to_float, scale_types, integer_and_float, integers_to_small_floats, bytes_to_float,
-                  integers_to_bf16, round_trips, sub_byte, same_bits):
+    for group in (float_to_float, exact_widenings, scale_types, integer_and_float, integers_to_small_floats,
+                  bytes_to_float, integers_to_bf16, round_trips, sub_byte, same_bits):
         yield from group()

@@ -143,12 +143,14 @@ def atomics():
             continue
         tensor = f"tensor_view<30x{element}, strides=[1]>"
         twice = np.concatenate([function(function(data, value), value)[:30], data[30:]])
-        yield Check(f"atomic_red_view {mode} {element}", f"""
-            %tensor = make_tensor_view %p, shape = [30], strides = [1] : {tensor}
-            %view = make_partition_view %tensor : partition_view<tile=(32), {tensor}>
-            %t = atomic_red_view_tko relaxed device %view[%zero], {mode}, %v
-                : $v, partition_view<tile=(32), {tensor}>, tile<i32> -> token""",
-                    {"v": value}, memory={"p": (data, twice)}, grid="2")
+        # Padding is for loads, and changes nothing here.
+        for padding in "", f"padding_value = {'nan' if element in FLOATS else 'zero'}, ":
+            view = f"partition_view<tile=(32), {padding}{tensor}>"
+            yield Check(f"atomic_red_view {mode} {view}", f"""
+                %tensor = make_tensor_view %p, shape = [30], strides = [1] : {tensor}
+                %view = make_partition_view %tensor : {view}
+                %t = atomic_red_view_tko relaxed device %view[%zero], {mode}, %v : $v, {view}, tile<i32> -> token""",
+                        {"v": value}, memory={"p": (data, twice)}, grid="2")
     many, places = pointers("i32", 32)
     yield Check("atomics to one place", places +
                 f"%old, %t = atomic_rmw_tko relaxed tl_blk %places, add, %v : {many}, $v -> $v, token",

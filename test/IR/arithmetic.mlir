@@ -120,6 +120,20 @@ testing$func @f(%a: tile<f32>) {
 
 // -----
 
+testing$func @f(%a: tile<f8E5M3FNU>) {
+  // expected-error @below {{from f8E5M3FNU to f16 expects rounding_mode to be nearest_even or zero, found positive_inf}}
+  %r = ftof %a rounding<positive_inf> : tile<f8E5M3FNU> -> tile<f16>
+}
+
+// -----
+
+testing$func @f(%a: tile<i32>) {
+  // expected-error @below {{'itof' expects rounding_mode to be nearest_even, found approx}}
+  %r = itof %a signed rounding<approx> : tile<i32> -> tile<f32>
+}
+
+// -----
+
 testing$func @f(%a: tile<i32>) {
   // expected-error @below {{cannot give f8E8M0FNU}}
   %r = itof %a signed : tile<i32> -> tile<f8E8M0FNU>

@@ -68,3 +68,10 @@ testing$func @f(%a: tile<4xf32>) {
   // expected-error @below {{one size in bytes}}
   %r = pack %a : tile<4xf32> -> tile<8xi8>
 }
+
+// -----
+
+testing$func @f(%a: tile<4xf32>) {
+  // expected-error @below {{'permute' expects a tile of rank 2 or more, found tile<4xf32>}}
+  %r = permute %a [0] : tile<4xf32> -> tile<4xf32>
+}
