@@ -25,6 +25,15 @@ config.substitutions += [("%python", sys.executable), ("%build", config.build_di
 packaged_tools = f"{sysconfig.get_path('purelib')}/nvidia/cu13/bin"
 config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools) or "ptxas"))
 
+# utils/check keeps these packages apart, so that they do not change what other tests find. Each folder suits PYTHONPATH.
+apart = Path(sys.prefix) / "apart"
+for name in "nvidia", "old-cutile":
+    if (apart / name / f"{name}.txt").exists():
+        config.available_features.add(name)
+    config.substitutions.append((f"%{name}-packages", str(apart / name)))
+# NVIDIA's newest toolkit, for tests that require `nvidia`: its bin/ has nvcc, ptxas, tileiras and tileirdisasm.
+config.substitutions.append(("%nvidia-toolkit", str(apart / "nvidia/nvidia/cu13")))
+
 if shutil.which("clang-22"):
     config.available_features.add("clang")
 if config.sanitizers:

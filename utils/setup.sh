@@ -3,7 +3,7 @@
 
 build_packages=(gcc libc6-dev libstdc++-12-dev cmake ninja-build llvm-22-dev libzstd-dev zlib1g-dev libdlpack-dev
                 libhiredis-dev python3 python3-venv ca-certificates)
-test_packages=(g++ llvm-22-tools libcmocka-dev redis-server)
+test_packages=(g++ make llvm-22-tools libcmocka-dev redis-server)
 
 say() {
   printf '\n== %s\n' "$*"
@@ -78,6 +78,20 @@ install_python_packages() {
   done
 }
 
+# The same, but each into a folder of its own, .venv/apart/NAME, where only the tests that ask for it find it.
+install_python_packages_apart() {
+  local name folder
+  for name in "$@"; do
+    folder=.venv/apart/$name
+    if ! cmp -s "utils/requirements/$name.txt" "$folder/$name.txt"; then
+      say "Installing utils/requirements/$name.txt into $folder"
+      rm -rf "$folder"
+      .venv/bin/python -m pip install -q --disable-pip-version-check --target "$folder" -r "utils/requirements/$name.txt"
+      cp "utils/requirements/$name.txt" "$folder"
+    fi
+  done
+}
+
 prepare_to_build() {
   install_system_packages "${build_packages[@]}" "$@"
   install_python_packages run
@@ -87,6 +101,7 @@ prepare_to_build() {
 prepare_to_test() {
   prepare_to_build "${test_packages[@]}" "$@"
   install_python_packages test
+  install_python_packages_apart nvidia old-cutile
 }
 
 # build FOLDER [CMAKE_OPTION...]
