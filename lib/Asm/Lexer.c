@@ -116,6 +116,11 @@ Bytes tile_without_dialect(Bytes name) {
   return name.size > size && memcmp(name.data, prefix, size) == 0 ? (Bytes){name.data + size, name.size - size} : name;
 }
 
+void tile_refuse_preview(Parser *parser, Bytes name) {
+  if (strncmp(name.data, "preview$", strlen("preview$")) == 0)
+    tile_parser_fail(parser, tile_parser_here(parser), "'%.*s' " USES_PREVIEW, (int)name.size, name.data);
+}
+
 bool tile_peek(const Parser *parser, const char *token) {
   const char *at = parser->position.at;
   bool is_word = tile_is_word_start(*token);

@@ -53,6 +53,7 @@ static inline char tile_peek_character(const Parser *parser) {
 Bytes tile_peek_word(const Parser *parser); // empty if there is none
 Bytes tile_peek_name(const Parser *parser); // what follows a sigil such as '%'
 Bytes tile_without_dialect(Bytes name);
+void tile_refuse_preview(Parser *parser, Bytes name); // if the op or type that is named here belongs to one
 
 // Tokens are punctuation or whole words.
 bool tile_peek(const Parser *parser, const char *token);

@@ -155,6 +155,7 @@ static Op *parse_mnemonic(Parser *parser, const Block *block) {
   Bytes word = tile_peek_word(parser);
   Bytes name = tile_without_dialect(word);
   const OpInfo *info = tile_map_get_bytes(&parser->op_kinds, name.data, name.size);
+  tile_refuse_preview(parser, name);
   if (!word.size)
     tile_parser_expected(parser, block->parent ? "an op or '}'" : "an op");
   else if (!info && strncmp(word.data, "host.", strlen("host.")) == 0)

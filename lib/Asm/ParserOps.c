@@ -23,6 +23,22 @@ static void parse_operands(OpParser *state, size_t slot) {
   state->operands[slot] = (Span){first, op->operands.count - first};
 }
 
+static bool peek_token_type(Parser *parser) {
+  Position start = parser->position;
+  bool found = tile_accept(parser, ",") && tile_parse_type(parser)->kind == TYPE_TOKEN;
+  tile_parser_seek(parser, start);
+  return found;
+}
+
+// The type of a token may follow them in the same list.
+static Types parse_index_types(Parser *parser) {
+  Types types = {0};
+  do
+    VECTOR_PUSH(parser->scratch, &types, tile_parse_type(parser));
+  while (!peek_token_type(parser) && tile_accept(parser, ","));
+  return types;
+}
+
 static void parse_operand_types(OpParser *state, size_t slot, bool one_may_serve) {
   Parser *parser = state->parser;
   Span span = state->operands[slot];
@@ -31,7 +47,7 @@ static void parse_operand_types(OpParser *state, size_t slot, bool one_may_serve
     tile_check_written_type(parser, location, tile_operand(state->op, span.first), tile_parse_type(parser));
     return;
   }
-  Types types = tile_parse_types(parser);
+  Types types = one_may_serve ? parse_index_types(parser) : tile_parse_types(parser);
   if (types.count != span.count && !(one_may_serve && types.count == 1))
     tile_parser_fail(parser, location, "expected a type for each of %zu operands, found %zu", span.count, types.count);
   for (size_t i = 0; i < span.count && !parser->failed; i++)
@@ -77,6 +93,8 @@ static void parse_directive(OpParser *state, char directive, size_t slot) {
     parse_operands(state, slot);
   else if (directive == '#')
     parse_result_slot(state->parser, state->op, slot);
+  else if (directive == '@')
+    tile_parse_optional_attributes(state->parser, state->op, NULL);
   else if (directive != '$')
     parse_operand_types(state, slot, directive == '~');
   else if (attr->form == FORM_FLAG)
@@ -250,19 +268,33 @@ static bool list_matches(const Attr *list, const int64_t *sizes, int rank) {
   return list->count == (size_t)rank && (!rank || memcmp(list->integers, sizes, list->count * sizeof *sizes) == 0);
 }
 
+// The base's type, that of the sizes and strides, or both, may come before the result's.
+static const Type *parse_tensor_view_types(Parser *parser, const Op *op) {
+  Location location = tile_parser_here(parser);
+  const Type *type = tile_parse_type(parser);
+  if (type->kind == TYPE_TILE && type->element->kind == TYPE_POINTER && !parser->failed) {
+    tile_check_written_type(parser, location, tile_operand(op, 0), type);
+    if (!tile_accept(parser, ",")) {
+      tile_expect(parser, "->");
+      return tile_parse_type(parser);
+    }
+    location = tile_parser_here(parser);
+    type = tile_parse_type(parser);
+  }
+  if (!tile_accept(parser, "->"))
+    return type;
+  for (size_t i = 1; i < op->operands.count; i++)
+    tile_check_written_type(parser, location, tile_operand(op, i), type);
+  return tile_parse_type(parser);
+}
+
 static void parse_make_tensor_view(OpParser *state) {
   Parser *parser = state->parser;
   Op *op = state->op;
   Attr shape = parse_mixed_list(state, "%0, shape =");
   Attr strides = parse_mixed_list(state, ", strides =");
   parse_syntax(state, ":");
-  Location location = tile_parser_here(parser);
-  const Type *type = tile_parse_type(parser);
-  if (tile_accept(parser, "->")) {
-    for (size_t i = 1; i < op->operands.count; i++)
-      tile_check_written_type(parser, location, tile_operand(op, i), type);
-    type = tile_parse_type(parser);
-  }
+  const Type *type = parse_tensor_view_types(parser, op);
   tile_op_add_result(op, type);
   bool shape_matches = list_matches(&shape, type->shape, type->rank);
   if (type->kind == TYPE_TENSOR_VIEW && !(shape_matches && list_matches(&strides, type->strides, type->rank)))

@@ -52,9 +52,12 @@ static void parse_pointer_attribute(Parser *parser, Type *type) {
   if (!tile_accept(parser, "#cuda_tile.ptr_attr"))
     tile_accept(parser, "ptr_attr");
   tile_expect(parser, "<");
-  tile_expect(parser, "none");
+  for (PointerAttribute known = POINTER_NONE; tile_pointer_attribute_name(known) && !type->pointer_attribute; known++)
+    if (tile_accept(parser, tile_pointer_attribute_name(known)))
+      type->pointer_attribute = known;
+  if (!type->pointer_attribute)
+    tile_parser_expected(parser, "none, unicast or multicast");
   tile_expect(parser, ">");
-  type->pointer_attribute = 1;
 }
 
 static void parse_shaped(Parser *parser, Type *type) {
@@ -133,6 +136,7 @@ static TypeKind parse_type_kind(Parser *parser) {
       return kind;
     }
   }
+  tile_refuse_preview(parser, name);
   tile_parser_expected(parser, "a type");
   return TYPE_TOKEN;
 }

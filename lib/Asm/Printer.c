@@ -101,7 +101,7 @@ static bool group_is_present(const Op *op, const char *group) {
   const char *anchor = tile_syntax_anchor(group);
   if (*anchor == '&')
     return op->results.count;
-  if (*anchor == '$')
+  if (*anchor == '$' || *anchor == '@')
     return tile_slot_is_set(op, &tile_op_info(op->kind)->attrs[tile_syntax_slot(anchor)]);
   return has_operand(op, tile_syntax_slot(anchor));
 }
@@ -116,6 +116,8 @@ static Span distinct_types(const Op *op, Span span) {
 static void print_directive(Printer *printer, const Op *op, char directive, size_t slot) {
   if (directive == '$') {
     tile_print_slot(printer, op, &tile_op_info(op->kind)->attrs[slot]);
+  } else if (directive == '@') {
+    tile_print_reduction(printer, op, &tile_op_info(op->kind)->attrs[slot]);
   } else if (directive == '#') {
     Span span = tile_result_span(op, slot);
     print_values(printer, (Values){op->results.items + span.first, span.count}, print_type_of);
@@ -204,10 +206,10 @@ static void print_make_tensor_view(Printer *printer, const Op *op) {
   print_mixed_list(printer, op, "shape", view->shape, &operand);
   print_mixed_list(printer, op, "strides", view->strides, &operand);
   put(printer, " : ");
-  if (operand > 1) {
-    print_type_of(printer, tile_operand(op, 1));
-    put(printer, " -> ");
-  }
+  bool shows_base = tile_operand(op, 0)->type->element->pointer_attribute;
+  Span typed = {!shows_base, (size_t)shows_base + (operand > 1)};
+  print_operands(printer, op, typed, print_type_of);
+  put(printer, typed.count ? " -> " : "");
   tile_type_print(view, printer->out);
 }
 

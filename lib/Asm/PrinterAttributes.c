@@ -159,6 +159,12 @@ void tile_print_slot(Printer *printer, const Op *op, const AttrSlot *slot) {
     print_value(printer, slot->key, attr ? attr : &(Attr){ATTR_KIND_INTEGER});
 }
 
+void tile_print_reduction(Printer *printer, const Op *op, const AttrSlot *slot) {
+  tile_text_printf(printer->out, "{%s = #cuda_tile.multimem_reduction_kind<", tile_attr_name(slot->key));
+  tile_print_slot(printer, op, slot);
+  tile_text_put(printer->out, ">}");
+}
+
 void tile_print_other_attributes(Printer *printer, const Op *op, const char *prefix) {
   bool any = false;
   for (size_t i = 0; i < op->attrs.count; i++) {

@@ -8,11 +8,11 @@
 
 // The first slot inside the optional group that opens at `group`, such as "%1".
 static inline const char *tile_syntax_anchor(const char *group) {
-  return strpbrk(group, "%^~$&");
+  return strpbrk(group, "%^~$@&");
 }
 
 static inline bool tile_syntax_is_directive(char c) {
-  return c == '%' || c == '^' || c == '~' || c == '#' || c == '$';
+  return c == '%' || c == '^' || c == '~' || c == '#' || c == '$' || c == '@';
 }
 
 // For a directive such as "%1".

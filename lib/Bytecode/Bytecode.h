@@ -3,7 +3,7 @@
 
 #include "IR/IR.h"
 
-enum { BYTECODE_MAJOR = 13, BYTECODE_OLDEST_MINOR = 1, BYTECODE_NEWEST_MINOR = 4 };
+enum { BYTECODE_MAJOR = 13, BYTECODE_OLDEST_MINOR = 1, BYTECODE_NEWEST_MINOR = 5 };
 
 // Whether `contents` begins as bytecode does, even if it is cut short.
 bool tile_is_bytecode(Bytes contents);

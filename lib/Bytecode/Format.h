@@ -31,12 +31,16 @@ typedef enum {
   SECTION_COUNT
 } Section;
 
-enum { FUNCTION_IS_ENTRY = 2, FUNCTION_HAS_HINTS = 4 };
+// From 13.5 an entry always has hints. That bit and the next then give a form, which is zero outside previews.
+enum { FUNCTION_IS_PRIVATE = 1, FUNCTION_IS_ENTRY = 2, FUNCTION_HAS_HINTS = 4 };
+enum { SUBPROGRAM_IS_DECLARATION = 1 };
 
 typedef enum {
   TAG_INTEGER = 1,
   TAG_FLOAT = 2,
   TAG_BOOL = 3,
+  TAG_STRING = 5,
+  TAG_ARRAY = 6,
   TAG_DIV_BY = 8,
   TAG_SAME_ELEMENTS = 9,
   TAG_DICTIONARY = 10,

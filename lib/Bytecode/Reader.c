@@ -134,19 +134,51 @@ static void read_op(Reader *reader, Block *block) {
     tile_op_add_result(op, tile_type_simple(reader->module, TYPE_TOKEN));
 }
 
+static uint64_t read_function_flags(Reader *reader, const char *name) {
+  uint64_t flags = tile_read_fixed(reader, 1);
+  uint64_t known = FUNCTION_IS_PRIVATE | FUNCTION_IS_ENTRY | (reader->version < 5 ? FUNCTION_HAS_HINTS : 0);
+  if (!(flags & FUNCTION_IS_ENTRY))
+    tile_reader_fail(reader, "the function '%s' is not an entry, and Tile IR has no other kind", name);
+  if (flags & ~known)
+    tile_reader_fail(reader, "the function '%s' has the unknown flags 0x%" PRIx64, name, flags & ~known);
+  return flags;
+}
+
+// Tile IR defines none. As in text, those of other dialects are ignored.
+static void skip_argument_attributes(Reader *reader) {
+  Attr arguments = tile_read_tagged(reader);
+  bool are_dictionaries = arguments.kind == ATTR_KIND_ARRAY;
+  for (size_t i = 0; i < arguments.count && are_dictionaries; i++) {
+    const Attr *argument = &arguments.items[i];
+    are_dictionaries = argument->kind == ATTR_KIND_DICTIONARY;
+    for (size_t j = 0; j < argument->count && are_dictionaries; j++)
+      if (!strchr(argument->items[j].name, '.'))
+        tile_reader_fail(reader, "a parameter has no attribute '%s'", argument->items[j].name);
+  }
+  if (!are_dictionaries)
+    tile_reader_fail(reader, "expected the attributes of parameters to be an array of dictionaries");
+}
+
+static void read_function_attributes(Reader *reader, Op *entry, uint64_t flags) {
+  if (reader->version < 5 && !(flags & FUNCTION_HAS_HINTS))
+    return;
+  Attr hints = tile_read_tagged(reader);
+  if (reader->version < 5 || hints.kind != ATTR_KIND_DICTIONARY || hints.count)
+    tile_op_set_attr(entry, ATTR_HINTS, hints);
+  if (reader->version >= 5)
+    skip_argument_attributes(reader);
+}
+
 static void read_function(Reader *reader) {
   Attr name = tile_read_string(reader);
   Cursor signature = reader->in;
   tile_read_varint(reader);
-  uint64_t flags = tile_read_fixed(reader, 1);
-  if (!(flags & FUNCTION_IS_ENTRY))
-    tile_reader_fail(reader, "the function '%s' is not an entry, and Tile IR has no other kind", name.string);
+  uint64_t flags = read_function_flags(reader, name.string);
   tile_read_function_locations(reader);
   Op *entry = tile_reader_new_op(reader, OP_ENTRY);
   tile_op_place(entry, &reader->module->body, NULL);
   tile_op_set_attr(entry, ATTR_NAME, name);
-  if (flags & FUNCTION_HAS_HINTS)
-    tile_op_set_attr(entry, ATTR_HINTS, tile_read_tagged(reader));
+  read_function_attributes(reader, entry, flags);
   Cursor code = tile_read_span(reader, tile_read_varint(reader), "a function");
   Cursor resume = reader->in;
 

@@ -68,6 +68,10 @@ Attr tile_read_tagged(Reader *reader) {
     return read_number(reader, tag == TAG_FLOAT);
   case TAG_BOOL:
     return (Attr){ATTR_KIND_BOOL, tile_read_fixed(reader, 1) != 0};
+  case TAG_STRING:
+    return tile_read_string(reader);
+  case TAG_ARRAY:
+    return read_items(reader, ATTR_KIND_ARRAY);
   case TAG_DICTIONARY:
   case TAG_HINTS:
     return read_items(reader, ATTR_KIND_DICTIONARY);

@@ -7,6 +7,19 @@
 #include "IR/Origin.h"
 #include "IR/Verifier.h"
 
+#include <inttypes.h>
+
+static void check_subprogram_flags(Reader *reader) {
+  enum { FIELDS_BEFORE_FLAGS = 6 };
+  if (reader->in.at == reader->in.end || tile_read_varint(reader) != DEBUG_SUBPROGRAM)
+    return;
+  for (int i = 0; i < FIELDS_BEFORE_FLAGS; i++)
+    tile_read_varint(reader);
+  uint64_t unknown = tile_read_varint(reader) & ~(uint64_t)SUBPROGRAM_IS_DECLARATION;
+  if (unknown)
+    tile_reader_fail(reader, "a subprogram has the unknown flags 0x%" PRIx64, unknown);
+}
+
 void tile_read_debug_section(Reader *reader) {
   const uint8_t *base = reader->in.at;
   size_t functions = tile_read_count(reader, 4);
@@ -16,6 +29,10 @@ void tile_read_debug_section(Reader *reader) {
   tile_read_padding(reader, base, 8);
   reader->debug_indices = tile_read_span(reader, 8 * indices, reader->in.what);
   reader->debug_entries = tile_read_table(reader, base, 4, "a debug entry");
+  for (size_t i = 0; i < reader->debug_entries.count && reader->version >= 5 && !reader->failed; i++) {
+    reader->in = reader->debug_entries.entries[i];
+    check_subprogram_flags(reader);
+  }
 }
 
 void tile_read_function_locations(Reader *reader) {

@@ -42,6 +42,14 @@ static bool read_presence(Reader *reader) {
   return flags == 1;
 }
 
+static PointerAttribute read_pointer_attribute(Reader *reader) {
+  uint64_t code = tile_read_varint(reader);
+  PointerAttribute last = reader->version < 5 ? POINTER_NONE : POINTER_MULTICAST;
+  if (code > last - POINTER_NONE)
+    tile_reader_fail(reader, "bytecode 13.%d has no pointer attribute %" PRIu64, reader->version, code);
+  return reader->failed ? POINTER_UNMARKED : (PointerAttribute)(POINTER_NONE + code);
+}
+
 static void read_pointer_or_tensor(Reader *reader, Type *type) {
   bool has_attribute = reader->version >= 4 && read_presence(reader);
   type->element = tile_read_type(reader);
@@ -49,9 +57,7 @@ static void read_pointer_or_tensor(Reader *reader, Type *type) {
     read_shape(reader, 8, type);
     read_per_dimension(reader, 8, type->rank, type->strides);
   }
-  type->pointer_attribute = has_attribute;
-  if (has_attribute && tile_read_varint(reader) != 0)
-    tile_reader_fail(reader, "unknown pointer attribute");
+  type->pointer_attribute = has_attribute ? read_pointer_attribute(reader) : POINTER_UNMARKED;
 }
 
 static void read_tiled_view(Reader *reader, Type *view) {

@@ -129,17 +129,25 @@ static void write_symbol_name(Writer *writer, Text *out, const Op *op) {
   tile_write_string(writer, out, name->string, name->count);
 }
 
+static void write_function_attributes(Writer *writer, Text *out, const Attr *hints) {
+  if (hints || writer->version >= 5) {
+    tile_write_varint(out, TAG_HINTS);
+    tile_write_hints(writer, out, hints ? hints : &(Attr){ATTR_KIND_DICTIONARY});
+  }
+  if (writer->version >= 5) { // the parameters have no attributes
+    tile_write_varint(out, TAG_ARRAY);
+    tile_write_varint(out, 0);
+  }
+}
+
 static void write_function(Writer *writer, Text *out, const Op *entry) {
   const Block *body = tile_region(entry, 0);
   const Attr *hints = tile_op_attr(entry, ATTR_HINTS);
   write_symbol_name(writer, out, entry);
   tile_write_function_type(writer, out, body->arguments);
-  tile_write_fixed(out, FUNCTION_IS_ENTRY | (hints ? FUNCTION_HAS_HINTS : 0), 1);
+  tile_write_fixed(out, FUNCTION_IS_ENTRY | (hints && writer->version < 5 ? FUNCTION_HAS_HINTS : 0), 1);
   tile_write_varint(out, tile_write_function_location(writer, entry));
-  if (hints) {
-    tile_write_varint(out, TAG_HINTS);
-    tile_write_hints(writer, out, hints);
-  }
+  write_function_attributes(writer, out, hints);
   Text code = {writer->scratch};
   writer->next_number = 0;
   define_values(writer, body->arguments);

@@ -1,6 +1,7 @@
 // Attributes: those whose form an op's row gives, and those that carry a tag.
 #include "Bytecode/Writer.h"
 
+#include "IR/ViewAccess.h"
 #include "Support/Bits.h"
 
 #include <string.h>
@@ -79,7 +80,7 @@ void tile_write_hints(Writer *writer, Text *out, const Attr *hints) {
 
 // There is one for each index, even if all are false.
 static void write_in_bounds(Text *out, const Op *op, const Attr *in_bounds) {
-  size_t rank = (size_t)tile_operand(op, op->kind == OP_STORE_VIEW)->type->rank;
+  size_t rank = tile_view_access(op).indices.count;
   tile_write_integers(out, in_bounds ? in_bounds->integers : (int64_t[MAX_RANK]){0}, rank, 1);
 }
 

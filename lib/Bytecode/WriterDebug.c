@@ -34,6 +34,8 @@ static size_t intern_subprogram(Writer *writer, const char *name, Location origi
   write_name(writer, &entry, name); // for the linker
   tile_write_varint(&entry, unit);
   tile_write_varint(&entry, origin.line); // where its scope opens
+  if (writer->version >= 5)
+    tile_write_varint(&entry, 0); // flags
   return end_entry(writer, &entry);
 }
 

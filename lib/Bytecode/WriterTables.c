@@ -71,7 +71,9 @@ void tile_write_string(Writer *writer, Text *out, const char *text, size_t size)
 
 static void encode_pointer_or_tensor(Writer *writer, Text *out, const Type *type) {
   if (type->pointer_attribute)
-    tile_writer_require(writer, 4, "a pointer attribute");
+    tile_writer_require(writer, type->pointer_attribute == POINTER_NONE ? 4 : 5,
+                        tile_format(writer->scratch, "the pointer attribute '%s'",
+                                    tile_pointer_attribute_name(type->pointer_attribute)));
   if (writer->version >= 4)
     tile_write_varint(out, type->pointer_attribute != 0);
   tile_write_type(writer, out, type->element);
@@ -80,7 +82,7 @@ static void encode_pointer_or_tensor(Writer *writer, Text *out, const Type *type
     tile_write_integers(out, type->strides, (size_t)type->rank, 8);
   }
   if (type->pointer_attribute)
-    tile_write_varint(out, (uint64_t)type->pointer_attribute - 1);
+    tile_write_varint(out, type->pointer_attribute - POINTER_NONE);
 }
 
 static void encode_tiled_view(Writer *writer, Text *out, const Type *view) {

@@ -37,6 +37,16 @@ typedef enum {
   ATOMIC_UMIN,
   ATOMIC_XCHG,
 } AtomicMode;
+typedef enum {
+  REDUCTION_ADD,
+  REDUCTION_MIN,
+  REDUCTION_MAX,
+  REDUCTION_AND,
+  REDUCTION_OR,
+  REDUCTION_XOR,
+  REDUCTION_UMIN,
+  REDUCTION_UMAX,
+} ReductionKind;
 
 typedef enum {
   ATTR_KIND_INTEGER,       // `integer`; flags and enumerators too

@@ -80,6 +80,7 @@ static const char *const enumerators[ATTR_KEY_COUNT][MAX_ENUMERATORS] = {
     [ATTR_ORDER] = {"weak", "relaxed", "acquire", "release", "acq_rel"},
     [ATTR_SCOPE] = {"tl_blk", "device", "sys"},
     [ATTR_MODE] = {"and", "or", "xor", "add", "addf", "max", "min", "umax", "umin", "xchg"},
+    [ATTR_REDUCTION] = {"add", "min", "max", "and", "or", "xor", "umin", "umax"},
     [ATTR_PRIVATE] = {"public", "private"},
 };
 
@@ -106,7 +107,8 @@ const char *tile_slot_choices(Arena *arena, const AttrSlot *slot) {
 }
 
 bool tile_slot_has_default(const AttrSlot *slot) {
-  return slot->key == ATTR_ROUNDING || slot->key == ATTR_OVERFLOW || slot->key == ATTR_PRIVATE;
+  return slot->key == ATTR_ROUNDING || slot->key == ATTR_OVERFLOW || slot->key == ATTR_PRIVATE ||
+         slot->key == ATTR_REDUCTION;
 }
 
 bool tile_slot_is_set(const Op *op, const AttrSlot *slot) {
@@ -117,7 +119,7 @@ bool tile_slot_is_set(const Op *op, const AttrSlot *slot) {
 }
 
 void tile_slot_set_integer(Op *op, const AttrSlot *slot, int64_t value) {
-  if (value || (slot->form != FORM_FLAG && slot->key != ATTR_OVERFLOW && slot->key != ATTR_PRIVATE))
+  if (value || slot->key == ATTR_ROUNDING || (slot->form != FORM_FLAG && !tile_slot_has_default(slot)))
     tile_op_set_integer(op, slot->key, value);
 }
 

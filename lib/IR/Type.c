@@ -126,6 +126,12 @@ bool tile_type_same_shape(const Type *a, const Type *b) {
   return a->rank == b->rank && memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape) == 0;
 }
 
+PointerAttribute tile_pointer_attribute(const Type *type) {
+  if (type->tensor || type->kind == TYPE_TILE)
+    type = type->tensor ? type->tensor : type->element;
+  return type->pointer_attribute ? type->pointer_attribute : POINTER_NONE;
+}
+
 const char *tile_type_kind_name(TypeKind kind) {
   return kinds[kind].name;
 }

@@ -50,6 +50,14 @@ typedef enum {
   PADDING_NEG_INF,
 } Padding;
 
+// Each but the first is 1 + its bytecode value.
+typedef enum {
+  POINTER_UNMARKED,
+  POINTER_NONE,      // says the same
+  POINTER_UNICAST,   // to the memory of another GPU
+  POINTER_MULTICAST, // to a copy on each GPU of a group; only the multimem ops may access it
+} PointerAttribute;
+
 // Fields that a kind does not use are zero.
 typedef struct TileType {
   TypeKind kind;
@@ -61,7 +69,7 @@ typedef struct TileType {
   int dim_map[MAX_RANK];          // for every tiled view, the tensor's dimension under each of the tile's
   Padding padding;
   int sparse_dim;
-  int pointer_attribute; // of a pointer or tensor_view: 0 when absent, else 1 + its bytecode value
+  PointerAttribute pointer_attribute; // of a pointer or tensor_view
 } Type;
 
 const Type *tile_type_intern(Module *module, const Type *prototype);
@@ -87,9 +95,13 @@ FloatFormat tile_float_format(const Type *element);
 int64_t tile_type_count(const Type *shaped);
 bool tile_type_same_shape(const Type *a, const Type *b);
 
+// Of a pointer, a tile of pointers or any view. It is POINTER_NONE for those that are unmarked, and for other types.
+PointerAttribute tile_pointer_attribute(const Type *type);
+
 // The kind's keyword in the text form, such as "bf16" or "tensor_view".
 const char *tile_type_kind_name(TypeKind kind);
-const char *tile_padding_name(Padding padding); // NULL for PADDING_NONE and past the last
+const char *tile_padding_name(Padding padding);                      // NULL for PADDING_NONE and past the last
+const char *tile_pointer_attribute_name(PointerAttribute attribute); // likewise
 
 // The type as the text form writes it.
 void tile_type_print(const Type *type, Text *out);

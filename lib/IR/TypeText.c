@@ -8,6 +8,11 @@ const char *tile_padding_name(Padding padding) {
   return padding < COUNT_OF(names) ? names[padding] : NULL;
 }
 
+const char *tile_pointer_attribute_name(PointerAttribute attribute) {
+  static const char *const names[] = {NULL, "none", "unicast", "multicast"};
+  return attribute < COUNT_OF(names) ? names[attribute] : NULL;
+}
+
 static void print_sizes(const int64_t *sizes, int count, const char *separator, Text *out) {
   for (int i = 0; i < count; i++) {
     tile_text_put(out, i ? separator : "");
@@ -56,7 +61,8 @@ static void print_shaped(const Type *type, Text *out) {
     tile_text_put(out, "]");
   }
   if (type->pointer_attribute)
-    tile_text_put(out, type->kind == TYPE_POINTER ? ", <none>" : ", #cuda_tile.ptr_attr<none>");
+    tile_text_printf(out, ", %s<%s>", type->kind == TYPE_POINTER ? "" : "#cuda_tile.ptr_attr",
+                     tile_pointer_attribute_name(type->pointer_attribute));
 }
 
 void tile_type_print(const Type *type, Text *out) {

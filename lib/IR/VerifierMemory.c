@@ -2,6 +2,7 @@
 #include "IR/VerifierOps.h"
 
 #include "IR/Verifier.h"
+#include "IR/ViewAccess.h"
 #include "Support/Bits.h"
 
 #include <inttypes.h>
@@ -15,8 +16,18 @@ static TileStatus verify_scope(Verifier *verifier, const Op *op) {
   return TILE_OK;
 }
 
+static TileStatus verify_multicast(Verifier *verifier, const Op *op, const Type *place) {
+  bool is_multicast = tile_pointer_attribute(place) == POINTER_MULTICAST;
+  REQUIRE(verifier, op, is_multicast || !tile_is_multimem(op), "expects a view of a multicast tensor, found %s",
+          spelled(verifier, place));
+  REQUIRE(verifier, op, !is_multicast || tile_is_multimem(op),
+          "cannot access multicast memory, which is for the multimem ops, found %s", spelled(verifier, place));
+  return TILE_OK;
+}
+
 static TileStatus verify_pointed(Verifier *verifier, const Op *op, const Type *data, const Value *mask) {
   const Type *pointers = operand_type(op, 0);
+  TILE_TRY(verify_multicast(verifier, op, pointers));
   TILE_TRY(tile_require_tile(verifier, op, "its data", data, pointers->element->element, pointers));
   return mask ? tile_require_shape(verifier, op, "its mask", mask->type, pointers) : TILE_OK;
 }
@@ -31,11 +42,12 @@ TileStatus tile_rule_store_ptr(Verifier *verifier, const Op *op) {
   return verify_scope(verifier, op);
 }
 
-// The indices follow the view.
-static TileStatus verify_view_access(Verifier *verifier, const Op *op, size_t view_slot, const Type *data) {
-  const Type *view = operand_type(op, view_slot);
-  TILE_TRY(tile_require_tile(verifier, op, "its data", data, view->element, view));
-  Span indices = tile_operand_span(op, view_slot + 1);
+static TileStatus verify_view_access(Verifier *verifier, const Op *op) {
+  ViewAccess access = tile_view_access(op);
+  const Type *view = access.view->type;
+  TILE_TRY(verify_multicast(verifier, op, view));
+  TILE_TRY(tile_require_tile(verifier, op, "its data", access.tile->type, view->element, view));
+  Span indices = access.indices;
   REQUIRE(verifier, op, indices.count == (size_t)view->rank, "expects an index for each of %d dimensions, found %zu",
           view->rank, indices.count);
   const Type *scalar = NULL;
@@ -56,14 +68,42 @@ static TileStatus verify_view_access(Verifier *verifier, const Op *op, size_t vi
   return TILE_OK;
 }
 
-TileStatus tile_rule_load_view(Verifier *verifier, const Op *op) {
-  TILE_TRY(verify_view_access(verifier, op, 0, result_type(op, 0)));
+TileStatus tile_rule_plain_view(Verifier *verifier, const Op *op) {
+  TILE_TRY(verify_view_access(verifier, op));
   return verify_scope(verifier, op);
 }
 
-TileStatus tile_rule_store_view(Verifier *verifier, const Op *op) {
-  TILE_TRY(verify_view_access(verifier, op, 1, operand_type(op, 0)));
-  return verify_scope(verifier, op);
+static TileStatus verify_multimem_element(Verifier *verifier, const Op *op, TypeKind element) {
+  int64_t kind = tile_op_integer(op, ATTR_REDUCTION);
+  bool takes_halves = kind == REDUCTION_ADD || (kind <= REDUCTION_MAX && op->kind == OP_MULTIMEM_LOAD_REDUCE);
+  bool fits = element == TYPE_I32 || element == TYPE_I64 ||
+              (takes_halves && (element == TYPE_F16 || element == TYPE_BF16)) ||
+              (kind == REDUCTION_ADD && (element == TYPE_F32 || element == TYPE_F64));
+  const char *found = tile_type_kind_name(element);
+  REQUIRE(verifier, op, fits || kind != REDUCTION_ADD, "expects i32, i64, f16, bf16, f32 or f64, found %s", found);
+  REQUIRE(verifier, op, fits, "with %s expects %s, found %s", tile_enumerator_name(ATTR_REDUCTION, kind),
+          takes_halves ? "i32, i64, f16 or bf16" : "i32 or i64", found);
+  return TILE_OK;
+}
+
+// The instructions move 4 bytes at least. The rest of what that asks of a tensor is a promise: see tile_paired_dim.
+static TileStatus verify_pairs(Verifier *verifier, const Op *op, const Type *view) {
+  int unit_strides = 0;
+  for (int dim = 0; dim < view->rank; dim++)
+    unit_strides += view->tensor->strides[dim] == 1;
+  REQUIRE(verifier, op, unit_strides == 1 && tile_type_count(view) > 1,
+          "moves %s in pairs, and so expects two elements or more and exactly one fixed stride of 1, found %s",
+          spelled(verifier, view->element), spelled(verifier, view));
+  return TILE_OK;
+}
+
+TileStatus tile_rule_multimem(Verifier *verifier, const Op *op) {
+  const Type *view = operand_type(op, 0);
+  REQUIRE(verifier, op, view->kind == TYPE_PARTITION_VIEW, "expects a partition_view, found %s",
+          spelled(verifier, view));
+  TILE_TRY(tile_rule_plain_view(verifier, op));
+  TILE_TRY(verify_multimem_element(verifier, op, view->element->kind));
+  return tile_type_bits(view->element) == 16 ? verify_pairs(verifier, op, view) : TILE_OK;
 }
 
 static TileStatus verify_atomic_element(Verifier *verifier, const Op *op, const Type *element) {
@@ -92,7 +132,7 @@ TileStatus tile_rule_atomic_view(Verifier *verifier, const Op *op) {
   const Type *view = operand_type(op, 0);
   REQUIRE(verifier, op, view->kind != TYPE_GATHER_SCATTER_VIEW, "expects a partition or strided view, found %s",
           spelled(verifier, view));
-  TILE_TRY(verify_view_access(verifier, op, 0, operand_type(op, op->operands.count - 2)));
+  TILE_TRY(verify_view_access(verifier, op));
   REQUIRE(verifier, op, tile_op_integer(op, ATTR_SCOPE) != SCOPE_SYSTEM,
           "expects memory_scope to be tl_blk or device, found sys");
   REQUIRE(verifier, op, tile_op_integer(op, ATTR_MODE) != ATOMIC_XCHG, "expects a mode that reduces, found xchg");
@@ -104,6 +144,9 @@ TileStatus tile_rule_make_tensor_view(Verifier *verifier, const Op *op) {
   const Type *base = operand_type(op, 0);
   REQUIRE(verifier, op, base->element->element == view->element, "expects a pointer to %s, found %s",
           spelled(verifier, view->element), spelled(verifier, base));
+  REQUIRE(verifier, op, tile_pointer_attribute(base) == tile_pointer_attribute(view),
+          "expects one pointer attribute on its base and its result, found %s and %s", spelled(verifier, base),
+          spelled(verifier, view));
   size_t dynamic = tile_count_dynamic(view->shape, view->rank) + tile_count_dynamic(view->strides, view->rank);
   REQUIRE(verifier, op, op->operands.count == 1 + dynamic, "expects an operand for each '?' of %s, found %zu",
           spelled(verifier, view), op->operands.count - 1);

@@ -57,7 +57,7 @@ OpRule tile_rule_constant, tile_rule_iota, tile_rule_broadcast, tile_rule_reshap
     tile_rule_extract, tile_rule_insert, tile_rule_pack;
 
 // VerifierMemory.c
-OpRule tile_rule_load_ptr, tile_rule_store_ptr, tile_rule_load_view, tile_rule_store_view, tile_rule_atomic,
+OpRule tile_rule_load_ptr, tile_rule_store_ptr, tile_rule_plain_view, tile_rule_multimem, tile_rule_atomic,
     tile_rule_atomic_view, tile_rule_make_tensor_view, tile_rule_make_tiled_view, tile_rule_get_shape, tile_rule_alloca,
     tile_rule_global, tile_rule_get_global, tile_rule_join_tokens, tile_rule_print;
 

@@ -141,3 +141,16 @@ testing$func @f() {
 entry @k() {} loc(#circle)
 // expected-error @below {{nesting is deeper than the limit of 200}}
 #circle = loc(#circle)
+
+// -----
+
+entry @k(%x: tile<f32>) {
+  // expected-error @below {{'preview$call' uses the preview feature 'simt'}}
+  %r = cuda_tile.preview$call @f(%x) : (tile<f32>) -> tile<f32>
+}
+
+// -----
+
+// expected-error @below {{'preview$fragment' uses the preview feature 'simt'}}
+entry @k(%x: !cuda_tile.preview$fragment<4xf32, local>) {
+}

@@ -182,7 +182,20 @@ cuda_tile.module @kernels attributes {producer = "by hand"} {
     %rows = iota : tile<4xi32>
     %x, %t0 = load_view_tko weak %sparse[%rows, %j] : gather_scatter_view<tile=(4x8), padding_value = zero, tensor_view<?x64xf32, strides=[?,1]>, sparse_dim=0>, tile<4xi32>, tile<i32> -> tile<4x8xf32>, token
     %t1 = store_view_tko relaxed device %x, %tiles[%i, %j] token = %t0 optimization_hints = <default = {allow_tma = false}> inbounds = [true, false] : tile<4x8xf32>, partition_view<tile=(4x8), tensor_view<?x64xf32, strides=[?,1]>>, tile<i32> -> token
-    %t2 = atomic_red_view_tko relaxed device %tiles[%j, %i], addf, %x token = %t1 : tile<4x8xf32>, partition_view<tile=(4x8), tensor_view<?x64xf32, strides=[?,1]>>, tile<i32> -> token
+    %t2 = atomic_red_view_tko relaxed device %tiles[%j, %i], addf, %x token = %t1 inbounds = [false, true] : tile<4x8xf32>, partition_view<tile=(4x8), tensor_view<?x64xf32, strides=[?,1]>>, tile<i32> -> token
+    return
+  }
+  entry @multimem(%p: tile<ptr<i32, <multicast>>>, %i: tile<i32>, %j: tile<i32>) optimization_hints=<sm_107 = {num_worker_warps_per_cta = 32}> {
+    %peer = ptr_to_ptr %p : tile<ptr<i32, <multicast>>> -> tile<ptr<f32, <unicast>>>
+    %remote = make_tensor_view %peer, shape = [8], strides = [1] : tile<ptr<f32, <unicast>>> -> tensor_view<8xf32, strides=[1], #cuda_tile.ptr_attr<unicast>>
+    %tensor = make_tensor_view %p, shape = [%i, 64], strides = [64, 1] : tile<ptr<i32, <multicast>>>, tile<i32> -> tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>
+    %tiles = make_partition_view %tensor : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>
+    %sum, %t0 = multimem_load_reduce_view_tko weak %tiles[%i, %j] : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<i32> -> tile<4x8xi32>, token
+    %most, %t1 = multimem_load_reduce_view_tko acquire sys %tiles[%i, %j] token = %t0 inbounds = [true, false] attributes {reduction = #cuda_tile.multimem_reduction_kind<umax>} : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<i32>, token -> tile<4x8xi32>, token
+    %t2 = multimem_reduce_view_tko relaxed device %tiles, %sum[%j, %i] : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<4x8xi32>, tile<i32> -> token
+    %t3 = multimem_reduce_view_tko release sys %tiles, %sum[%j, %i] token = %t2 inbounds = [true, true] attributes {reduction = #cuda_tile.multimem_reduction_kind<xor>} : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<4x8xi32>, tile<i32>, token -> token
+    %t4 = multimem_store_view_tko weak %tiles, %most[%i, %i] : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<4x8xi32>, tile<i32> -> token
+    %t5 = multimem_store_view_tko release tl_blk %tiles, %most[%j, %j] token = %t3 inbounds = [false, true] : partition_view<tile=(4x8), tensor_view<?x64xi32, strides=[64,1], #cuda_tile.ptr_attr<multicast>>>, tile<4x8xi32>, tile<i32>, token -> token
     return
   }
 }

@@ -68,3 +68,9 @@ entry @k(%x: tile<f32>) {
 // expected-error @below {{the hint key 'default' needs bytecode 13.3}}
 entry @k() optimization_hints=<default = {occupancy = 2}> {
 }
+
+// -----
+
+// expected-error @below {{the pointer attribute 'unicast' needs bytecode 13.5}}
+entry @k(%p: tile<ptr<f32, <unicast>>>) {
+}

@@ -121,7 +121,8 @@ static TileStatus list_passes(Job *job) {
 static TileStatus parse_bytecode_version(Job *job, const char *version) {
   if (!version)
     return TILE_OK;
-  TILE_TRY(tile_parse_choice(job->tool, "--emit-bytecode", version, "13.1|13.2|13.3|13.4", &job->bytecode_version));
+  TILE_TRY(
+      tile_parse_choice(job->tool, "--emit-bytecode", version, "13.1|13.2|13.3|13.4|13.5", &job->bytecode_version));
   job->bytecode_version += BYTECODE_OLDEST_MINOR;
   if (strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
     return tile_usage_error(job->tool, "bytecode is not for a terminal; name a file with -o");

@@ -13,4 +13,4 @@ def renumber(match):
 for line in sys.stdin:
     if line.lstrip().startswith("entry "):
         numbers.clear()
-    sys.stdout.write(re.sub(r'"[^"]*"|%\w+', renumber, line))
+    sys.stdout.write(re.sub(r'"[^"]*"|%[\w-]+', renumber, line))
