@@ -136,9 +136,11 @@ static void read_op(Reader *reader, Block *block) {
 
 static uint64_t read_function_flags(Reader *reader, const char *name) {
   uint64_t flags = tile_read_fixed(reader, 1);
-  uint64_t known = FUNCTION_IS_PRIVATE | FUNCTION_IS_ENTRY | (reader->version < 5 ? FUNCTION_HAS_HINTS : 0);
+  uint64_t known = FUNCTION_IS_ENTRY | (reader->version < 5 ? FUNCTION_HAS_HINTS : 0);
   if (!(flags & FUNCTION_IS_ENTRY))
     tile_reader_fail(reader, "the function '%s' is not an entry, and Tile IR has no other kind", name);
+  if (flags & FUNCTION_IS_PRIVATE)
+    tile_reader_fail(reader, "the entry '%s' cannot be private", name);
   if (flags & ~known)
     tile_reader_fail(reader, "the function '%s' has the unknown flags 0x%" PRIx64, name, flags & ~known);
   return flags;
@@ -201,8 +203,7 @@ static void read_global(Reader *reader) {
   tile_op_set_integer(global, ATTR_ALIGNMENT, (int64_t)tile_read_varint(reader));
   if (reader->version < 3)
     return;
-  if (tile_read_varint(reader))
-    tile_op_set_integer(global, ATTR_PRIVATE, true);
+  tile_read_attribute(reader, global, tile_find_slot(OP_GLOBAL, ATTR_PRIVATE));
   if (tile_read_varint(reader))
     tile_op_set_integer(global, ATTR_CONSTANT, true);
 }

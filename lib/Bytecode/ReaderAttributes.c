@@ -30,6 +30,8 @@ static Attr read_number(Reader *reader, bool is_float) {
 
 static void read_optional_pair(Reader *reader, Attr *attr) {
   uint64_t flags = tile_read_fixed(reader, 1);
+  if (flags > 3)
+    tile_reader_fail(reader, "a predicate has the unknown flags 0x%" PRIx64, flags & ~(uint64_t)3);
   if (flags & 1)
     attr->first = (OptionalInteger){true, tile_read_signed(reader)};
   if (flags & 2)
