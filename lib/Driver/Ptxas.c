@@ -39,11 +39,12 @@ static TileStatus assemble(Arena *arena, const Workspace *workspace, const Assem
     bool is_old = strstr(assembled->log, "Unsupported .version") || strstr(assembled->log, "for option 'gpu-name'");
     int size = (int)result.output.size - (result.output.size && assembled->log[result.output.size - 1] == '\n');
     if (!is_old || options->ptxas)
-      return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "'%s' %s%s%.*s", ptxas, result.failure,
-                       size ? ":\n" : "", size, assembled->log);
+      return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "'%s' %s%s%.*s%s%s", ptxas,
+                       result.failure, size ? ":\n" : "", size, assembled->log, is_old ? "\n" : "",
+                       is_old ? tile_advise_on_ptxas(arena, options->target) : "");
     tile_note_tried(search, tile_format(arena, "%s (too old)", ptxas));
   }
-  assembled->log = tile_describe_missing_ptxas(search);
+  assembled->log = tile_describe_missing_ptxas(search, options->target);
   return TILE_ERROR_NOT_FOUND;
 }
 

@@ -125,11 +125,9 @@ static ToolSearch search_for(Arena *arena, const char *file) {
   return search;
 }
 
-static const char *describe_miss(const ToolSearch *search, const char *what, const char *package) {
-  return tile_format(search->arena,
-                     "cannot find %s (%s in a CUDA toolkit); tried %s. Run 'pip install %s', or set CUDA_HOME to a "
-                     "toolkit of CUDA 13",
-                     what, search->file, tile_text_string(&search->tried), package);
+static const char *describe_miss(const ToolSearch *search, const char *what, const char *advice) {
+  return tile_format(search->arena, "cannot find %s (%s in a CUDA toolkit); tried %s. %s", what, search->file,
+                     tile_text_string(&search->tried), advice);
 }
 
 TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **path) {
@@ -141,8 +139,9 @@ TileStatus tile_find_libdevice(Arena *arena, const char *given, const char **pat
                : tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "libdevice '%s' is not a readable file", given);
   ToolSearch search = search_for(arena, libdevice_file);
   if (!search.found.count)
-    return tile_fail(context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s",
-                     describe_miss(&search, "libdevice", "nvidia-nvvm"));
+    return tile_fail(
+        context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s",
+        describe_miss(&search, "libdevice", "Run 'pip install nvidia-nvvm', or set CUDA_HOME to a toolkit of CUDA 13"));
   *path = search.found.items[0];
   return TILE_OK;
 }
@@ -160,8 +159,17 @@ ToolSearch tile_search_ptxas(Arena *arena, const char *given) {
   return search;
 }
 
-const char *tile_describe_missing_ptxas(const ToolSearch *search) {
-  return describe_miss(search, "ptxas", "nvidia-cuda-nvcc");
+const char *tile_advise_on_ptxas(Arena *arena, const Target *target) {
+  if (!target->ptx_minor)
+    return "Run 'pip install nvidia-cuda-nvcc', or set CUDA_HOME to a toolkit of CUDA 13";
+  return tile_format(arena,
+                     "%s needs ptxas 13.%d or newer. Run 'pip install --upgrade nvidia-cuda-nvcc', or set CUDA_HOME to "
+                     "such a toolkit",
+                     target->name, target->ptx_minor);
+}
+
+const char *tile_describe_missing_ptxas(const ToolSearch *search, const Target *target) {
+  return describe_miss(search, "ptxas", tile_advise_on_ptxas(search->arena, target));
 }
 
 const char *const *tile_list_ptxas(Arena *arena, const char *given) {

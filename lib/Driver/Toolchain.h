@@ -26,7 +26,8 @@ typedef struct {
 // For a caller that tries each in turn, and may add to what the message of a miss names.
 ToolSearch tile_search_ptxas(Arena *arena, const char *given);
 void tile_note_tried(ToolSearch *search, const char *place);
-const char *tile_describe_missing_ptxas(const ToolSearch *search);
+const char *tile_describe_missing_ptxas(const ToolSearch *search, const Target *target);
+const char *tile_advise_on_ptxas(Arena *arena, const Target *target); // what to install
 
 // ---- Ptxas.c ----
 

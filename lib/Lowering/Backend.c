@@ -53,9 +53,11 @@ TileStatus lower_create_machine(LoweredModule *lowered) {
   char *message = NULL;
   if (LLVMGetTargetFromTriple(TRIPLE, &nvptx, &message))
     return fail(lowered, "LLVM has no NVPTX target", message);
+  const Target *target = lowered->target;
+  const char *cpu = target->llvm_stand_in ? target->llvm_stand_in : target->ptx_name;
   // At no optimisation, NVPTX would copy the registers of products in flight.
-  lowered->machine = LLVMCreateTargetMachine(nvptx, TRIPLE, lowered->target->ptx_name, "+ptx90", LLVMCodeGenLevelLess,
-                                             LLVMRelocDefault, LLVMCodeModelDefault);
+  lowered->machine = LLVMCreateTargetMachine(nvptx, TRIPLE, cpu, "+ptx90", LLVMCodeGenLevelLess, LLVMRelocDefault,
+                                             LLVMCodeModelDefault);
   tile_arena_defer(lowered->e->arena, dispose_machine, lowered->machine);
   LLVMSetTargetMachineAsmVerbosity(lowered->machine, false);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(lowered->machine);
@@ -161,12 +163,22 @@ static void dispose_buffer(void *buffer) {
   LLVMDisposeMemoryBuffer(buffer);
 }
 
+// LLVM's header ends with the line that names the stand-in.
+static const char *with_own_header(const LoweredModule *lowered, const char *ptx) {
+  const Target *target = lowered->target;
+  const char *body = strchr(strstr(ptx, ".target "), '\n');
+  return tile_format(lowered->e->arena, ".version 9.%d\n.target %s%s", target->ptx_minor, target->ptx_name, body);
+}
+
 TileStatus tile_emit_ptx(LoweredModule *lowered, Arena *arena, Bytes *ptx) {
   char *message = NULL;
   LLVMMemoryBufferRef buffer = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(lowered->machine, lowered->e->module, LLVMAssemblyFile, &message, &buffer))
     return fail(lowered, "NVPTX", message);
   tile_arena_defer(lowered->e->arena, dispose_buffer, buffer);
-  *ptx = lower_respell_ptx(lowered->e->arena, arena, LLVMGetBufferStart(buffer)); // LLVM terminates its buffers
+  const char *text = LLVMGetBufferStart(buffer); // LLVM terminates its buffers
+  if (lowered->target->llvm_stand_in)
+    text = with_own_header(lowered, text);
+  *ptx = lower_respell_ptx(lowered->e->arena, arena, text);
   return TILE_OK;
 }

@@ -48,8 +48,7 @@ static TileStatus copy_out(Device *device, uint64_t address, void *bytes, size_t
 }
 
 static bool can_run(const Cuda *cuda, const Target *target) {
-  return tile_target_is_exclusive(target) ? target->compute_capability == cuda->compute_capability
-                                          : target->compute_capability <= cuda->compute_capability;
+  return tile_target_runs_on(target, cuda->compute_capability);
 }
 
 static TileStatus check_target(const Cuda *cuda, const Target *target) {

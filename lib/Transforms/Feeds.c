@@ -149,7 +149,7 @@ int64_t tile_room_for_feeds(Pass *pass, Feeds feeds) {
 }
 
 int64_t tile_feed_depth(const Pass *pass, const Feed *feed, int64_t fitting, int64_t most) {
-  int64_t ahead = smaller(tile_hint(feed->load, pass->target->name, "latency", most), most);
+  int64_t ahead = smaller(tile_hint(feed->load, pass->target->hint_key, "latency", most), most);
   int64_t wanted = tile_pass_option(pass, "stages", ahead + 1);
   wanted = tile_planned(pass, ATTR_FALLBACK) >= FALLBACK_FEWER_STAGES ? 2 : larger(2, wanted);
   return smaller(fitting, smaller(wanted, most));

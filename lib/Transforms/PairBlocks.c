@@ -143,7 +143,7 @@ static bool has_ragged_rows(const FactTable *facts, const Op *copy) {
 
 static bool is_wanted(const Pairing *pairing) {
   Pass *pass = pairing->pass;
-  int64_t size = tile_pass_option(pass, "size", tile_hint(pass->entry, pass->target->name, "num_cta_in_cga", 0));
+  int64_t size = tile_pass_option(pass, "size", tile_hint(pass->entry, pass->target->hint_key, "num_cta_in_cga", 0));
   if (size)
     return size > 1;
   FactTable facts = tile_find_facts(pass->arena, pass->entry);

@@ -130,7 +130,7 @@ static bool products_fit(const Pass *pass, const Survey *survey, int64_t warps, 
 }
 
 static int64_t hinted_occupancy(const Pass *pass) {
-  return tile_hint(pass->entry, pass->target->name, "occupancy", 0);
+  return tile_hint(pass->entry, pass->target->hint_key, "occupancy", 0);
 }
 
 static bool suits_one_warpgroup(const Pass *pass, const Survey *survey) {
@@ -160,7 +160,7 @@ static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile
   if (!survey->largest_product && natural > WARPGROUP_WARPS &&
       natural * hinted_occupancy(pass) * WARP_SIZE * FEWEST_GOOD_REGISTERS > REGISTER_FILE)
     natural /= 2;
-  int64_t hinted = tile_hint(pass->entry, pass->target->name, "num_worker_warps_per_cta", natural);
+  int64_t hinted = tile_hint(pass->entry, pass->target->hint_key, "num_worker_warps_per_cta", natural);
   int64_t fewest = smaller(survey->largest_tile, tile_limit) / WARP_SIZE / MOST_ELEMENTS_PER_THREAD;
   fewest = larger(fewest, survey->tallest_wgmma ? WARPGROUP_WARPS : 1);
   int64_t most = survey->tallest_wgmma ? MOST_PRODUCT_WARPS : MOST_WARPS;

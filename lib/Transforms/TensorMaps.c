@@ -46,7 +46,7 @@ const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const Fee
   Access access = tile_access_of(feed->load);
   int element_bits = log2_floor((uint64_t)tile_type_bytes(feed->type->element));
   SharedBox box;
-  if (!tile_hint(feed->load, pass->target->name, "allow_tma", true))
+  if (!tile_hint(feed->load, pass->target->hint_key, "allow_tma", true))
     return "a hint forbids it";
   if (access.data)
     return "its padding is not zero";

@@ -236,7 +236,7 @@ static TileStatus assemble(Checker *checker, Bytes ptx) {
 }
 
 static bool can_run(const Target *gpu, const Target *target) {
-  return target == gpu || (!tile_target_is_exclusive(target) && target->compute_capability <= gpu->compute_capability);
+  return tile_target_runs_on(target, gpu->compute_capability);
 }
 
 TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *options, Verdict *verdict) {
