@@ -2,6 +2,7 @@
 //
 // Every access first finds a Place for each element of its tile, from pointers or from a view. An element that is
 // masked off, or lies outside its tensor, has no bytes.
+#include "IR/ViewAccess.h"
 #include "Interp/Elementwise.h"
 #include "Interp/Machine.h"
 #include "Support/Bits.h"
@@ -130,7 +131,7 @@ struct Access {
   TileStatus (*locate)(const Access *access, Place *place);
   int64_t index, position[MAX_RANK]; // of the current element
   const uint64_t *pointers, *mask;   // for an access through pointers
-  size_t view_operand;               // for one through a view
+  ViewAccess view;                   // for one through a view
 };
 
 static TileStatus resolve(const Access *access, uint64_t address, Place *place) {
@@ -159,7 +160,7 @@ static TileStatus locate_by_pointer(const Access *access, Place *place) {
 
 // The current element's coordinate in the tensor under `dim`, or the largest number if that overflows.
 static uint64_t view_coordinate(const Access *access, const Type *view, int dim) {
-  const uint64_t *index = operand_words(access->machine, access->op, access->view_operand + 1 + (size_t)dim);
+  const uint64_t *index = operand_words(access->machine, access->op, access->view.indices.first + (size_t)dim);
   if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim)
     return index[access->position[dim]];
   uint64_t coordinate = 0;
@@ -169,8 +170,8 @@ static uint64_t view_coordinate(const Access *access, const Type *view, int dim)
 }
 
 static TileStatus locate_in_view(const Access *access, Place *place) {
-  const Type *type = tile_operand(access->op, access->view_operand)->type;
-  const uint64_t *view = operand_words(access->machine, access->op, access->view_operand);
+  const Type *type = access->view.view->type;
+  const uint64_t *view = tile_interp_words(access->machine, access->view.view);
   uint64_t offset = 0;
   bool is_inside = true;
   for (int dim = 0; dim < type->rank; dim++) {
@@ -199,8 +200,9 @@ static Access through_pointers(Machine *machine, const Op *op, const Value *tile
                   .mask = operand_words(machine, op, mask_operand)};
 }
 
-static Access through_view(Machine *machine, const Op *op, const Value *tile, size_t view_operand) {
-  return (Access){machine, op, tile->type, locate_in_view, .view_operand = view_operand};
+static Access through_view(Machine *machine, const Op *op) {
+  ViewAccess view = tile_view_access(op);
+  return (Access){machine, op, view.tile->type, locate_in_view, .view = view};
 }
 
 static uint64_t atomic_result(AtomicMode mode, const Type *element, uint64_t old, uint64_t operand) {
@@ -277,13 +279,17 @@ TileStatus tile_interp_store_pointers(Machine *machine, const Op *op) {
 }
 
 TileStatus tile_interp_load_view(Machine *machine, const Op *op) {
-  return transfer(through_view(machine, op, tile_result(op, 0), 0),
+  return transfer(through_view(machine, op),
                   (Transfer){.old = result_words(machine, op, 0), .padding = padding_bits(tile_operand(op, 0)->type)});
 }
 
+static TileStatus update_view(Machine *machine, const Op *op, AtomicMode mode) {
+  Access access = through_view(machine, op);
+  return transfer(access, (Transfer){.values = tile_interp_words(machine, access.view.tile), .mode = mode});
+}
+
 TileStatus tile_interp_store_view(Machine *machine, const Op *op) {
-  return transfer(through_view(machine, op, tile_operand(op, 0), 1),
-                  (Transfer){.values = operand_words(machine, op, 0), .mode = ATOMIC_XCHG});
+  return update_view(machine, op, ATOMIC_XCHG);
 }
 
 TileStatus tile_interp_atomic_cas(Machine *machine, const Op *op) {
@@ -304,7 +310,27 @@ TileStatus tile_interp_atomic_rmw(Machine *machine, const Op *op) {
 }
 
 TileStatus tile_interp_atomic_view(Machine *machine, const Op *op) {
-  size_t value = op->operands.count - 2;
-  Transfer how = {.values = operand_words(machine, op, value), .mode = (AtomicMode)tile_op_integer(op, ATTR_MODE)};
-  return transfer(through_view(machine, op, tile_operand(op, value), 0), how);
+  return update_view(machine, op, (AtomicMode)tile_op_integer(op, ATTR_MODE));
+}
+
+static bool holds_whole_pairs(const Type *type, const uint64_t *view, int paired) {
+  bool holds = view[0] % 4 == 0 && type->shape[paired] % 2 == 0 && view[1 + type->dim_map[paired]] % 2 == 0;
+  for (int dim = 0; dim < type->rank; dim++)
+    holds &= dim == paired || view[1 + type->rank + type->dim_map[dim]] % 2 == 0;
+  return holds;
+}
+
+// The group has one GPU, so each element has one copy, and any reduction of the copies gives that.
+TileStatus tile_interp_multimem(Machine *machine, const Op *op) {
+  const Type *type = tile_operand(op, 0)->type;
+  int paired = tile_paired_dim(type);
+  if (paired >= 0 && !holds_whole_pairs(type, operand_words(machine, op, 0), paired))
+    return tile_interp_fault(machine, op, NULL, 0,
+                             "pairs of %s need a base aligned to 4 bytes, even sizes along the stride of 1, and even "
+                             "other strides",
+                             tile_type_kind_name(type->element->kind));
+  if (op->kind == OP_MULTIMEM_LOAD_REDUCE)
+    return tile_interp_load_view(machine, op);
+  AtomicMode mode = tile_reduction_mode((ReductionKind)tile_op_integer(op, ATTR_REDUCTION), type->element);
+  return update_view(machine, op, op->kind == OP_MULTIMEM_STORE ? ATOMIC_XCHG : mode);
 }

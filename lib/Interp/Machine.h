@@ -63,7 +63,7 @@ typedef TileStatus Execute(Machine *machine, const Op *op);
 // Access.c
 Execute tile_interp_alloca, tile_interp_get_global, tile_interp_make_tensor_view, tile_interp_view_shape,
     tile_interp_load_pointers, tile_interp_store_pointers, tile_interp_load_view, tile_interp_store_view,
-    tile_interp_atomic_cas, tile_interp_atomic_rmw, tile_interp_atomic_view;
+    tile_interp_atomic_cas, tile_interp_atomic_rmw, tile_interp_atomic_view, tile_interp_multimem;
 // Checks.c
 Execute tile_interp_assume, tile_interp_assert, tile_interp_print;
 // Combine.c

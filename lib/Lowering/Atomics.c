@@ -1,12 +1,20 @@
-// Accesses that other blocks may synchronise with: atomics, and loads and stores that are not weak. They go element by
-// element, but for sums of floats. An element that several threads hold is accessed by the first, which shares what it
-// got.
+// Accesses that other blocks may synchronise with: atomics, multimem ops, and loads and stores that are not weak. They
+// go element by element, but where PTX has vectors for them. An element that several threads hold is accessed by the
+// first, which shares what it got.
+#include "IR/Signature.h"
 #include "Lowering/Addresses.h"
 #include "Transforms/LayoutRules.h"
+#include "Transforms/RaiseMultimem.h"
 
 static const char *scope_of(const Op *op) {
   static const char *const scopes[] = {[SCOPE_BLOCK] = "cta", [SCOPE_DEVICE] = "gpu", [SCOPE_SYSTEM] = "sys"};
   return scopes[tile_op_integer(op, ATTR_SCOPE)];
+}
+
+static const char *const word_types[] = {[TYPE_F16] = "f16x2", [TYPE_BF16] = "bf16x2", [TYPE_F32] = "f32"};
+
+static const char *vector_suffix(Emitter *e, size_t words) {
+  return words > 1 ? tile_format(e->arena, ".v%zu", words) : "";
 }
 
 static const char *operation_of(Emitter *e, const Op *op, const Access *access) {
@@ -18,6 +26,27 @@ static const char *operation_of(Emitter *e, const Op *op, const Access *access) 
   if (bits == 16 && !access->other)
     return access->type->element->kind == TYPE_F16 ? "add.noftz.f16" : "add.noftz.bf16";
   return tile_format(e->arena, "%s%d", access->other ? "cas.b" : operations[tile_op_integer(op, ATTR_MODE)], bits);
+}
+
+// The operation and type, for that many words or for one element. The copies of f16 and bf16 are summed in f32.
+static const char *multimem_operation_of(Emitter *e, const Op *op, const Access *access, size_t words) {
+  TypeKind kind = tile_multimem_element(op)->kind;
+  if (op->kind == OP_STORE && words > 1)
+    return tile_format(e->arena, "v%zu.f32", words);
+  if (op->kind == OP_STORE)
+    return tile_format(e->arena, "b%d", tile_type_bits(access->type->element));
+  if (!tile_multimem_moves_vectors(op))
+    return operation_of(e, op, access);
+  int64_t mode = tile_op_integer(op, ATTR_MODE);
+  const char *sum = op->kind == OP_LOAD && kind != TYPE_F32 ? "add.acc::f32" : "add";
+  return tile_format(e->arena, "%s%s.%s", mode == ATOMIC_ADDF ? sum : tile_enumerator_name(ATTR_MODE, mode),
+                     vector_suffix(e, words), word_types[kind]);
+}
+
+static const char *multimem_opcode_of(Emitter *e, const Op *op, const Access *access, MemoryOrder order, size_t words) {
+  const char *name = op->kind == OP_LOAD ? "ld_reduce" : op->kind == OP_STORE ? "st" : "red";
+  return tile_format(e->arena, "multimem.%s.%s.%s.global.%s", name, tile_enumerator_name(ATTR_ORDER, order),
+                     scope_of(op), multimem_operation_of(e, op, access, words));
 }
 
 // One fence on either side costs far less than an ordered access for each element.
@@ -37,6 +66,9 @@ static bool needs_old_value(const Op *op, const Access *access) {
 static const char *instruction_of(Lowering *l, const Op *op, const Access *access, MemoryOrder order) {
   static const char *const orders[] = {"", "relaxed", "acquire", "release", "acq_rel"};
   Arena *arena = l->e->arena;
+  if (tile_is_multimem_access(op))
+    return tile_format(arena, op->kind == OP_LOAD ? "@$2 %s $0, [$3];" : "@$2 %s [$3], $4;",
+                       multimem_opcode_of(l->e, op, access, order, 1));
   const char *how = tile_format(arena, "%s.%s.global", orders[order], scope_of(op));
   int bits = 8 * tile_type_bytes(access->type->element);
   if (op->kind != OP_ATOMIC)
@@ -72,23 +104,26 @@ static Reg access_element(const Addresses *addresses, const char *code, uint32_t
   return LLVMTypeOf(old) == addresses->element ? old : emit_unpack(e, REGS(old), addresses->element, 1).items[0];
 }
 
-// The words that are added give way to the old ones. Their tied inputs, the guard and the address follow.
+// The words of data give way to the old ones. Their tied inputs, the guard and the address follow.
 static const char *vector_instruction_of(const Addresses *addresses, size_t words, int64_t offset) {
-  static const char *const types[] = {[TYPE_F16] = "f16x2", [TYPE_BF16] = "bf16x2", [TYPE_F32] = "f32"};
   Emitter *e = addresses->l->e;
-  TypeKind kind = addresses->access.type->element->kind;
-  const char *how =
-      tile_format(e->arena, "relaxed.%s.global.add%s%s.%s", scope_of(addresses->op), kind == TYPE_F32 ? "" : ".noftz",
-                  words > 1 ? tile_format(e->arena, ".v%zu", words) : "", types[kind]);
+  const Op *op = addresses->op;
   const char *data = emit_operand_list(e, 0, words, false);
   const char *address = tile_format(e->arena, "[$%zu+%lld]", 2 * words + 1, (long long)offset);
-  if (needs_old_value(addresses->op, &addresses->access))
+  if (tile_is_multimem_access(op))
+    return tile_format(e->arena, "@$%zu %s %s, %s;", 2 * words,
+                       multimem_opcode_of(e, op, &addresses->access, ORDER_RELAXED, words),
+                       op->kind == OP_LOAD ? data : address, op->kind == OP_LOAD ? address : data);
+  TypeKind kind = addresses->access.type->element->kind;
+  const char *how = tile_format(e->arena, "relaxed.%s.global.add%s%s.%s", scope_of(op),
+                                kind == TYPE_F32 ? "" : ".noftz", vector_suffix(e, words), word_types[kind]);
+  if (needs_old_value(op, &addresses->access))
     return tile_format(e->arena, "@$%zu atom.%s %s, %s, %s;", 2 * words, how, data, address, data);
   return tile_format(e->arena, "@$%zu red.%s %s, %s;", 2 * words, how, address, data);
 }
 
-// Each element is still added atomically on its own.
-static Regs add_vector(const Addresses *addresses, const Vectors *vectors, size_t vector, Reg is_first) {
+// Each element is still accessed atomically on its own.
+static Regs access_vector(const Addresses *addresses, const Vectors *vectors, size_t vector, Reg is_first) {
   Emitter *e = addresses->l->e;
   Regs words = lower_data_words(addresses, vectors, vector);
   Reg runs = emit_both(e, is_first, lower_is_valid(addresses, lower_vector_index(vectors, vector, 0)));
@@ -111,7 +146,7 @@ static Regs access_vectors(const Addresses *addresses, const Vectors *vectors) {
   Regs results = emit_new_regs(l->e, vectors->count * vectors->size);
   for (size_t vector = 0; vector < vectors->count; vector++) {
     Regs old = vectors->size > 1
-                   ? add_vector(addresses, vectors, vector, is_first)
+                   ? access_vector(addresses, vectors, vector, is_first)
                    : REGS(access_element(addresses, code, lower_vector_index(vectors, vector, 0), is_first));
     for (size_t i = 0; i < old.count; i++)
       results.items[gather_bits(lower_vector_index(vectors, vector, i), held)] = old.items[i];

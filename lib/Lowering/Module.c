@@ -44,7 +44,28 @@ static void lower_global(LoweredModule *lowered, const Op *op) {
   tile_map_put_bytes(e->arena, &lowered->globals, name, strlen(name), array);
 }
 
-static TileStatus check_entry(const Op *entry) {
+static const char *targets_with_multimem(Arena *arena) {
+  size_t count = 0;
+  const Target *targets = tile_targets(&count);
+  Text text = {arena};
+  for (size_t i = 0; i < count; i++)
+    if (targets[i].has_multimem && tile_target_is_exclusive(&targets[i]))
+      tile_text_printf(&text, "%s%s", text.size ? ", " : "", targets[i].name);
+  return tile_text_string(&text);
+}
+
+static TileStatus check_pointers(const LoweredModule *lowered, const Op *op) {
+  if (lowered->target->has_multimem || !(tile_is_access(op) || op->kind == OP_DESCRIPTOR))
+    return TILE_OK;
+  PointerAttribute attribute = tile_pointer_attribute(tile_operand(op, ACCESS_BASE)->type);
+  if (attribute == POINTER_NONE)
+    return TILE_OK;
+  return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, op->location,
+                   "%s has no %s pointers; the targets that have them are %s", lowered->target->name,
+                   tile_pointer_attribute_name(attribute), targets_with_multimem(lowered->e->arena));
+}
+
+static TileStatus check_entry(const LoweredModule *lowered, const Op *entry) {
   TileContext *context = entry->module->context;
   if (entry->kind != OP_ENTRY)
     return tile_fail(context, TILE_ERROR_UNSUPPORTED, entry->location, "'%s' cannot be compiled", tile_op_name(entry));
@@ -58,9 +79,11 @@ static TileStatus check_entry(const Op *entry) {
       return tile_fail(context, TILE_ERROR_UNSUPPORTED, entry->location,
                        "parameter %zu of '%s' is no scalar, so no launch can pass it", i,
                        tile_op_string(entry, ATTR_NAME));
-  FOR_EACH_NESTED_OP (op, entry)
+  FOR_EACH_NESTED_OP (op, entry) {
     if (!lower_knows(op->kind))
       return tile_fail(context, TILE_ERROR_UNSUPPORTED, op->location, "'%s' is not supported here", tile_op_name(op));
+    TILE_TRY(check_pointers(lowered, op));
+  }
   return TILE_OK;
 }
 
@@ -73,7 +96,7 @@ TileStatus tile_lower_module(Arena *arena, const Module *module, const Target *t
   // Entries take their names first: LLVM renames whatever comes later.
   FOR_EACH_OP (op, &module->body) {
     if (op->kind != OP_GLOBAL) {
-      TILE_TRY(check_entry(op));
+      TILE_TRY(check_entry(made, op));
       LLVMAddFunction(made->e->module, tile_op_string(op, ATTR_NAME), LLVMFunctionType(made->e->i1, NULL, 0, false));
     }
   }

@@ -9,7 +9,8 @@
 #include <string.h>
 
 #define STORABLE "b32 b64 b16 b8 u32 u64 u16 u8 s32 s64 s16 s8 f32 f64"
-#define ATOMIC "b32 b64 b16 u32 u64 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2"
+#define MULTIMEM "b32 b64 u32 u64 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2"
+#define ATOMIC MULTIMEM " b16"
 
 enum { WIDEST_ACCESS = 32 };
 enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP };
@@ -174,6 +175,41 @@ static bool decode_atomic(Decoder *decoder, Instruction *instruction) {
          (!has_result || instruction->operands[0].count == instruction->operands[2].count);
 }
 
+// What the tables of the PTX ISA allow: vectors only of floats up to 32 bits, and 4, 8 or 16 bytes in all.
+static bool is_multimem_form(const Instruction *instruction, const Operand *data) {
+  const PtxType *type = instruction->type;
+  uint32_t size = size_of_type(type) * data->count;
+  return size >= 4 && size <= 16 && (data->count == 1 || (type->kind == SCALAR_FLOAT && type->bits < 64)) &&
+         (instruction->space == SPACE_GLOBAL || instruction->space == SPACE_GENERIC);
+}
+
+static bool takes_multimem_operation(const PtxType *type, int operation, bool loads) {
+  if (type->kind == SCALAR_BITS || operation >= AND)
+    return type->kind == SCALAR_BITS && operation >= AND;
+  if (operation == ADD)
+    return type->kind != SCALAR_SIGNED || type->bits == 32;
+  return operation > ADD && (type->kind != SCALAR_FLOAT || (loads && type->bits == 16));
+}
+
+// The group has one GPU, so a multimem address is an ordinary one, and any reduction of its one copy gives that.
+static bool decode_multimem(Decoder *decoder, Instruction *instruction) {
+  bool loads = instruction->execute == execute_load;
+  const PtxType *type = instruction->type;
+  if (instruction->execute != execute_store) {
+    instruction->variant = tile_sim_take_one(decoder, "add min max and or xor");
+    if (!takes_multimem_operation(type, instruction->variant, loads))
+      return false;
+  }
+  if (loads && type->bits == 16)
+    tile_sim_take(decoder, "acc::f32");
+  if (loads && type->count > 1) // a load would extend the first half of a pair over the second
+    instruction->type = tile_ptx_type((Bytes){"f32", strlen("f32")});
+  if (instruction->execute != execute_atomic)
+    tile_sim_take(decoder, "weak");
+  return take_access_modifiers(decoder, loads ? "Ra" : "aV", loads, !loads) &&
+         is_multimem_form(instruction, &instruction->operands[!loads]);
+}
+
 static bool decode_prefetch(Decoder *decoder, Instruction *instruction) {
   tile_sim_take_space(decoder, &instruction->operands[0]);
   return tile_sim_take(decoder, "L1 L2 L2::evict_last L2::evict_normal tensormap");
@@ -193,6 +229,9 @@ const Opcode tile_sim_access_opcodes[] = {
     {"st", decode_access, NULL, STORABLE, .execute = execute_store},
     {"atom", decode_atomic, NULL, ATOMIC, .variant = true, execute_atomic},
     {"red", decode_atomic, NULL, ATOMIC, .variant = false, execute_atomic},
+    {"multimem.ld_reduce", decode_multimem, NULL, MULTIMEM, .execute = execute_load},
+    {"multimem.st", decode_multimem, NULL, MULTIMEM, .execute = execute_store},
+    {"multimem.red", decode_multimem, NULL, MULTIMEM, .execute = execute_atomic},
     {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
     {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
     {0},

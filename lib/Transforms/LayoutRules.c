@@ -3,6 +3,7 @@
 #include "Analysis/ControlFlow.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Products.h"
+#include "Transforms/RaiseMultimem.h"
 
 enum { SECTOR_BYTES = 32 };
 
@@ -47,6 +48,8 @@ const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const
 }
 
 bool tile_moves_vectors(const Target *target, const Op *access) {
+  if (tile_is_multimem_access(access))
+    return tile_multimem_moves_vectors(access);
   if (access->kind != OP_ATOMIC)
     return tile_op_integer(access, ATTR_ORDER) == ORDER_WEAK;
   return target->has_vector_atomics && tile_op_integer(access, ATTR_MODE) == ATOMIC_ADDF &&

@@ -1,7 +1,9 @@
 // Turns accesses through pointer tiles and through views into the one form of Analysis/Access.h. No view is used
 // afterwards.
+#include "IR/ViewAccess.h"
 #include "Interp/Elementwise.h"
 #include "Transforms/Pass.h"
+#include "Transforms/RaiseMultimem.h"
 #include "Transforms/RaisePointers.h"
 #include "Transforms/Rewrite.h"
 
@@ -87,7 +89,7 @@ static Access view_access(Builder *builder, const Op *op, size_t view_operand) {
   Tensor tensor = tensor_of(builder, tile_operand(op, view_operand));
   Access access = {tile_type_tile(builder->module, view->element, view->rank, view->shape), tensor.base};
   for (int dim = 0; dim < view->rank; dim++) {
-    Value *index = wide_unsigned(builder, tile_operand(op, view_operand + 1 + (size_t)dim));
+    Value *index = wide_unsigned(builder, tile_operand(op, tile_view_access(op).indices.first + (size_t)dim));
     Value *size = tensor.sizes[view->dim_map[dim]];
     Value *stride = tensor.strides[view->dim_map[dim]];
     if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim) {
@@ -97,10 +99,7 @@ static Access view_access(Builder *builder, const Op *op, size_t view_operand) {
     Value *start = tile_build_binary_constant(builder, OP_MULI, index, traversal_step(view, dim));
     access.axes[access.axis_count++] = (Axis){view->shape[dim] > 1 ? dim : -1, start, size, stride};
   }
-  if (op->kind == OP_LOAD_VIEW)
-    access.data = padding_of(builder, view);
-  else
-    access.data = tile_operand(op, op->kind == OP_STORE_VIEW ? 0 : op->operands.count - 2);
+  access.data = tile_op_has_trait(op, TRAIT_WRITES) ? tile_view_access(op).tile : padding_of(builder, view);
   return access;
 }
 
@@ -174,6 +173,10 @@ static TileStatus raise_op(Pass *pass, const FactTable *facts, Op *op) {
     return replace_access(&builder, op, OP_STORE, view_access(&builder, op, 1));
   case OP_ATOMIC_RED_VIEW:
     return replace_access(&builder, op, OP_ATOMIC, view_access(&builder, op, 0));
+  case OP_MULTIMEM_LOAD_REDUCE:
+  case OP_MULTIMEM_REDUCE:
+  case OP_MULTIMEM_STORE:
+    return tile_raise_multimem(&builder, op, view_access(&builder, op, 0));
   case OP_LOAD_PTR:
     return replace_access(&builder, op, OP_LOAD, pointer_access(pass, &builder, facts, op));
   case OP_STORE_PTR:

@@ -7,6 +7,7 @@
 #include "Support/Bits.h"
 #include "fuzz/Case.h"
 #include "fuzz/Choices.h"
+#include "fuzz/Generator.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -244,7 +245,9 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   begin_stage(&checker, "reading");
   TILE_TRY(fuzz_read_case(arena, file, &checker.test, &checker.module));
   checker.entry = checker.module->body.last;
-  if (options->gpu && !can_run(options->gpu, checker.test.target))
+  // No GPU can run multimem ops on ordinary buffers.
+  DeviceKind device = fuzz_uses_multimem(checker.entry) ? DEVICE_SIM : options->device;
+  if (device != DEVICE_SIM && options->gpu && !can_run(options->gpu, checker.test.target))
     checker.test.target = options->gpu;
   begin_stage(&checker, "passing through bytecode");
   TILE_TRY(check_round_trip(&checker));
@@ -266,8 +269,7 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
     TILE_TRY(assemble(&checker, compiled.ptx));
   begin_stage(&checker, "running");
   Outcome found;
-  TILE_TRY(
-      run_on(&checker, options->device, &(Image){.ptx = compiled.ptx, .file_name = "PTX", .arena = arena}, &found));
+  TILE_TRY(run_on(&checker, device, &(Image){.ptx = compiled.ptx, .file_name = "PTX", .arena = arena}, &found));
   begin_stage(&checker, "comparing");
-  return compare(&checker, &expected, &found, options->device == DEVICE_SIM);
+  return compare(&checker, &expected, &found, device == DEVICE_SIM);
 }

@@ -229,3 +229,7 @@ void fuzz_update_in_place(Generator *g);
 // Atomics.c
 Production fuzz_atomic_fetch;
 void fuzz_atomic_reduction(Generator *g);
+
+// Multimem.c
+void fuzz_multimem(Generator *g);
+bool fuzz_uses_multimem(const Op *entry);

@@ -300,6 +300,7 @@ bool fuzz_has_view(const Place *place) {
 static Value *build_tensor_view(Generator *g, Builder *builder, const Place *place, const int *dim_map) {
   int rank = place->tile->rank;
   Type tensor = {TYPE_TENSOR_VIEW, rank, place->tile->element};
+  tensor.pointer_attribute = place->base->type->element->pointer_attribute;
   Axis axes[LARGEST_RANK] = {0};
   for (int dim = 0; dim < rank; dim++)
     axes[dim_map[dim]] = place->axes[dim];

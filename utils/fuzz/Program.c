@@ -53,7 +53,7 @@ void fuzz_add_hints(Generator *g, Op *op) {
   else
     *hint = (Attr){ATTR_KIND_BOOL, chance(g, 20), .name = "allow_tma"};
   Attr *group = NEW(g->module->arena, Attr);
-  *group = (Attr){ATTR_KIND_DICTIONARY, .name = chance(g, 30) ? "default" : g->test->target->name, .count = 1,
+  *group = (Attr){ATTR_KIND_DICTIONARY, .name = chance(g, 30) ? "default" : g->test->target->hint_key, .count = 1,
                   .items = hint};
   tile_op_set_attr(op, ATTR_HINTS, (Attr){ATTR_KIND_DICTIONARY, .count = 1, .items = group});
 }
@@ -124,11 +124,12 @@ static void statement(Generator *g) {
                                                      loop_of_statements,
                                                      fuzz_conditional_statements,
                                                      assert_in_range,
-                                                     print_value};
+                                                     print_value,
+                                                     fuzz_multimem};
   int deep = has_fuel(g);
   // The first has no weight in a random program, and is how the shrinker drops a statement.
   int picked = PICK_WEIGHTED(g, g->choices->is_replay, 40, 7, 6, g->scope->tokens[0].used ? 60 : 0, 6, 4 * deep,
-                             5 * deep, 1, !g->has_printed);
+                             5 * deep, 1, !g->has_printed, 25 * g->test->target->has_multimem);
   if (!picked)
     return;
   g->fuel--;

@@ -1,4 +1,7 @@
-"""Runs the checks of one file through tile-run, on each device: interp, sim:sm_90, cuda:sm_80 and so on."""
+"""Runs the checks of one file through tile-run, on each device: interp, sim:sm_90, cuda:sm_80 and so on.
+
+The device ptxas:TARGET only assembles each program.
+"""
 import argparse
 import runpy
 import shlex
@@ -45,6 +48,10 @@ def difference(check: Check, name, got, want):
 def fault(check: Check, device: str, folder: Path):
     kind, _, target = device.partition(":")
     (folder / "kernel.mlir").write_text(check.program())
+    if kind == "ptxas":
+        run = subprocess.run(["tile-llc", folder / "kernel.mlir", f"-mcpu={target}", "--emit=cubin"],
+                             capture_output=True, timeout=120)
+        return None if run.stdout.startswith(b"\x7fELF") and not run.stderr else run.stderr.decode()[:400] or "no cubin"
     command = ["tile-run", str(folder / "kernel.mlir"), "--device", kind, "--grid", check.grid]
     command += [f"-mcpu={target}"] if target else []
     arrays = check.arrays()
