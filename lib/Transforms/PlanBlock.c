@@ -9,6 +9,7 @@ enum {
   REGISTER_FILE = 65536,
   RESERVED_SHARED_BYTES = 1024, // the driver's, for each resident block
   MOST_WARPS = 16,
+  MOST_HINTED_WARPS = 32, // the 1,024 threads of a block; only wgmma brings a producer's warps too
   MOST_PRODUCT_WARPS = 8,
   MOST_ELEMENTS_PER_THREAD = 256,
   STREAMING_ELEMENTS_PER_THREAD = 16, // enough loads in flight to fill the memory system
@@ -133,6 +134,10 @@ static int64_t hinted_occupancy(const Pass *pass) {
   return tile_hint(pass->entry, pass->target->hint_key, "occupancy", 0);
 }
 
+static int64_t hinted_warps(const Pass *pass, int64_t fallback) {
+  return tile_hint(pass->entry, pass->target->hint_key, "num_worker_warps_per_cta", fallback);
+}
+
 static bool suits_one_warpgroup(const Pass *pass, const Survey *survey) {
   int64_t columns = survey->needs.accumulators / WGMMA_ROWS;
   if (!survey->needs.is_chained)
@@ -160,10 +165,10 @@ static int64_t choose_warps(const Pass *pass, const Survey *survey, int64_t tile
   if (!survey->largest_product && natural > WARPGROUP_WARPS &&
       natural * hinted_occupancy(pass) * WARP_SIZE * FEWEST_GOOD_REGISTERS > REGISTER_FILE)
     natural /= 2;
-  int64_t hinted = tile_hint(pass->entry, pass->target->hint_key, "num_worker_warps_per_cta", natural);
+  int64_t hinted = hinted_warps(pass, natural);
   int64_t fewest = smaller(survey->largest_tile, tile_limit) / WARP_SIZE / MOST_ELEMENTS_PER_THREAD;
   fewest = larger(fewest, survey->tallest_wgmma ? WARPGROUP_WARPS : 1);
-  int64_t most = survey->tallest_wgmma ? MOST_PRODUCT_WARPS : MOST_WARPS;
+  int64_t most = survey->tallest_wgmma ? MOST_PRODUCT_WARPS : MOST_HINTED_WARPS;
   return (int64_t)1 << log2_floor((uint64_t)clamp(tile_pass_option(pass, "warps", hinted), fewest, most));
 }
 
@@ -184,6 +189,31 @@ static int64_t choose_occupancy(const Pass *pass, const Survey *survey, int64_t 
   return occupancy;
 }
 
+static void remark_on_warps(const Pass *pass, const Survey *survey, int64_t warps) {
+  int64_t hinted = hinted_warps(pass, warps);
+  if (hinted == warps || tile_pass_option(pass, "warps", 0))
+    return;
+  const char *reason = "its tiles would not fit in the registers of fewer";
+  if (hinted < 1 || hinted > MOST_HINTED_WARPS || !is_power_of_two((uint64_t)hinted))
+    reason = "the hint must be 1, 2, 4, 8, 16 or 32";
+  else if (survey->tallest_wgmma && (hinted < WARPGROUP_WARPS || hinted > MOST_PRODUCT_WARPS))
+    reason = "wgmma runs on 4 or 8";
+  tile_remark(pass->entry, TILE_SEVERITY_MISSED, "HintNotMet",
+              "num_worker_warps_per_cta is %d, but this entry gets %d warps because %s", (int)hinted, (int)warps,
+              reason);
+}
+
+static void remark_on_occupancy(const Pass *pass, int64_t warps, int64_t occupancy) {
+  int64_t hinted = hinted_occupancy(pass);
+  if (hinted > larger(occupancy, 1))
+    tile_remark(pass->entry, TILE_SEVERITY_MISSED, "HintNotMet",
+                "occupancy is %d, but this entry is planned for %d because an SM has too %s for more", (int)hinted,
+                (int)larger(occupancy, 1),
+                (occupancy + 1) * warps * WARP_SIZE > pass->target->multiprocessor_threads
+                    ? "few threads"
+                    : "few registers or too little shared memory");
+}
+
 TileStatus tile_pass_plan_block(Pass *pass) {
   Survey survey = survey_entry(pass);
   int halvings = (int)larger(0, tile_planned(pass, ATTR_FALLBACK) - FALLBACK_ONE_STAGE);
@@ -193,6 +223,8 @@ TileStatus tile_pass_plan_block(Pass *pass) {
     return tile_op_error(pass->entry, "plan-block expects a tile-limit that is a power of two from 32 to 16777216");
   int64_t warps = choose_warps(pass, &survey, tile_limit);
   int64_t occupancy = choose_occupancy(pass, &survey, warps);
+  remark_on_warps(pass, &survey, warps);
+  remark_on_occupancy(pass, warps, occupancy);
   int64_t shared = shared_per_block(pass->target, larger(occupancy, 1));
   tile_op_set_integer(pass->entry, ATTR_WARPS, warps);
   tile_op_set_integer(pass->entry, ATTR_OCCUPANCY, occupancy);
