@@ -9,16 +9,16 @@ Attr tile_dense_attr(const Type *type, const uint64_t *elements, size_t count) {
   return (Attr){ATTR_KIND_DENSE, .type = type, .count = equal == count ? 1 : count, .elements = elements};
 }
 
-// Booleans take a bit each, or one whole byte for all.
+// Booleans take a bit each, or one whole byte for all. In the text of NVIDIA's disassembler they take a byte each.
 static bool decode_booleans(Arena *arena, const Type *type, const uint8_t *bytes, size_t size, Attr *dense) {
   size_t count = (size_t)tile_type_count(type);
   if (size == 1 && count > 8)
     count = 1;
-  if (size != (count + 7) / 8)
+  if (size != (count + 7) / 8 && size != count)
     return false;
   uint64_t *elements = NEW_ARRAY(arena, uint64_t, count);
   for (size_t i = 0; i < count; i++)
-    elements[i] = count == 1 ? bytes[0] != 0 : bytes[i / 8] >> i % 8 & 1;
+    elements[i] = size == count ? bytes[i] != 0 : bytes[i / 8] >> i % 8 & 1;
   *dense = tile_dense_attr(type, elements, count);
   return true;
 }

@@ -25,6 +25,10 @@ module attributes {vendor.target = "x"} {
       constant <f32: [0x3F800000, -0., 1.0e39, 1.0000001]> : tile<4xf32>
       // CHECK-NEXT: <i16: [513, -1]>
       constant <i16: "0x0102FFFF"> : tile<2xi16>
+      // CHECK-NEXT: <i1: [false, true, true, false]>
+      constant <i1: "0x06"> : tile<4xi1>
+      // CHECK-NEXT: <i1: [false, true, true, false]>
+      constant <i1: "0x00010100"> : tile<4xi1>
       // CHECK-NEXT: <i8: -1> : tile<2xi8>
       constant <i8: [255, 0xFF]> : tile<2xi8>
       // CHECK-NEXT: -> tile<f8E5M3FNU>
