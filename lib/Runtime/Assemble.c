@@ -10,6 +10,8 @@ static TileStatus link_instead(Arena *arena, Bytes ptx, const AssembleOptions *o
   TileStatus status = TILE_ERROR_NOT_FOUND;
   if (cuda) {
     status = tile_cuda_link(cuda, arena, ptx, options->target, options->line_info, assembled);
+    if (status != TILE_OK && options->target->ptx_minor) // the driver may be too old as well
+      tile_report(context, TILE_SEVERITY_NOTE, NO_LOCATION, "%s", tile_advise_on_ptxas(scratch, options->target));
   } else {
     tile_report(context, TILE_SEVERITY_ERROR, NO_LOCATION, "%s", assembled->log);
     tile_report(context, TILE_SEVERITY_NOTE, NO_LOCATION, "the driver could assemble instead, but %s", reason);
