@@ -25,7 +25,7 @@ config.substitutions += [("%python", sys.executable), ("%build", config.build_di
 packaged_tools = f"{sysconfig.get_path('purelib')}/nvidia/cu13/bin"
 config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools) or "ptxas"))
 
-# utils/check keeps these packages apart, so that they do not change what other tests find. Each folder suits PYTHONPATH.
+# utils/check keeps these packages apart, so that other tests do not find them. Each folder suits PYTHONPATH.
 apart = Path(sys.prefix) / "apart"
 for name in "nvidia", "old-cutile":
     if (apart / name / f"{name}.txt").exists():
