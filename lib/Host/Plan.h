@@ -5,6 +5,7 @@
 #pragma once
 
 #include "Host/Prelude/Interface.h"
+#include "Runtime/Pairs.h"
 
 #include "Host/Prelude/Checks.h"
 #include "IR/Host.h"

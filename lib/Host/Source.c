@@ -8,6 +8,9 @@
 static const unsigned char interface_text[] = {
 #include "Host/Interface.bytes"
 };
+static const unsigned char pairs_text[] = {
+#include "Host/Pairs.bytes"
+};
 static const unsigned char checks_text[] = {
 #include "Host/Checks.bytes"
 };
@@ -208,6 +211,8 @@ Bytes tile_write_host_source(Arena *arena, const HostSourceRequest *request) {
   name_everything(&writer);
   write_interface(&writer, request->target);
   tile_c_line(&writer, "#ifndef TILE_HOST_DECLARATIONS\n");
+  tile_text_append(&out, pairs_text, sizeof pairs_text);
+  tile_text_put(&out, "\n");
   tile_text_append(&out, checks_text, sizeof checks_text);
   tile_text_put(&out, "\n");
   tile_text_append(&out, driver_text, sizeof driver_text);

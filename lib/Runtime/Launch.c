@@ -78,6 +78,9 @@ static TileStatus check_layout(const Call *call, const Input *input, const Tenso
 }
 
 static TileStatus pass_measures(const Call *call, const Input *input, const Tensor *tensor) {
+  if (tensor->item_bits < 8 && input->measures.count)
+    return argument_error(call, input, "must have its 4-bit elements in pairs: %s",
+                          "an even size along a stride of 1, and even other strides");
   for (size_t i = 0; i < input->measures.count; i++) {
     const Slot *slot = &input->measures.items[i];
     if (slot->dim >= tensor->rank)

@@ -1,5 +1,7 @@
 #include "Runtime/Tensor.h"
 
+#include "Runtime/Pairs.h"
+
 // The codes that DLPack gained after 0.6.
 enum { DL_BOOL = 6, DL_FLOAT8_E4M3FN = 10, DL_FLOAT8_E5M2 = 12, DL_FLOAT8_E8M0FNU = 14, DL_FLOAT4_E2M1FN = 17 };
 
@@ -38,6 +40,38 @@ static bool find_element(DLDataType type, TypeKind *element) {
   return false;
 }
 
+static const char *read_layout(const DLTensor *given, Tensor *tensor) {
+  int64_t count = 1;
+  for (int dim = given->ndim; dim-- > 0;) {
+    int64_t size = tensor->shape[dim] = given->shape[dim];
+    int64_t stride = tensor->strides[dim] = given->strides ? given->strides[dim] : count;
+    if (size < 0 || __builtin_mul_overflow(count, size, &count))
+      return "has a size that is negative or too large";
+    if (stride < 0 && size > 1)
+      return "has a negative stride, and those of Tile IR have no sign";
+  }
+  return NULL;
+}
+
+static void find_facts(Tensor *tensor) {
+  TensorFacts facts = {tensor->address % WIDE_BYTES == 0};
+  int64_t narrow_bits = tile_wide_count(tensor) - 1;
+  int64_t count = 1;
+  uint32_t loose_strides = 0;
+  for (int dim = tensor->rank; dim-- > 0;) {
+    int64_t size = tensor->shape[dim];
+    int64_t stride = tensor->strides[dim];
+    facts.unit_strides |= (uint32_t)(stride == 1) << dim;
+    facts.wide_strides |= (uint32_t)!(stride & narrow_bits) << dim;
+    facts.wide_sizes |= (uint32_t)(stride == 1 && !(size & narrow_bits)) << dim;
+    facts.straddles |= !(stride & narrow_bits) && stride % (tile_wide_count(tensor) * WIDES_PER_CACHE_LINE);
+    loose_strides |= (uint32_t)(stride != count && size > 1) << dim;
+    count *= size;
+  }
+  tensor->loose_strides = count ? loose_strides : 0;
+  tensor->facts = facts;
+}
+
 const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor) {
   if (!given || (given->ndim && !given->shape))
     return "is NULL, or has no shape";
@@ -45,29 +79,15 @@ const char *tile_describe_tensor(const DLTensor *given, Tensor *tensor) {
     return "has more dimensions than Tile IR allows";
   if (!find_element(given->dtype, &tensor->element))
     return "has a type that Tile IR lacks";
+  const char *fault = read_layout(given, tensor);
+  if (fault)
+    return fault;
   tensor->rank = given->ndim;
   tensor->item_bits = given->dtype.bits * given->dtype.lanes;
   tensor->address = (uintptr_t)given->data + given->byte_offset;
-  tensor->shape = given->shape;
-  tensor->loose_strides = 0;
-  TensorFacts facts = {tensor->address % WIDE_BYTES == 0};
-  int64_t narrow_bits = tile_wide_count(tensor) - 1;
-  int64_t count = 1;
-  for (int dim = given->ndim; dim-- > 0;) {
-    int64_t size = given->shape[dim];
-    int64_t stride = tensor->strides[dim] = given->strides ? given->strides[dim] : count;
-    facts.unit_strides |= (uint32_t)(stride == 1) << dim;
-    facts.wide_strides |= (uint32_t)!(stride & narrow_bits) << dim;
-    facts.wide_sizes |= (uint32_t)(stride == 1 && !(size & narrow_bits)) << dim;
-    facts.straddles |= !(stride & narrow_bits) && stride % (tile_wide_count(tensor) * WIDES_PER_CACHE_LINE);
-    tensor->loose_strides |= (uint32_t)(stride != count && size > 1) << dim;
-    if (size < 0 || __builtin_mul_overflow(count, size, &count))
-      return "has a size that is negative or too large";
-    if (stride < 0 && size > 1)
-      return "has a negative stride, and those of Tile IR have no sign";
-  }
-  tensor->loose_strides = count ? tensor->loose_strides : 0;
-  tensor->facts = facts;
+  if (tensor->item_bits == 4 && count_in_pairs(tensor->rank, tensor->shape, tensor->strides))
+    tensor->item_bits = 8;
+  find_facts(tensor);
   return NULL;
 }
 

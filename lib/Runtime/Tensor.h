@@ -18,10 +18,10 @@ typedef struct {
 
 typedef struct {
   TypeKind element;
-  int rank, item_bits;
+  int rank;
+  int item_bits; // of what sizes and strides count: 8 for 4-bit elements, unless they do not pair up
   uintptr_t address;
-  const int64_t *shape;
-  int64_t strides[MAX_RANK];
+  int64_t shape[MAX_RANK], strides[MAX_RANK];
   uint32_t loose_strides; // those that are not as in a row-major tensor without gaps
   TensorFacts facts;
 } Tensor;

@@ -257,6 +257,14 @@ static void errors_point_at_the_source_and_arguments_go_by_name(UNUSED_STATE) {
   tile_program_destroy(program);
 }
 
+static void sizes_count_pairs_of_4_bit_elements_whatever_the_lanes(UNUSED_STATE) {
+  LOGS("nibbles", "3 4 4", MATRIX(3, 4, .type = {17, 4, 2}));
+  LOGS("nibbles", "3 4 4", MATRIX(3, 8, .type = {17, 4, 1}));
+  LOGS("nibbles", "3 4 5", MATRIX(3, 8, .strides = {10, 1}, .type = {17, 4, 1}));
+  REFUSES("nibbles", "expected the 4-bit elements of %x in pairs", MATRIX(2, 7, .type = {17, 4, 1}));
+  REFUSES("nibbles", "expected the 4-bit elements of %x in pairs", MATRIX(3, 8, .strides = {9, 1}, .type = {17, 4, 1}));
+}
+
 static int set_up_all(void **state) {
   set_up(state);
   library = export_programs();
@@ -277,6 +285,7 @@ int main(void) {
       cmocka_unit_test(a_size_that_no_tensor_gives_is_zero_unless_an_output_needs_it),
       cmocka_unit_test(outputs_are_allocated_from_expressions_or_checked_against_them),
       cmocka_unit_test(every_tensor_is_checked_before_any_launch),
+      cmocka_unit_test(sizes_count_pairs_of_4_bit_elements_whatever_the_lanes),
       cmocka_unit_test(what_a_kernel_assumes_is_checked_before_any_launch),
       cmocka_unit_test(loops_and_conditions_are_kept),
       cmocka_unit_test(a_call_may_make_many_launches),

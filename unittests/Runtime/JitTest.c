@@ -281,6 +281,28 @@ static void gaps_need_a_stride_and_numbers_must_fit(UNUSED_STATE) {
         "of kind float");
 }
 
+static void sizes_count_pairs_of_4_bit_elements_whatever_the_lanes(UNUSED_STATE) {
+  TileFunction *f = function_of(
+      TILE_DEVICE_INTERPRETER,
+      "entry @k(%x: tile<ptr<f4E2M1FN>>, %x.shape1: tile<i32>, %x.stride0: tile<i32>, %to: tile<ptr<i32>>) {\n"
+      "  %both = muli %x.shape1, %x.stride0 : tile<i32>\n"
+      "  %t = store_ptr_tko weak %to, %both : tile<ptr<i32>>, tile<i32> -> token\n"
+      "}\n");
+  char bytes[16] = {0};
+  int32_t found = 0;
+  DLTensor to = one_integer(&found, TILE_DEVICE_INTERPRETER);
+  DLTensor x = {bytes, {kDLCPU, 0}, 2, {17, 4}};
+  for (int lanes = 1; lanes <= 2; lanes++) {
+    x = (DLTensor){bytes, x.device, 2, {17, 4, lanes}, (int64_t[]){3, 6 / lanes}, (int64_t[]){10 / lanes, 1}};
+    found = 0;
+    OK(tile_function_call(context, f, LIST(tile_tensor(NULL, &x), tile_tensor(NULL, &to)), NULL, NULL));
+    assert_int_equal(found, 3 * 5);
+  }
+  x = (DLTensor){bytes, x.device, 2, {17, 4, 1}, (int64_t[]){3, 6}, (int64_t[]){7, 1}};
+  FAILS(tile_function_call(context, f, LIST(tile_tensor(NULL, &x), tile_tensor(NULL, &to)), NULL, NULL),
+        TILE_ERROR_INPUT, "must have its 4-bit elements in pairs");
+}
+
 static void tokens_and_views_are_refused_as_parameters(UNUSED_STATE) {
   TileKernel *kernel = NULL;
   FAILS(tile_function_kernel(context, function_of(TILE_DEVICE_INTERPRETER, "entry @k(%t: token) {}"), NULL, 0, &kernel),
@@ -395,6 +417,7 @@ int main(void) {
       JIT_TEST(blocks_are_paired_only_for_rows_that_straddle_cache_lines),
       JIT_TEST(a_lazy_kernel_launches_and_checks_its_tensors),
       JIT_TEST(gaps_need_a_stride_and_numbers_must_fit),
+      JIT_TEST(sizes_count_pairs_of_4_bit_elements_whatever_the_lanes),
       JIT_TEST(tokens_and_views_are_refused_as_parameters),
       JIT_TEST(launches_use_the_callers_stream_and_the_devices_context),
       JIT_TEST(a_device_outlives_the_one_that_made_its_context),

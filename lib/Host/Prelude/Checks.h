@@ -208,7 +208,8 @@ HELPER void set_address(CallState *call, TensorValue *tensor, const void *data, 
 HELPER void check_type(CallState *call, const TensorValue *tensor, const TileHostTensor *given) {
   static const char *const prefixes[] = {"i", "u", "f", NULL, "bf", NULL, "bool"};
   const ElementType *type = tensor->type;
-  if ((given->code == 1 ? 0 : given->code) == type->code && given->bits == type->bits && given->lanes == type->lanes)
+  if ((given->code == 1 ? 0 : given->code) == type->code && given->bits == type->bits &&
+      (given->lanes == 1 || given->lanes == type->lanes))
     return;
   if (given->lanes == 1 && given->code < sizeof prefixes / sizeof *prefixes && prefixes[given->code])
     REFUSE(call, "expected %s to be a tensor of %s, found one of %s%d", tensor->name, type->name, prefixes[given->code],
@@ -246,6 +247,19 @@ HELPER void declare_tensor(TensorValue *tensor, const char *name, const ElementT
   memset(tensor->strides, 0, sizeof tensor->strides);
 }
 
+// For a tensor that counts 4-bit elements singly.
+HELPER void pair_up(CallState *call, TensorValue *tensor) {
+  int64_t shape[MOST_DIMENSIONS];
+  int64_t strides[MOST_DIMENSIONS];
+  memcpy(shape, tensor->shape, sizeof shape);
+  memcpy(strides, tensor->strides, sizeof strides);
+  if (count_in_pairs(tensor->rank, shape, strides))
+    lay_out(call, tensor, shape, strides);
+  else
+    REFUSE(call, "expected the 4-bit elements of %s in pairs: an even size along a stride of 1, and even other strides",
+           tensor->name);
+}
+
 // `argument` is a TileHostTensor, or NULL.
 HELPER void take_tensor(CallState *call, TensorValue *tensor, const char *name, const ElementType *type, int rank,
                         const void *argument) {
@@ -262,6 +276,8 @@ HELPER void take_tensor(CallState *call, TensorValue *tensor, const char *name, 
     REFUSE(call, "the shape of %s is NULL", name);
   else if (!call->status)
     lay_out(call, tensor, given.shape, given.strides);
+  if (given.lanes != type->lanes && !call->status)
+    pair_up(call, tensor);
   set_address(call, tensor, given.data, given.byte_offset);
 }
 

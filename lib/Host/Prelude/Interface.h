@@ -10,7 +10,7 @@ typedef struct TileHostTensor {
   int32_t device_type, device_id; // 2 and the GPU's ordinal, or 13 for managed memory
   int32_t rank;
   uint8_t code, bits;             // the code is 0 for integers, 2 for floats and 4 for bfloat16
-  uint16_t lanes;                 // 1
+  uint16_t lanes;                 // 1, or 2 if sizes and strides count pairs of 4-bit elements
   const int64_t *shape, *strides; // in elements; no strides means contiguous
   uint64_t byte_offset;
 } TileHostTensor;

@@ -70,6 +70,11 @@ cuda_tile.module @test {
     host.launch @record grid(1) (%log, 3)
     host.call @note(%log, 4)
   }
+  host.func @nibbles(%log: tensor<i64[32]>, %x: tensor<f4E2M1FN[M, N], strides=[S, 1]>) {
+    host.call @note(%log, M)
+    host.call @note(%log, N)
+    host.call @note(%log, S)
+  }
   host.func private @later(%log: tensor<i64[32]>) {
     host.call @note(%log, 1)
     host.launch @record grid(1) (%log, 2)
