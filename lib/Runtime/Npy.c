@@ -212,6 +212,8 @@ Bytes tile_npy_serialize(Arena *arena, const NpyArray *array) {
 const char *tile_npy_type_name(Arena *arena, const NpyArray *array) {
   if (array->kind == 'b')
     return "bool";
+  if (array->kind == 'f' && array->item_size == 1)
+    return "float8_e5m2";
   const char *stem = array->kind == 'i' ? "int" : array->kind == 'u' ? "uint" : array->kind == 'f' ? "float" : "void";
   return tile_format(arena, "%s%d", stem, 8 * array->item_size);
 }

@@ -92,7 +92,7 @@ static const char *accepted_kinds(const Type *pointee, const char **description)
   }
   if (bits == 8 || pointee->kind == TYPE_BF16) {
     *description = "that type from ml_dtypes, or its bits as unsigned integers";
-    return bits == 8 ? "Vuf" : "Vu";
+    return pointee->kind == TYPE_F8E5M2 ? "fu" : "Vu";
   }
   *description = bits == 16 ? "float16" : bits == 32 ? "float32" : "float64";
   return "f";

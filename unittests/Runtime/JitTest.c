@@ -303,6 +303,19 @@ static void sizes_count_pairs_of_4_bit_elements_whatever_the_lanes(UNUSED_STATE)
         TILE_ERROR_INPUT, "must have its 4-bit elements in pairs");
 }
 
+static void a_tensor_of_another_8_bit_float_is_refused(UNUSED_STATE) {
+  enum { DL_E4M3FN = 10, DL_E4M3FNUZ = 11, DL_E5M2 = 12 };
+  TileFunction *f = function_of(TILE_DEVICE_INTERPRETER, "entry @k(%x: tile<ptr<f8E4M3FN>>) {}");
+  DLTensor x = {&(char){0}, {kDLCPU, 0}, 0, {DL_E4M3FN, 8, 1}};
+  OK(tile_function_call(context, f, LIST(tile_tensor(NULL, &x)), NULL, NULL));
+  x.dtype.code = DL_E5M2;
+  FAILS(tile_function_call(context, f, LIST(tile_tensor(NULL, &x)), NULL, NULL), TILE_ERROR_INPUT,
+        "must be a tensor of f8E4M3FN, but is one of f8E5M2");
+  x.dtype.code = DL_E4M3FNUZ;
+  FAILS(tile_function_call(context, f, LIST(tile_tensor(NULL, &x)), NULL, NULL), TILE_ERROR_INPUT,
+        "a type that Tile IR lacks");
+}
+
 static void tokens_and_views_are_refused_as_parameters(UNUSED_STATE) {
   TileKernel *kernel = NULL;
   FAILS(tile_function_kernel(context, function_of(TILE_DEVICE_INTERPRETER, "entry @k(%t: token) {}"), NULL, 0, &kernel),
@@ -418,6 +431,7 @@ int main(void) {
       JIT_TEST(a_lazy_kernel_launches_and_checks_its_tensors),
       JIT_TEST(gaps_need_a_stride_and_numbers_must_fit),
       JIT_TEST(sizes_count_pairs_of_4_bit_elements_whatever_the_lanes),
+      JIT_TEST(a_tensor_of_another_8_bit_float_is_refused),
       JIT_TEST(tokens_and_views_are_refused_as_parameters),
       JIT_TEST(launches_use_the_callers_stream_and_the_devices_context),
       JIT_TEST(a_device_outlives_the_one_that_made_its_context),
