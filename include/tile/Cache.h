@@ -30,8 +30,9 @@ typedef struct TileStoreOptions {
   int read_only;       ///< If not zero, nothing in the store is ever changed.
 } TileStoreOptions;
 
-/// Opens a folder, or a Redis server if `location` reads `redis://[[user]:password@]host[:port][/database]`. NULL is
-/// the folder `tilecodegen` in $XDG_CACHE_HOME or ~/.cache. `options` may be NULL. Nothing is touched until first use.
+/// Opens a folder, or a Redis server if `location` reads `redis://[[user:]password@]host[:port][/database]`. NULL is
+/// the folder `tilecodegen` in $XDG_CACHE_HOME or ~/.cache. A relative folder with `:` or `@` in its name must begin
+/// with `./`, or it is refused as a mistyped URL. `options` may be NULL. Nothing is touched until first use.
 TILE_CHECKED TileStatus tile_store_open(TileContext *context, const char *location, const TileStoreOptions *options,
                                         TileStore **store);
 

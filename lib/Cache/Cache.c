@@ -107,10 +107,12 @@ static void report_failure(const Errand *errand, TileStore *store, const char *v
   tile_cache_count(errand->cache, TILE_CACHE_IO_ERRORS);
   if (atomic_exchange(&store->reported_error, error) == error)
     return;
-  char buffer[128];
+  char buffer[STORE_REASON_SIZE];
+  bool is_explained = store->explain && store->explain(store->user_data, buffer);
   tile_report(tile_arena_context(errand->scratch),
               error == ENOSPC || error == EDQUOT ? TILE_SEVERITY_ERROR : TILE_SEVERITY_WARNING, NO_LOCATION,
-              "cannot %s the cache at '%s': %s", verb, store->name, strerror_r(error, buffer, sizeof buffer));
+              "cannot %s the cache at '%s': %s", verb, store->name,
+              is_explained ? buffer : strerror_r(error, buffer, sizeof buffer));
 }
 
 // Takes what one of the format's readers returned, and says whether it succeeded.

@@ -38,6 +38,7 @@ typedef struct {
   pid_t owner; // a forked child must not talk on its parent's connection
   int64_t deadline, retry_at;
   int last_error;
+  char reason[STORE_REASON_SIZE]; // for that error, in the words of the server or of hiredis; may be empty
 } Redis;
 
 // ---- URLs ----
@@ -75,14 +76,16 @@ static bool parse_url(const char *url, Address *address, const char **public_par
   const char *at = strrchr(text, '@');
   if (at) {
     const char *colon = memchr(text, ':', (size_t)(at - text));
-    if (!colon || !decode_field(text, colon, address->user) || !decode_field(colon + 1, at, address->password))
+    if (!decode_field(text, colon ? colon : text, address->user) ||
+        !decode_field(colon ? colon + 1 : text, at, address->password))
       return false;
     text = at + 1;
   }
   *public_part = text;
   bool is_bracketed = *text == '[';
   const char *end = text + strcspn(text, is_bracketed ? "]" : ":/?");
-  if ((is_bracketed && !*end) || !decode_field(text + is_bracketed, end, address->host) || !*address->host)
+  if ((is_bracketed && !*end) || !decode_field(text + is_bracketed, end, address->host) || !*address->host ||
+      strchr(address->host, '@'))
     return false;
   text = end + is_bracketed;
   return parse_number(&text, ':', &address->port) && parse_number(&text, '/', &address->database) && !*text &&
@@ -149,6 +152,14 @@ static int error_in(const redisReply *reply, int expected_type) {
   return EREMOTEIO;
 }
 
+// A server that does not know a command quotes its arguments, which may be the password, and may cut them short.
+static void keep_refusal(Redis *redis, const redisReply *reply) {
+  const char *quotation = strstr(reply->str, ", with args");
+  const char *password = *redis->address.password ? strstr(reply->str, redis->address.password) : NULL;
+  const char *end = quotation ? quotation : password ? password : reply->str + reply->len;
+  (void)snprintf(redis->reason, sizeof redis->reason, "the server says: %.*s", (int)(end - reply->str), reply->str);
+}
+
 static void disconnect(Redis *redis) {
   if (redis->connection)
     redisFree(redis->connection);
@@ -175,6 +186,8 @@ static int command(Redis *redis, int expected_type, redisReply **result, const c
     return error ? error : EPROTO;
   }
   error = error_in(reply, expected_type);
+  if (reply->type == REDIS_REPLY_ERROR)
+    keep_refusal(redis, reply);
   if (result && !error)
     *result = reply;
   else
@@ -190,6 +203,8 @@ static int connect_to_server(Redis *redis) {
   int error = redis->connection && !redis->connection->err ? 0 : ECONNREFUSED;
   if (!error)
     fcntl(redis->connection->fd, F_SETFD, FD_CLOEXEC);
+  else if (redis->connection)
+    (void)snprintf(redis->reason, sizeof redis->reason, "%s", redis->connection->errstr);
   if (!error && *address->user)
     error = command(redis, REDIS_REPLY_STATUS, NULL, "AUTH %s %s", address->user, address->password);
   else if (!error && *address->password)
@@ -264,6 +279,7 @@ static int talk(Redis *redis, Exchange exchange, const TileCacheKey *key, Transf
   int64_t now = tile_monotonic_ms();
   if (now >= redis->retry_at) {
     redis->deadline = now + redis->timeout_ms;
+    *redis->reason = '\0';
     redis->last_error = exchange_reconnecting(redis, exchange, name, transfer);
     if (!redis->connection)
       redis->retry_at = tile_monotonic_ms() + redis->retry_ms;
@@ -289,6 +305,14 @@ static int redis_remove(void *data, const TileCacheKey *key) {
   return talk(data, exchange_remove, key, &(Transfer){0});
 }
 
+static bool redis_explain(void *data, char reason[STORE_REASON_SIZE]) {
+  Redis *redis = data;
+  pthread_mutex_lock(&redis->mutex);
+  memcpy(reason, redis->reason, sizeof redis->reason);
+  pthread_mutex_unlock(&redis->mutex);
+  return *reason;
+}
+
 static void redis_destroy(void *data) {
   Redis *redis = data;
   disconnect(redis);
@@ -302,7 +326,7 @@ TileStatus tile_open_redis_store(TileContext *context, const char *url, const Ti
   const char *public_part = NULL;
   // The URL is not quoted, since it may hold a password.
   if (!parse_url(url, &address, &public_part))
-    return tile_error(context, NO_LOCATION, "expected a URL like redis://[[user]:password@]host[:port][/database]");
+    return tile_error(context, NO_LOCATION, "expected a URL like redis://[[user:]password@]host[:port][/database]");
   Redis *redis = malloc(sizeof *redis);
   if (!redis)
     return tile_no_memory(context);
@@ -313,7 +337,9 @@ TileStatus tile_open_redis_store(TileContext *context, const char *url, const Ti
   TileStoreCallbacks callbacks = {sizeof callbacks, redis_read, options->read_only ? NULL : redis_write, redis_remove,
                                   .destroy = redis_destroy};
   TileStatus status = tile_store_create(context, name, &callbacks, redis, store);
-  if (status != TILE_OK)
+  if (status == TILE_OK)
+    (*store)->explain = redis_explain;
+  else
     free(redis);
   return status;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 TileStatus tile_store_create(TileContext *context, const char *name, const TileStoreCallbacks *callbacks,
                              void *user_data, TileStore **store) {
@@ -42,6 +43,13 @@ static TileStatus open_default_store(TileContext *context, const TileStoreOption
   return tile_open_disk_store(context, root, options, store);
 }
 
+// A URL with a slip in it may still hold a password, which must not become the name of a folder.
+static bool looks_like_url(const char *location) {
+  bool is_path = location[0] == '.' || (location[0] == '/' && location[1] != '/');
+  return strstr(location, "://") ||
+         (!is_path && (strpbrk(location, ":@") || strncasecmp(location, "redis//", strlen("redis//")) == 0));
+}
+
 TileStatus tile_store_open(TileContext *context, const char *location, const TileStoreOptions *options,
                            TileStore **store) {
   *store = NULL;
@@ -49,14 +57,14 @@ TileStatus tile_store_open(TileContext *context, const char *location, const Til
   TILE_TRY(tile_read_options(context, "TileStoreOptions", options, &known, sizeof known));
   if (!location)
     return open_default_store(context, &known, store);
-  size_t scheme_size = strcspn(location, ":/");
-  if (strncmp(location + scheme_size, "://", 3) != 0)
+  if (!looks_like_url(location))
     return tile_open_disk_store(context, location, &known, store);
-  if (strncmp(location, "redis:", 6) == 0)
+  if (strncmp(location, "redis://", strlen("redis://")) == 0)
     return tile_open_redis_store(context, location, &known, store);
-  return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
-                   "expected a folder or a redis:// URL for the cache, found a %.*s:// URL", (int)scheme_size,
-                   location);
+  return tile_fail(
+      context, TILE_ERROR_UNSUPPORTED, NO_LOCATION,
+      "expected a folder or a redis:// URL for the cache, found what looks like another URL; it is not shown, "
+      "since it may hold a password. Begin a folder whose name has ':' or '@' with './'");
 }
 
 const char *tile_store_name(const TileStore *store) {

@@ -8,9 +8,13 @@
 #include <limits.h>
 #include <stdatomic.h>
 
+enum { STORE_REASON_SIZE = 256 };
+
 struct TileStore {
   TileStoreCallbacks callbacks;
   void *user_data;
+  // Optional: puts the store's own words for its last failure in `reason`, or returns false if it has none.
+  bool (*explain)(void *user_data, char reason[STORE_REASON_SIZE]);
   atomic_int reported_error; // so that a store that stays down is reported once
   char name[];
 };

@@ -35,7 +35,8 @@ static void stop_server(void *unused) {
   server = 0;
 }
 
-static void restart_server(const char *password) {
+// `more` is a second value for the option, or NULL.
+static void restart_server_with(const char *option, const char *value, const char *more) {
   stop_server(NULL);
   const char *port = tile_format(user.arena, "%d", ntohs(address.sin_port));
   server = fork();
@@ -43,7 +44,7 @@ static void restart_server(const char *password) {
   if (server == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execlp("redis-server", "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder,
-           "--logfile", "redis.log", "--requirepass", password, NULL);
+           "--logfile", "redis.log", option, value, more, NULL);
     _exit(NOT_INSTALLED);
   }
   for (int64_t deadline = tile_monotonic_ms() + 30000; !is_listening(); usleep(5000)) {
@@ -55,6 +56,10 @@ static void restart_server(const char *password) {
     }
     assert_true(tile_monotonic_ms() < deadline);
   }
+}
+
+static void restart_server(const char *password) {
+  restart_server_with("--requirepass", password, NULL);
 }
 
 static void require_redis_store(void) {
@@ -164,11 +169,22 @@ TEST(the_url_gives_the_password_and_the_database) {
   start_server("p@ss word");
   launch(cache_at(url_with(":p%40ss%20word@", "/3")), (Recipe){1});
   assert_true(is_cached(cache_at(url_with("default:p%40ss%20word@", "/3")), 1));
+  assert_true(is_cached(cache_at(url_with("p%40ss%20word@", "/3")), 1));
   assert_false(is_cached(cache_at(url_with(":p%40ss%20word@", "/")), 1));
   assert_int_equal(user.warnings, 0);
   launch(cache_at(url_with(":mistyped@", "/3")), (Recipe){1});
   assert_int_equal(user.warnings, 1);
   assert_null(strstr(user.last_message, "mistyped"));
+}
+
+TEST(a_refusal_is_reported_in_the_servers_words_without_the_password) {
+  start_server("");
+  assert_false(is_cached(cache_at(url_with("", "/9999")), 1));
+  assert_non_null(strstr(user.last_message, "the server says: ERR DB index is out of range"));
+  restart_server_with("--rename-command", "AUTH", "");
+  assert_false(is_cached(cache_at(url_with(":secret@", "")), 1));
+  assert_non_null(strstr(user.last_message, "the server says: ERR unknown command"));
+  assert_null(strstr(user.last_message, "secret"));
 }
 
 TEST(malformed_urls_are_refused) {
@@ -178,7 +194,7 @@ TEST(malformed_urls_are_refused) {
                                      "redis://localhost:70000",
                                      "redis://localhost/x",
                                      "redis://[::1",
-                                     "redis://secret@localhost",
+                                     "redis://secret%40localhost",
                                      "redis://:%4@localhost",
                                      "redis://:%00@localhost",
                                      "redis://localhost?db=1"};
@@ -200,6 +216,7 @@ static TileStatus run(void *data) {
       ROW(a_restarted_server_is_used_again),
       ROW(a_write_to_a_closed_connection_raises_no_signal),
       ROW(the_url_gives_the_password_and_the_database),
+      ROW(a_refusal_is_reported_in_the_servers_words_without_the_password),
       ROW(malformed_urls_are_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL) ? TILE_ERROR_INTERNAL : TILE_OK;
