@@ -8,34 +8,38 @@
 #include <string.h>
 
 typedef struct {
-  const char *ptx, *cubin;
+  MemoryFile *ptx, *cubin;
 } Workspace;
 
-static TileStatus make_workspace(Arena *arena, Workspace *workspace) {
-  const char *folder = NULL;
-  TILE_TRY(tile_make_temporary_folder(arena, &folder));
-  *workspace = (Workspace){tile_format(arena, "%s/kernel.ptx", folder), tile_format(arena, "%s/kernel.cubin", folder)};
+// A host that ignores SIGCHLD learns of a failure only from the missing cubin.
+static TileStatus run_once(Arena *arena, const char *ptxas, const Workspace *workspace, const AssembleOptions *options,
+                           ProcessResult *result, Bytes *cubin) {
+  // ptxas always optimises: at lower levels it serialises the tensor cores' work.
+  const char *command[] = {ptxas,
+                           "-v",
+                           tile_format(arena, "-arch=%s", options->target->ptx_name),
+                           workspace->ptx->path,
+                           "-o",
+                           workspace->cubin->path,
+                           options->line_info ? "-lineinfo" : NULL,
+                           NULL};
+  TILE_TRY(tile_run_process(arena, command, (const MemoryFile *[]){workspace->ptx, workspace->cubin, NULL}, result));
+  if (result->failure)
+    return TILE_OK;
+  TILE_TRY(tile_read_large_file(arena, workspace->cubin->path, cubin));
+  result->failure = cubin->size ? NULL : "wrote no cubin";
   return TILE_OK;
 }
 
-// ptxas always optimises: at lower levels it serialises the tensor cores' work.
 static TileStatus assemble(Arena *arena, const Workspace *workspace, const AssembleOptions *options, ToolSearch *search,
                            Assembled *assembled) {
   for (size_t i = 0; i < search->found.count; i++) {
     const char *ptxas = search->found.items[i];
-    const char *command[] = {ptxas,
-                             "-v",
-                             tile_format(arena, "-arch=%s", options->target->ptx_name),
-                             workspace->ptx,
-                             "-o",
-                             workspace->cubin,
-                             options->line_info ? "-lineinfo" : NULL,
-                             NULL};
     ProcessResult result;
-    TILE_TRY(tile_run_process(arena, command, &result));
+    TILE_TRY(run_once(arena, ptxas, workspace, options, &result, &assembled->cubin));
     assembled->log = result.output.data;
     if (!result.failure)
-      return tile_read_large_file(arena, workspace->cubin, &assembled->cubin);
+      return TILE_OK;
     bool is_old = strstr(assembled->log, "Unsupported .version") || strstr(assembled->log, "for option 'gpu-name'");
     int size = (int)result.output.size - (result.output.size && assembled->log[result.output.size - 1] == '\n');
     if (!is_old || options->ptxas)
@@ -52,9 +56,9 @@ TileStatus tile_run_ptxas(Arena *arena, Bytes ptx, const AssembleOptions *option
   ToolSearch search = tile_search_ptxas(arena, options->ptxas);
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
   Workspace *workspace = NEW(scratch, Workspace);
-  TileStatus status = make_workspace(scratch, workspace);
+  TileStatus status = tile_make_memory_file(scratch, ptx, &workspace->ptx);
   if (status == TILE_OK)
-    status = tile_write_file(scratch, workspace->ptx, ptx);
+    status = tile_make_memory_file(scratch, (Bytes){0}, &workspace->cubin);
   if (status == TILE_OK)
     status = assemble(arena, workspace, options, &search, assembled);
   tile_arena_destroy(scratch);

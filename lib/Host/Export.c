@@ -11,20 +11,29 @@ typedef struct {
   const TileExportOptions *options;
 } Export;
 
+// Linkers need a real folder for their output. This shell stops the compiler and removes the folder if we are killed.
+// The folder and the command are its arguments, and so are never read as code.
+static const char janitor[] = "folder=$1; shift; trap 'kill $!; wait; rm -rf -- \"$folder\"; exit 1' HUP INT TERM; "
+                              "\"$@\" & wait $!";
+
 // Both lists end with NULL, and the user's may be NULL.
-static TileStatus run_compiler(Arena *arena, const char *const *ours, const char *const *users) {
+static TileStatus run_compiler(Arena *arena, const char *folder, const char *const *ours, const char *const *users) {
+  const char *compiler = ours[0];
+  const char *shell[] = {"/bin/sh", "-c", janitor, "sh", folder};
   VECTOR(const char *) command = {0};
+  for (size_t i = 0; i < COUNT_OF(shell); i++)
+    VECTOR_PUSH(arena, &command, shell[i]);
   for (; *ours; ours++)
     VECTOR_PUSH(arena, &command, *ours);
   for (; users && *users; users++)
     VECTOR_PUSH(arena, &command, *users);
   VECTOR_PUSH(arena, &command, NULL);
   ProcessResult result;
-  TILE_TRY(tile_run_process(arena, command.items, &result));
+  TILE_TRY(tile_run_process(arena, command.items, NULL, &result));
   if (!result.failure)
     return TILE_OK;
-  return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "'%s' %s%s%s", command.items[0],
-                   result.failure, result.output.size ? ":\n" : "", result.output.data);
+  return tile_fail(tile_arena_context(arena), TILE_ERROR_IO, NO_LOCATION, "'%s' %s%s%s", compiler, result.failure,
+                   result.output.size ? ":\n" : "", result.output.data);
 }
 
 static TileStatus export_library(Arena *arena, void *data) {
@@ -45,9 +54,10 @@ static TileStatus export_library(Arena *arena, void *data) {
   const char *compiler = options.compiler ? options.compiler : tile_environment("CC");
   compiler = compiler ? compiler : "cc";
   TILE_TRY(tile_write_file(arena, source, text));
-  TILE_TRY(run_compiler(arena, (const char *[]){compiler, "-O2", "-fPIC", "-c", source, "-o", object, NULL},
+  TILE_TRY(run_compiler(arena, folder, (const char *[]){compiler, "-O2", "-fPIC", "-c", source, "-o", object, NULL},
                         options.compile_options));
-  TILE_TRY(run_compiler(arena, (const char *[]){compiler, "-shared", object, "-o", library, "-pthread", "-ldl", NULL},
+  TILE_TRY(run_compiler(arena, folder,
+                        (const char *[]){compiler, "-shared", object, "-o", library, "-pthread", "-ldl", NULL},
                         options.link_options));
   Bytes built;
   TILE_TRY(tile_read_large_file(arena, library, &built));

@@ -122,7 +122,8 @@ static const char *python_for(Arena *arena, const char *program) {
 const char *tile_find_rival_package(Tool *tool, const char *program) {
   const char *python = python_for(tool->arena, program);
   ProcessResult result;
-  if (!python || tile_run_process(tool->arena, (const char *[]){python, "-c", rival_probe, NULL}, &result) != TILE_OK ||
+  if (!python ||
+      tile_run_process(tool->arena, (const char *[]){python, "-c", rival_probe, NULL}, NULL, &result) != TILE_OK ||
       result.failure)
     return NULL;
   return tile_format(tool->arena,

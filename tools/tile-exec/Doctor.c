@@ -49,7 +49,8 @@ static bool examine_gpu(Text *report) {
 static bool examine_ptxas(Text *report) {
   for (const char *const *path = tile_list_ptxas(report->arena, NULL); *path; path++) {
     ProcessResult result;
-    bool has_run = tile_run_process(report->arena, (const char *[]){*path, "--version", NULL}, &result) == TILE_OK;
+    bool has_run =
+        tile_run_process(report->arena, (const char *[]){*path, "--version", NULL}, NULL, &result) == TILE_OK;
     const char *release = has_run ? strstr(result.output.data, "release ") : NULL;
     bool serves = release && strtol(release + strlen("release "), NULL, 10) >= OLDEST_CUDA;
     release = release ? release : "of no known release";
