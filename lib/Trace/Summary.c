@@ -70,9 +70,8 @@ static void put_time(Text *text, int width, TileTraceUnit unit, double time) {
 // Control characters must not reach a terminal.
 static void put_name(Text *text, const char *name, int width) {
   for (Bytes rest = {name, strlen(name)}; rest.size; width--) {
-    size_t size = tile_utf8_character_size(rest);
-    bool is_shown = size && (unsigned char)*rest.data >= ' ' && *rest.data != '\x7f';
-    tile_text_append(text, is_shown ? rest.data : "?", is_shown ? size : 1);
+    size_t size = tile_utf8_printable_size(rest);
+    tile_text_append(text, size ? rest.data : "?", size + !size);
     rest = (Bytes){rest.data + size + !size, rest.size - size - !size};
   }
   tile_text_printf(text, "%*s", (int)larger(width, 0), "");

@@ -1,6 +1,7 @@
 #include "Common/Tool.h"
 
 #include "Support/System.h"
+#include "Support/Utf8.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -18,11 +19,12 @@ const char *tile_severity_name(TileSeverity severity) {
   return names[severity];
 }
 
-// Input must not steer the terminal.
+// Input must not steer the terminal, and clients read standard error as UTF-8.
 static void put_printable(const char *text, size_t size) {
-  for (size_t i = 0; i < size; i++) {
-    unsigned char byte = (unsigned char)text[i];
-    fputc((byte < ' ' && byte != '\t' && byte != '\n') || byte == 0x7f ? '?' : byte, stderr);
+  for (size_t at = 0; at < size;) {
+    size_t shown = text[at] == '\t' || text[at] == '\n' ? 1 : tile_utf8_printable_size((Bytes){text + at, size - at});
+    fwrite(shown ? text + at : "?", 1, shown + !shown, stderr);
+    at += shown + !shown;
   }
 }
 

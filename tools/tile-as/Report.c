@@ -1,5 +1,7 @@
 #include "tile-as/Report.h"
 
+#include "Support/Utf8.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +10,7 @@ static void print_located(const TileDiagnostic *diagnostic) {
   if (diagnostic->file) {
     fputs("loc(\"", stderr);
     for (const unsigned char *next = (const unsigned char *)diagnostic->file; *next; next++)
-      fprintf(stderr, *next < ' ' || *next == '"' || *next == 0x7f ? "\\%02X" : "%c", *next);
+      fprintf(stderr, *next < ' ' || *next == '"' || *next >= 0x7f ? "\\%02X" : "%c", *next);
     fputc('"', stderr);
     if (diagnostic->line)
       fprintf(stderr, ":%u:%u", diagnostic->line, diagnostic->column);
@@ -17,10 +19,17 @@ static void print_located(const TileDiagnostic *diagnostic) {
   tile_tool_print_message(diagnostic);
 }
 
+// YAML is Unicode, so a byte that is no UTF-8 becomes the character of that number.
 static void put_yaml_string(Text *yaml, const char *text) {
   tile_text_put(yaml, "\"");
-  for (const unsigned char *next = (const unsigned char *)text; *next; next++)
-    tile_text_printf(yaml, *next < ' ' || *next == 0x7f || strchr("\"\\", *next) ? "\\x%02X" : "%c", *next);
+  for (Bytes rest = {text, strlen(text)}; rest.size;) {
+    size_t size = strchr("\"\\", *rest.data) ? 0 : tile_utf8_printable_size(rest);
+    if (size)
+      tile_text_append(yaml, rest.data, size);
+    else
+      tile_text_printf(yaml, "\\x%02X", (unsigned char)*rest.data);
+    rest = (Bytes){rest.data + size + !size, rest.size - size - !size};
+  }
   tile_text_put(yaml, "\"");
 }
 
