@@ -72,7 +72,7 @@ static TileStatus load_code(Loading *loading) {
 static void destroy_pool(void *data) {
   const TileProgram *program = data;
   const Cuda *cuda = program->device->cuda;
-  CudaHandle outer = tile_cuda_enter(cuda);
+  CudaScope outer = tile_cuda_enter(cuda);
   if (program->pool)
     cuda->pool_destroy(program->pool);
   tile_cuda_leave(cuda, outer);
@@ -80,7 +80,7 @@ static void destroy_pool(void *data) {
 
 static TileStatus create_pool(TileProgram *program, const Cuda *cuda) {
   tile_arena_defer(program->arena, destroy_pool, program);
-  CudaHandle outer = tile_cuda_enter(cuda);
+  CudaScope outer = tile_cuda_enter(cuda);
   CudaResult result = cuda->pool_create(&program->pool, &(PoolProperties){1, 0, 1, cuda->gpu});
   if (!result)
     result = cuda->pool_set(program->pool, POOL_RELEASE_THRESHOLD, &(uint64_t){UINT64_MAX});

@@ -96,7 +96,7 @@ TileStatus tile_queue_launch(TileContext *context, const TileProgram *program, c
     return launch_on_host(context, program, queue, (size_t)call->most_in_use);
   uint64_t workspace = 0;
   TileStatus status = TILE_OK;
-  CudaHandle outer = tile_cuda_enter(cuda);
+  CudaScope outer = tile_cuda_enter(cuda);
   CudaResult result = cuda->pool_allocate(&workspace, (size_t)call->most_in_use, program->pool, stream);
   if (!result) {
     status = launch_all(context, queue, workspace, stream);

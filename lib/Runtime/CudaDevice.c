@@ -120,7 +120,7 @@ static TileStatus link_protected(void *data) {
 TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, const char *ptxas, Bytes *cubin) {
   Linking linking = {*cuda, ptx, cubin, ptxas};
   linking.cuda.arena = arena;
-  CudaHandle outer = tile_cuda_enter(cuda);
+  CudaScope outer = tile_cuda_enter(cuda);
   TileStatus status = tile_protect(tile_arena_context(arena), link_protected, &linking);
   tile_cuda_leave(cuda, outer);
   return status;
@@ -135,7 +135,7 @@ static void unload_module(void *data) {
   const LoadedModule *module = data;
   if (!module->handle)
     return;
-  CudaHandle outer = tile_cuda_enter(module->cuda);
+  CudaScope outer = tile_cuda_enter(module->cuda);
   module->cuda->module_unload(module->handle);
   tile_cuda_leave(module->cuda, outer);
 }
@@ -227,7 +227,7 @@ static TileStatus find_trace_control(Device *device, DeviceKernel *kernel, uint6
 static void close_device(void *data) {
   const CudaDevice *gpu = data;
   const Device *device = &gpu->device;
-  CudaHandle outer = tile_cuda_enter(device->cuda);
+  CudaScope outer = tile_cuda_enter(device->cuda);
   for (size_t i = 0; i < gpu->buffers.count; i++)
     device->cuda->release(gpu->buffers.items[i]);
   for (size_t i = 0; i < COUNT_OF(gpu->events); i++)

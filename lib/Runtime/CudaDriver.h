@@ -7,6 +7,7 @@ typedef int CudaResult;
 typedef void *CudaHandle; // a context, module, function, link, pool, stream or event
 
 enum { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_FOUND = 500 };
+enum { CUDA_CAPTURE_RELAXED = 2 };
 enum { LARGEST_GRID_Y_OR_Z = 65535 };
 
 // ROW(member, symbol, parameters...)
@@ -45,6 +46,8 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(launch, "cuLaunchKernel", CudaHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       CudaHandle, void **, void **) \
   ROW(stream_synchronize, "cuStreamSynchronize", CudaHandle) \
+  ROW(stream_is_capturing, "cuStreamIsCapturing", CudaHandle, int *) \
+  ROW(exchange_capture_mode, "cuThreadExchangeStreamCaptureMode", int *) \
   ROW(event_create, "cuEventCreate", CudaHandle *, unsigned) \
   ROW(event_destroy, "cuEventDestroy_v2", CudaHandle) \
   ROW(event_record, "cuEventRecord", CudaHandle, CudaHandle) \
@@ -79,17 +82,28 @@ TILE_CHECKED TileStatus tile_cuda_link(const Cuda *cuda, Arena *arena, Bytes ptx
 
 // ---- Any thread may call the rest. ----
 
-// Makes our CUDA context the thread's, and gives the one that tile_cuda_leave puts back.
-static inline CudaHandle tile_cuda_enter(const Cuda *cuda) {
-  CudaHandle outer = NULL;
-  if (cuda->context_get(&outer) != CUDA_SUCCESS || outer != cuda->context)
+// What a thread had before it entered.
+typedef struct {
+  CudaHandle context;
+  int capture_mode;
+} CudaScope;
+
+// Makes our CUDA context the thread's, until tile_cuda_leave. While any thread captures a graph, the driver refuses
+// calls that the graph could not replay, such as an allocation, and the capture is lost (see its manual on
+// cuThreadExchangeStreamCaptureMode). Ours only prepare a launch, and need no replay, so that check is lifted
+// meanwhile.
+static inline CudaScope tile_cuda_enter(const Cuda *cuda) {
+  CudaScope outer = {NULL, CUDA_CAPTURE_RELAXED};
+  if (cuda->context_get(&outer.context) != CUDA_SUCCESS || outer.context != cuda->context)
     cuda->context_set(cuda->context);
+  cuda->exchange_capture_mode(&outer.capture_mode);
   return outer;
 }
 
-static inline void tile_cuda_leave(const Cuda *cuda, CudaHandle outer) {
-  if (outer != cuda->context)
-    cuda->context_set(outer);
+static inline void tile_cuda_leave(const Cuda *cuda, CudaScope outer) {
+  cuda->exchange_capture_mode(&outer.capture_mode);
+  if (outer.context != cuda->context)
+    cuda->context_set(outer.context);
 }
 
 // As tile_cuda_check, but reports to `context`, and needs no tile_protect.

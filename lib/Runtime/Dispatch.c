@@ -59,7 +59,7 @@ static TileStatus take_turn(void *data) {
 
 static TileStatus launch_under_lock(TileContext *context, Turn *turn) {
   TileDevice *device = turn->dispatch->kernel->device;
-  CudaHandle outer = tile_device_lock(device, context);
+  CudaScope outer = tile_device_lock(device, context);
   device->is_muted = turn->dispatch->seconds;
   TileStatus status = tile_protect(device->context, turn->recording ? take_traced_turn : take_turn, turn);
   if (turn->borrowed_count)
@@ -86,14 +86,16 @@ TileStatus tile_dispatch(TileContext *context, const Dispatch *dispatch) {
   const uint32_t *grid = dispatch->grid;
   Launch launch = {{grid[0], grid[1], grid[2]}, arguments, kernel->parameter_count, dispatch->stream};
   if (context->settings.session && !dispatch->seconds) {
-    if (kernel->trace)
+    if (kernel->trace && !tile_device_is_capturing(kernel->device, dispatch->stream))
       return launch_traced(context, dispatch, launch);
-    tile_trace_note_untraced(context, kernel->name);
+    tile_trace_note_untraced(context, kernel->name,
+                             kernel->trace ? "its stream is capturing a graph"
+                                           : "it has no events, or was made outside a trace session");
   }
   const Cuda *cuda = kernel->device->cuda;
   if (!cuda || dispatch->seconds)
     return launch_under_lock(context, &(Turn){dispatch, launch});
-  CudaHandle outer = tile_cuda_enter(cuda);
+  CudaScope outer = tile_cuda_enter(cuda);
   TileStatus status = tile_cuda_launch(context, cuda, kernel->loaded, &launch);
   tile_cuda_leave(cuda, outer);
   return status;

@@ -329,14 +329,15 @@ static void restore_settings(void *data) {
 }
 
 // The winner is kept for calls that are not traced, so it must be the fastest of those.
-static TileStatus tune_untraced(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch) {
+static TileStatus tune_untraced(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch,
+                                bool *is_put_off) {
   TileContext *context = tile_arena_context(binding->arena);
   Arena *guard = tile_arena_create(context);
   tile_arena_defer(guard, restore_settings,
                    tile_duplicate(guard, &(SavedSettings){context, context->settings}, sizeof(SavedSettings)));
   if (context->settings.session)
     context->settings = (CodeSettings){.skips_cache = true};
-  TileStatus status = tile_tune(function, binding, launch);
+  TileStatus status = tile_tune(function, binding, launch, is_put_off);
   tile_arena_destroy(guard);
   return status;
 }
@@ -353,12 +354,13 @@ static TileStatus resolve_slowly(Arena *scratch, void *data) {
   TILE_TRY(tile_bind(scratch, function, call->arguments, call->count, &binding));
   if (call->is_eager)
     TILE_TRY(require_run_time(function, &binding));
+  bool is_put_off = false;
   if (call->is_eager && function->options.flags & TILE_FUNCTION_TUNE)
-    TILE_TRY(tune_untraced(function, &binding, call->launch));
+    TILE_TRY(tune_untraced(function, &binding, call->launch, &is_put_off));
   TILE_TRY(find_or_make_kernel(scratch, call, &binding));
   if (call->is_eager)
     TILE_TRY(tile_gather_inputs(&binding, function, call->kernel, call->inputs));
-  return has_form ? update(tile_arena_context(scratch), keep_route, call) : TILE_OK;
+  return has_form && !is_put_off ? update(tile_arena_context(scratch), keep_route, call) : TILE_OK;
 }
 
 static TileStatus call_function(TileContext *context, TileFunction *function, const TileArgument *arguments,

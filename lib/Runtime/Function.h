@@ -71,5 +71,7 @@ TILE_CHECKED TileStatus tile_make_kernel(Arena *scratch, const TileFunction *fun
 
 // ---- Tuner.c ----
 
-// Changes the binding's values to the fastest. The tensors end as they began.
-TILE_CHECKED TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch);
+// Changes the binding's values to the fastest. The tensors end as they began. A stream that is capturing a graph can
+// time nothing: unless a winner is stored, the values then stay the defaults, and `is_put_off` is set.
+TILE_CHECKED TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch,
+                                  bool *is_put_off);

@@ -74,7 +74,7 @@ static TileStatus add_parameter(TileKernel *kernel, const Op *entry, const Value
 
 static void unload(void *data) {
   const TileKernel *kernel = data;
-  CudaHandle outer = tile_device_lock(kernel->device, NULL);
+  CudaScope outer = tile_device_lock(kernel->device, NULL);
   tile_arena_destroy(kernel->loaded_arena);
   tile_module_destroy(kernel->module);
   tile_device_unlock(kernel->device, outer);
@@ -170,7 +170,7 @@ TileStatus tile_kernel_load_module(TileKernel *kernel, Module *module) {
     kernel->trace = kernel->sibling->trace;
   else if (module->context->settings.session)
     TILE_TRY(tile_instrument_for_interpreter(kernel->arena, module, &kernel->trace));
-  CudaHandle outer = tile_device_lock(device, tile_arena_context(kernel->arena));
+  CudaScope outer = tile_device_lock(device, tile_arena_context(kernel->arena));
   if (!kernel->sibling) {
     tile_arena_move(module->arena, device->context);
     module->context = device->context;

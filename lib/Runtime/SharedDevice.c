@@ -5,22 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-CudaHandle tile_device_lock(TileDevice *device, const TileContext *caller) {
+CudaScope tile_device_lock(TileDevice *device, const TileContext *caller) {
   pthread_mutex_lock(&device->mutex);
   device->context->handler = caller ? caller->handler : NULL;
   device->context->user_data = caller ? caller->user_data : NULL;
-  return device->cuda ? tile_cuda_enter(device->cuda) : NULL;
+  return device->cuda ? tile_cuda_enter(device->cuda) : (CudaScope){0};
 }
 
-void tile_device_unlock(TileDevice *device, CudaHandle outer_context) {
+void tile_device_unlock(TileDevice *device, CudaScope outer) {
   if (device->cuda)
-    tile_cuda_leave(device->cuda, outer_context);
+    tile_cuda_leave(device->cuda, outer);
   device->context->handler = NULL;
   pthread_mutex_unlock(&device->mutex);
 }
 
 TileStatus tile_with_device(TileContext *caller, TileDevice *device, TileStatus (*work)(void *data), void *data) {
-  CudaHandle outer = tile_device_lock(device, caller);
+  CudaScope outer = tile_device_lock(device, caller);
   TileStatus status = tile_protect(device->context, work, data);
   tile_device_unlock(device, outer);
   return status;
@@ -126,7 +126,7 @@ TileStatus tile_device_allocate(TileContext *context, TileDevice *device, size_t
 }
 
 void tile_device_free(TileDevice *device, void *memory) {
-  CudaHandle outer = tile_device_lock(device, NULL);
+  CudaScope outer = tile_device_lock(device, NULL);
   if (device->cuda)
     device->device->methods->release(device->device, (uintptr_t)memory);
   for (size_t i = device->host_buffers.count; i-- > 0;) {
@@ -173,8 +173,18 @@ TileStatus tile_device_read(TileContext *context, TileDevice *device, void *to, 
 TileStatus tile_device_synchronize(TileContext *context, TileDevice *device, void *stream) {
   if (!device->cuda)
     return TILE_OK;
-  CudaHandle outer = tile_cuda_enter(device->cuda);
+  CudaScope outer = tile_cuda_enter(device->cuda);
   CudaResult result = device->cuda->stream_synchronize(stream);
   tile_cuda_leave(device->cuda, outer);
   return tile_cuda_check_in(context, device->cuda, result, "finish the kernel");
+}
+
+bool tile_device_is_capturing(const TileDevice *device, void *stream) {
+  if (!device->cuda)
+    return false;
+  int status = 0;
+  CudaScope outer = tile_cuda_enter(device->cuda);
+  CudaResult result = device->cuda->stream_is_capturing(stream, &status);
+  tile_cuda_leave(device->cuda, outer);
+  return !result && status;
 }

@@ -17,9 +17,12 @@ struct TileDevice {
 };
 
 // Takes the device, and enters its CUDA context. Until it is unlocked, its diagnostics go to `caller`, if there is one.
-CudaHandle tile_device_lock(TileDevice *device, const TileContext *caller);
-void tile_device_unlock(TileDevice *device, CudaHandle outer_context);
+CudaScope tile_device_lock(TileDevice *device, const TileContext *caller);
+void tile_device_unlock(TileDevice *device, CudaScope outer);
 
 // Runs `work` under both the lock and tile_protect.
 TILE_CHECKED TileStatus tile_with_device(TileContext *caller, TileDevice *device, TileStatus (*work)(void *data),
                                          void *data);
+
+// Whether the stream is capturing a graph. To wait for it would then spoil the capture.
+bool tile_device_is_capturing(const TileDevice *device, void *stream);

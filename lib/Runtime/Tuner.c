@@ -25,6 +25,7 @@ typedef struct {
   TileFunction *function;
   const TileBinding *binding;
   const TileLaunchOptions *launch;
+  void *stream;
   VECTOR(Candidate) candidates;
   atomic_size_t next; // to compile ahead
   pthread_t helpers[MOST_HELPERS];
@@ -163,12 +164,10 @@ static void start_helpers(Arena *arena, Tuner *tuner) {
 static TileStatus take_snapshots(Tuner *tuner, const TileKernel *kernel, const TileArgument *const *inputs) {
   Arena *arena = tuner->snapshots.arena;
   TileContext *context = tile_arena_context(arena);
-  TileLaunchOptions launch;
   TILE_TRY(tile_kernel_check(context, kernel, inputs));
   if (tuner->snapshots.buffer)
     return TILE_OK;
-  TILE_TRY(tile_read_options(context, "TileLaunchOptions", tuner->launch, &launch, sizeof launch));
-  TILE_TRY(tile_device_synchronize(context, tuner->function->device, launch.stream));
+  TILE_TRY(tile_device_synchronize(context, tuner->function->device, tuner->stream));
   return tile_snapshots_take(arena, tuner->function, tuner->binding, &tuner->snapshots);
 }
 
@@ -245,13 +244,26 @@ static TileStatus find_winner(void *data, Arena *arena, EntryContents *contents)
   return TILE_OK;
 }
 
-TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch) {
+// Leaves `entry` NULL if the winner is not stored, and cannot be found now.
+static TileStatus obtain_winner(Arena *arena, Tuner *tuner, CacheEntry **entry) {
+  TileContext *context = tile_arena_context(arena);
+  const TileFunction *function = tuner->function;
+  TileCache *cache = tile_uses_cache(&context->settings) ? function->compiler.cache : NULL;
+  bool can_time = !tile_device_is_capturing(function->device, tuner->stream);
+  CacheRequest request = {tuning_key(context, tuner), ENTRY_TUNING, can_time ? find_winner : NULL, tuner};
+  return cache || can_time ? tile_obtain_entry(arena, cache, &request, entry) : TILE_OK;
+}
+
+TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLaunchOptions *launch, bool *is_put_off) {
   Arena *arena = binding->arena;
   TileContext *context = tile_arena_context(arena);
   Tuner *tuner = NEW(arena, Tuner); // helpers may outlive this frame, if memory runs out
   tuner->function = function;
   tuner->binding = tile_duplicate(arena, binding, sizeof *binding);
   tuner->launch = launch;
+  TileLaunchOptions known;
+  TILE_TRY(tile_read_options(context, "TileLaunchOptions", launch, &known, sizeof known));
+  tuner->stream = known.stream;
   TILE_TRY(list_candidates(arena, tuner));
   if (tuner->candidates.count == 1)
     return TILE_OK;
@@ -260,9 +272,15 @@ TileStatus tile_tune(TileFunction *function, TileBinding *binding, const TileLau
       return tile_error(context, NO_LOCATION, "tuning must restore '%s', and so needs a tensor, not a pointer",
                         binding->arguments.as.items[i].name);
   CacheEntry *entry = NULL;
-  CacheRequest request = {tuning_key(context, tuner), ENTRY_TUNING, find_winner, tuner};
-  TILE_TRY(tile_obtain_entry(arena, tile_uses_cache(&context->settings) ? function->compiler.cache : NULL, &request,
-                             &entry));
+  TILE_TRY(obtain_winner(arena, tuner, &entry));
+  *is_put_off = !entry;
+  if (!entry) {
+    tile_report(
+        context, TILE_SEVERITY_WARNING, NO_LOCATION,
+        "the stream is capturing a graph, so this call is not tuned, and takes %s; make it once before the capture",
+        tuner->candidates.items[0].description);
+    return TILE_OK;
+  }
   unsigned long winner = strtoul(tile_code_member(&(TileArtifact){NULL, entry}, MEMBER_METADATA).data, NULL, 10);
   binding->values = tuner->candidates.items[winner < tuner->candidates.count ? winner : 0].values;
   return TILE_OK;

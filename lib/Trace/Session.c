@@ -119,10 +119,9 @@ uint64_t tile_trace_capacity(const TileContext *context) {
   return context->settings.session->options.buffer_bytes / TRACE_RECORD_BYTES;
 }
 
-void tile_trace_note_untraced(TileContext *context, const char *kernel) {
+void tile_trace_note_untraced(TileContext *context, const char *kernel, const char *reason) {
   if (!context->settings.session->has_warned)
-    tile_report(context, TILE_SEVERITY_WARNING, NO_LOCATION,
-                "'%s' records nothing: it has no events, or was made outside a trace session", kernel);
+    tile_report(context, TILE_SEVERITY_WARNING, NO_LOCATION, "'%s' records nothing: %s", kernel, reason);
   context->settings.session->has_warned = true;
 }
 

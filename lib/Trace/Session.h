@@ -20,4 +20,4 @@ typedef struct {
 TILE_CHECKED TileStatus tile_trace_deliver(TileContext *context, const Recording *recording);
 uint64_t tile_trace_capacity(const TileContext *context); // in records
 // Warns, once a session, that a kernel has no events to record.
-void tile_trace_note_untraced(TileContext *context, const char *kernel);
+void tile_trace_note_untraced(TileContext *context, const char *kernel, const char *reason);

@@ -164,6 +164,32 @@ def an_eager_call_tunes_on_the_callers_tensors():
     assert counters == [1, 1, 1], f"expected one binding, kernel and tuning, found {counters}"
 
 
+def captured(flags, **values):
+    """Makes a function's first call while PyTorch captures a graph in the strictest mode, and then replays that."""
+    import torch
+    a, b = (torch.randint(-4, 5, (256, 256), device="cuda").half() for _ in range(2))
+    out, graph = torch.zeros(256, 256, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, capture_error_mode="global"):
+        matmul = Matmul(flags)
+        matmul(a, b, out, torch.cuda.current_stream().cuda_stream, **values)
+    assert not out.any(), "the launch ran instead of being captured"
+    graph.replay()
+    assert torch.equal(out.double(), a.double() @ b.double()), "the replay is wrong"
+    return matmul, lambda: matmul(a, b, out, torch.cuda.current_stream().cuda_stream, **values)
+
+
+def a_first_call_is_captured_in_a_graph():
+    captured(0, TM=64, TN=64)[0].close()
+
+
+def a_first_call_is_captured_untuned_and_tunes_afterwards():
+    matmul, call_again = captured(TUNE, TN=64)
+    assert matmul.counter(2) == 0, "it tuned during the capture"
+    call_again()
+    assert matmul.counter(2) == 1, "it did not tune after the capture"
+    matmul.close()
+
+
 with work:
     with ThreadPoolExecutor(4) as pool:
         others = pool.map(attempt, [a_fresh_process_hits_what_a_cold_one_stored,
@@ -177,4 +203,7 @@ with work:
     results += map(attempt, [an_eager_call_costs_a_bare_launch_and_a_disk_hit_a_millisecond,
                              eager_calls_take_tensors_on_the_callers_stream,
                              an_eager_call_tunes_on_the_callers_tensors])
+    if not options.mock:  # CaptureTest.c has these against the mock
+        results += map(attempt, [a_first_call_is_captured_in_a_graph,
+                                 a_first_call_is_captured_untuned_and_tunes_afterwards])
 finish(results)

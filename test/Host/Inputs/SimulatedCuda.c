@@ -114,6 +114,9 @@ int cuCtxGetDevice(int *gpu) {
 int cuThreadExchangeStreamCaptureMode(int *mode) {
   return 0;
 }
+int cuStreamIsCapturing(void *stream, int *status) {
+  return *status = 0, 0;
+}
 int cuMemAlloc_v2(uint64_t *at, size_t size) {
   return LOCKED(tile_memory_allocate(device->memory, size, at), OUT_OF_MEMORY);
 }

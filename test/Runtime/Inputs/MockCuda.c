@@ -1,17 +1,32 @@
 // A stand-in for libcuda.so.1 that writes what it is asked to standard error. Its "kernel" copies its second argument,
 // of 4 bytes, to the start of its first. MOCK_SM is the GPU, MOCK_FAIL reads "FUNCTION=CODE",
 // and MOCK_QUIET silences it.
+//
+// One stream at a time may capture a graph, in the global mode. As the driver's manual has it, a call that is not
+// replayed then fails and spoils the capture, unless its thread's mode is relaxed; a wait for that stream always does.
+// The manual does not list such calls, so here they are all that make or destroy an object, copy or wait.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { JIT_INFO_LOG = 3, JIT_ERROR_LOG = 5, JIT_TARGET = 9, CAPABILITY_MAJOR = 75 };
+enum { CAPTURE_RELAXED = 2, CAPTURE_UNSUPPORTED = 900, CAPTURE_INVALIDATED = 901 };
+
+// A captured launch.
+typedef struct {
+  void *to;
+  uint32_t value;
+} Graph;
 
 static _Thread_local void *current_context;
 static _Thread_local char *info_log, *error_log;
 static _Atomic int live_objects, primary_users;
 static _Atomic int is_quiet;
+static void *_Atomic capturing_stream;
+static _Atomic int capture_error;
+static _Thread_local int capture_mode;
+static Graph graph;
 // What the last launch was given.
 _Thread_local void *mock_stream, *mock_context;
 
@@ -27,7 +42,16 @@ static int outcome(const char *function) {
              : 0;
 }
 
+static int refuse_in_capture(int necessarily_conflicts) {
+  if (!capturing_stream || (capture_mode == CAPTURE_RELAXED && !necessarily_conflicts))
+    return 0;
+  capture_error = CAPTURE_INVALIDATED;
+  return CAPTURE_UNSUPPORTED;
+}
+
 static int create(const char *function, void **handle) {
+  if (refuse_in_capture(0))
+    return CAPTURE_UNSUPPORTED;
   if (!current_context || (current_context == cubin && !primary_users))
     return 201;
   if (outcome(function))
@@ -39,7 +63,7 @@ static int create(const char *function, void **handle) {
 
 static int destroy(void) {
   live_objects--;
-  return 0;
+  return refuse_in_capture(0);
 }
 
 // NOLINTBEGIN(misc-unused-parameters): the driver fixes the signatures
@@ -55,8 +79,8 @@ int cuCtxSetCurrent(void *context) { return current_context = context, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0, 0; }
 int cuMemAlloc_v2(void **address, size_t size) { return create(__func__, address) ? 2 : !(*address = malloc(size)); }
 int cuMemFree_v2(void *address) { return free(address), destroy(); }
-int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), 0; }
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), refuse_in_capture(0); }
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return memcpy(to, from, size), refuse_in_capture(0); }
 int cuLinkDestroy(void *link) { return destroy(); }
 int cuModuleLoadData(void **module, const char *image) { return strcmp(image, cubin) ? 200 : create(__func__, module); }
 int cuModuleUnload(void *module) { return destroy(); }
@@ -68,12 +92,36 @@ int cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
 int cuMemPoolDestroy(void *pool) { return destroy(); }
 int cuMemAllocFromPoolAsync(void **to, size_t size, void *pool, void *stream) { return cuMemAlloc_v2(to, size); }
 int cuMemFreeAsync(void *address, void *stream) { return cuMemFree_v2(address); }
-int cuStreamSynchronize(void *stream) { return outcome(__func__); }
+int cuStreamIsCapturing(void *stream, int *status) { return *status = stream && stream == capturing_stream, 0; }
+int cuGraphLaunch(const Graph *made, void *stream) { return memcpy(made->to, &made->value, 4), 0; }
 int cuEventCreate(void **event, unsigned flags) { return create(__func__, event); }
 int cuEventDestroy_v2(void *event) { return destroy(); }
 int cuEventRecord(void *event, void *stream) { return 0; }
 int cuEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 125, 0; }
 // clang-format on
+
+int cuStreamBeginCapture_v2(void *stream, int mode) {
+  capturing_stream = stream;
+  capture_error = 0;
+  return 0;
+}
+
+int cuStreamEndCapture(void *stream, Graph **made) {
+  capturing_stream = NULL;
+  *made = &graph;
+  return capture_error;
+}
+
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  int old = capture_mode;
+  capture_mode = *mode;
+  *mode = old;
+  return 0;
+}
+
+int cuStreamSynchronize(void *stream) {
+  return refuse_in_capture(stream == capturing_stream) ? CAPTURE_UNSUPPORTED : outcome(__func__);
+}
 
 int cuInit(unsigned flags) {
   is_quiet = getenv("MOCK_QUIET") != NULL;
@@ -126,7 +174,10 @@ int cuLaunchKernel(void *function, unsigned x, unsigned y, unsigned z, unsigned 
   LOG("mock: launch grid %u,%u,%u block %u,%u,%u shared %u\n", x, y, z, block_x, block_y, block_z, shared);
   mock_stream = stream;
   mock_context = current_context;
-  memcpy(*(void **)arguments[0], arguments[1], 4);
+  int is_captured = stream && stream == capturing_stream;
+  if (is_captured)
+    graph.to = *(void **)arguments[0];
+  memcpy(is_captured ? &graph.value : *(void **)arguments[0], arguments[1], 4);
   return outcome(__func__);
 }
 // NOLINTEND(misc-unused-parameters)
