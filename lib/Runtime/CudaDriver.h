@@ -10,6 +10,20 @@ enum { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_FOUND = 500 };
 enum { CUDA_CAPTURE_RELAXED = 2 };
 enum { LARGEST_GRID_Y_OR_Z = 65535 };
 
+// CUDA_MEMCPY2D, and each of its ends.
+typedef struct {
+  size_t x, y;
+  enum { CUDA_MEMORY_HOST = 1, CUDA_MEMORY_DEVICE } kind;
+  void *host, *device;
+  CudaHandle array;
+  size_t pitch;
+} CudaRows;
+
+typedef struct {
+  CudaRows from, to;
+  size_t width, height;
+} CudaRowCopy;
+
 // ROW(member, symbol, parameters...)
 // clang-format off
 #define CUDA_FUNCTIONS(ROW) \
@@ -34,6 +48,7 @@ enum { LARGEST_GRID_Y_OR_Z = 65535 };
   ROW(pool_release, "cuMemFreeAsync", uint64_t, CudaHandle) \
   ROW(copy_in, "cuMemcpyHtoD_v2", uint64_t, const void *, size_t) \
   ROW(copy_out, "cuMemcpyDtoH_v2", void *, uint64_t, size_t) \
+  ROW(copy_rows, "cuMemcpy2DUnaligned_v2", const CudaRowCopy *) \
   ROW(link_create, "cuLinkCreate_v2", unsigned, int *, void **, CudaHandle *) \
   ROW(link_add, "cuLinkAddData_v2", CudaHandle, int, const void *, size_t, const char *, unsigned, int *, void **) \
   ROW(link_complete, "cuLinkComplete", CudaHandle, void **, size_t *) \

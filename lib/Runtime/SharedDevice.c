@@ -169,6 +169,26 @@ TileStatus tile_device_read(TileContext *context, TileDevice *device, void *to, 
   return copy(context, read_from_gpu, (Transfer){device, to, from, size});
 }
 
+static TileStatus copy_rows_on_gpu(TileContext *context, const Cuda *cuda, Rows rows) {
+  CudaRows host = {.kind = CUDA_MEMORY_HOST, .host = rows.host, .pitch = rows.pitch};
+  CudaRows gpu = {.kind = CUDA_MEMORY_DEVICE, .device = rows.device, .pitch = rows.pitch};
+  CudaScope outer = tile_cuda_enter(cuda);
+  CudaResult result = cuda->copy_rows(
+      &(CudaRowCopy){rows.to_device ? host : gpu, rows.to_device ? gpu : host, rows.width, rows.height});
+  result = result ? result : cuda->stream_synchronize(NULL);
+  tile_cuda_leave(cuda, outer);
+  return tile_cuda_check_in(context, cuda, result, rows.to_device ? "copy to the GPU" : "copy from the GPU");
+}
+
+TileStatus tile_device_copy_rows(TileContext *context, TileDevice *device, Rows rows) {
+  if (device->cuda && rows.height > 1)
+    return copy_rows_on_gpu(context, device->cuda, rows);
+  for (size_t row = 0, at = 0; row < rows.height; row++, at += rows.pitch)
+    TILE_TRY(rows.to_device ? tile_device_write(context, device, rows.device + at, rows.host + at, rows.width)
+                            : tile_device_read(context, device, rows.host + at, rows.device + at, rows.width));
+  return TILE_OK;
+}
+
 // Without the lock, so that one thread's wait holds up no other.
 TileStatus tile_device_synchronize(TileContext *context, TileDevice *device, void *stream) {
   if (!device->cuda)

@@ -26,3 +26,13 @@ TILE_CHECKED TileStatus tile_with_device(TileContext *caller, TileDevice *device
 
 // Whether the stream is capturing a graph. To wait for it would then spoil the capture.
 bool tile_device_is_capturing(const TileDevice *device, void *stream);
+
+// Rows of bytes that lie alike on the device and on the host. The pitch is from `width` to INT32_MAX.
+typedef struct {
+  char *device, *host;
+  size_t width, pitch, height;
+  bool to_device;
+} Rows;
+
+// As tile_device_write and tile_device_read, but touches nothing between the rows.
+TILE_CHECKED TileStatus tile_device_copy_rows(TileContext *context, TileDevice *device, Rows rows);

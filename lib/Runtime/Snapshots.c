@@ -1,7 +1,78 @@
 #include "Runtime/Snapshots.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+// ---- Copying elements, and no gaps ----
+
+typedef struct {
+  size_t count, pitch; // in bytes
+} Step;
+
+// A tensor is a run of bytes, repeated along each step.
+typedef struct {
+  size_t width;
+  int step_count;
+  Step steps[MAX_RANK];
+} Runs;
+
+static int compare_pitches(const void *left, const void *right) {
+  const Step *a = left;
+  const Step *b = right;
+  return (a->pitch > b->pitch) - (a->pitch < b->pitch);
+}
+
+static Runs find_runs(const Snapshot *snapshot) {
+  const Tensor *tensor = snapshot->tensor;
+  size_t item_size = (size_t)tensor->item_bits / 8;
+  if (!snapshot->size || !item_size)
+    return (Runs){snapshot->size};
+  Step steps[MAX_RANK];
+  for (int dim = 0; dim < tensor->rank; dim++)
+    steps[dim] =
+        (Step){(size_t)tensor->shape[dim], tensor->shape[dim] > 1 ? (size_t)tensor->strides[dim] * item_size : 0};
+  qsort(steps, (size_t)tensor->rank, sizeof *steps, compare_pitches);
+  Runs runs = {item_size};
+  for (int i = 0; i < tensor->rank; i++) {
+    Step *last = runs.step_count ? &runs.steps[runs.step_count - 1] : NULL;
+    if (steps[i].pitch <= runs.width)
+      runs.width += (steps[i].count - 1) * steps[i].pitch;
+    else if (last && steps[i].pitch == last->count * last->pitch)
+      last->count *= steps[i].count;
+    else
+      runs.steps[runs.step_count++] = steps[i];
+  }
+  return runs;
+}
+
+// `rows` is one run, which the first `count` steps repeat.
+static TileStatus copy_runs(const Snapshots *snapshots, const Step *steps, int count, Rows rows) {
+  if (count == 1 && steps[0].pitch <= INT32_MAX) {
+    rows.pitch = steps[0].pitch;
+    rows.height = steps[0].count;
+    count = 0;
+  }
+  if (!count)
+    return tile_device_copy_rows(tile_arena_context(snapshots->arena), snapshots->device, rows);
+  for (size_t i = 0; i < steps[count - 1].count; i++) {
+    Rows part = rows;
+    part.device += i * steps[count - 1].pitch;
+    part.host += i * steps[count - 1].pitch;
+    TILE_TRY(copy_runs(snapshots, steps, count - 1, part));
+  }
+  return TILE_OK;
+}
+
+static TileStatus copy_elements(const Snapshots *snapshots, const Snapshot *snapshot, char *host, bool to_device) {
+  Runs runs = find_runs(snapshot);
+  if (runs.step_count && !to_device)
+    memset(host, 0, snapshot->size);
+  return copy_runs(snapshots, runs.steps, runs.step_count,
+                   (Rows){(char *)snapshot->tensor->address, host, runs.width, runs.width, 1, to_device});
+}
+
+// ---- Snapshots ----
 
 TileStatus tile_snapshots_take(Arena *arena, const TileFunction *function, const TileBinding *binding,
                                Snapshots *snapshots) {
@@ -14,9 +85,8 @@ TileStatus tile_snapshots_take(Arena *arena, const TileFunction *function, const
       continue;
     if (!tile_tensor_extent(snapshot.tensor, &snapshot.size))
       return tile_error(context, NO_LOCATION, "the tensor '%s' is too large to copy", snapshot.name);
-    snapshot.start = (void *)snapshot.tensor->address;
     snapshot.before = NEW_ARRAY(arena, char, snapshot.size);
-    TILE_TRY(tile_device_read(context, function->device, snapshot.before, snapshot.start, snapshot.size));
+    TILE_TRY(copy_elements(&taken, &snapshot, snapshot.before, false));
     VECTOR_PUSH(arena, &taken.tensors, snapshot);
     largest = snapshot.size > largest ? snapshot.size : largest;
   }
@@ -63,8 +133,7 @@ TileStatus tile_snapshots_compare(Snapshots *snapshots, double tolerance, const 
   char *found = snapshots->buffer;
   for (size_t i = 0; i < snapshots->tensors.count; i++) {
     Snapshot *snapshot = &snapshots->tensors.items[i];
-    TILE_TRY(tile_device_read(tile_arena_context(snapshots->arena), snapshots->device, found, snapshot->start,
-                              snapshot->size));
+    TILE_TRY(copy_elements(snapshots, snapshot, found, false));
     snapshot->may_differ = memcmp(found, snapshot->before, snapshot->size) != 0;
     if (!snapshots->has_expected)
       snapshot->expected =
@@ -77,14 +146,13 @@ TileStatus tile_snapshots_compare(Snapshots *snapshots, double tolerance, const 
 }
 
 TileStatus tile_snapshots_restore(const Snapshots *snapshots, bool all) {
-  TileContext *context = tile_arena_context(snapshots->arena);
   for (size_t i = 0; i < snapshots->tensors.count; i++) {
     const Snapshot *snapshot = &snapshots->tensors.items[i];
     // An input may be in memory that cannot be written.
     if (all)
-      TILE_TRY(tile_device_read(context, snapshots->device, snapshots->buffer, snapshot->start, snapshot->size));
+      TILE_TRY(copy_elements(snapshots, snapshot, snapshots->buffer, false));
     if (all ? memcmp(snapshots->buffer, snapshot->before, snapshot->size) != 0 : snapshot->may_differ)
-      TILE_TRY(tile_device_write(context, snapshots->device, snapshot->start, snapshot->before, snapshot->size));
+      TILE_TRY(copy_elements(snapshots, snapshot, snapshot->before, true));
   }
   return TILE_OK;
 }

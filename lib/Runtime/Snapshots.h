@@ -1,4 +1,5 @@
-// Copies of a call's tensors on the host, so that the tuner can undo a launch and compare the results of two.
+// Copies of a call's tensors on the host, so that the tuner can undo a launch and compare the results of two. A copy
+// is laid out as its tensor is, with zeros in the gaps: those may belong to other work, and are never read or written.
 #pragma once
 
 #include "Runtime/Function.h"
@@ -6,7 +7,6 @@
 typedef struct {
   const char *name;
   const Tensor *tensor;
-  void *start; // on the device
   size_t size;
   char *before, *expected;
   bool may_differ; // from `before`, on the device

@@ -104,6 +104,38 @@ static void floats_may_differ_by_the_tolerance(UNUSED_STATE) {
   assert_string_equal(log.outcomes, "ttww");
 }
 
+// Between trials it acts as other work on the same buffer would, and counts the trials in two of the gaps.
+static void write_to_gaps(void *data, const TileTuningProgress *progress) {
+  int32_t *buffer = data;
+  assert_int_equal(progress->outcome, TILE_TUNING_TIMED);
+  for (int i = 0; i < 32; i++)
+    assert_int_equal(buffer[i], i == 2 || i == 9 ? progress->done - 1 : 0);
+  buffer[2]++;
+  buffer[9]++;
+}
+
+static void tuning_leaves_the_gaps_of_a_tensor_alone(UNUSED_STATE) {
+  static const char source[] = "module @m {\n"
+                               "  param $N : int = 1 tune [1, 2, 3]\n"
+                               "  entry @k(%p: tile<ptr<i32>>, %value: tile<i32>, %p.stride0: tile<i32>, %p.stride1: "
+                               "tile<i32>, %p.stride2: tile<i32>) {\n"
+                               "    %last = constant <i32: 21> : tile<i32>\n"
+                               "    %q = offset %p, %last : tile<ptr<i32>>, tile<i32> -> tile<ptr<i32>>\n"
+                               "    %t = store_ptr_tko weak %p, %value : tile<ptr<i32>>, tile<i32> -> token\n"
+                               "    %u = store_ptr_tko weak %q, %value : tile<ptr<i32>>, tile<i32> -> token\n"
+                               "  }\n"
+                               "}\n";
+  for (TileDeviceKind kind = TILE_DEVICE_INTERPRETER; kind <= TILE_DEVICE_CUDA; kind++) {
+    int32_t buffer[32] = {0};
+    DLTensor p = one_integer(buffer, kind);
+    p = (DLTensor){buffer, p.device, 3, p.dtype, (int64_t[]){2, 2, 2}, (int64_t[]){4, 16, 1}};
+    TileFunctionOptions options = {.flags = TILE_FUNCTION_TUNE, .progress = write_to_gaps, .user_data = buffer};
+    OK(tile_function_call(context, function_with(kind, source, options),
+                          LIST(tile_tensor(NULL, &p), tile_integer(NULL, 7)), NULL, NULL));
+    assert_true(buffer[0] == 7 && buffer[2] == 3 && buffer[9] == 3);
+  }
+}
+
 typedef struct {
   pthread_t caller;
   atomic_bool was_helped;
@@ -144,6 +176,7 @@ int main(void) {
       JIT_TEST(the_winner_is_stored_for_each_device_and_shape),
       JIT_TEST(wrong_and_failing_candidates_are_dropped),
       JIT_TEST(floats_may_differ_by_the_tolerance),
+      JIT_TEST(tuning_leaves_the_gaps_of_a_tensor_alone),
       JIT_TEST(candidates_compile_in_parallel_and_once_each),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

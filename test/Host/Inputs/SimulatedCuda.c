@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1 that runs kernels on the simulator, so that code which needs the driver can be checked
 // for right answers. Its cubins are PTX. Threads take turns.
+#include "Runtime/CudaDriver.h"
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
 
@@ -128,6 +129,17 @@ int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t size) {
 }
 int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size) {
   return LOCKED(tile_memory_read(device->memory, from, to, size), 1);
+}
+int cuMemcpy2DUnaligned_v2(const CudaRowCopy *copy) {
+  int result = 0;
+  for (size_t row = 0; row < copy->height && !result; row++) {
+    size_t from = row * copy->from.pitch;
+    size_t to = row * copy->to.pitch;
+    result = copy->to.kind == CUDA_MEMORY_DEVICE
+                 ? cuMemcpyHtoD_v2((uintptr_t)copy->to.device + to, (char *)copy->from.host + from, copy->width)
+                 : cuMemcpyDtoH_v2((char *)copy->to.host + to, (uintptr_t)copy->from.device + from, copy->width);
+  }
+  return result;
 }
 int cuMemPoolCreate(void **pool, const void *properties) {
   return *pool = &mutex, 0;

@@ -112,6 +112,18 @@ int cuStreamEndCapture(void *stream, Graph **made) {
   return capture_error;
 }
 
+// CUDA_MEMCPY2D is 16 words: x, y, kind, host, device, array and pitch for each end, and then the width and height.
+int cuMemcpy2DUnaligned_v2(const uintptr_t *copy) {
+  const uintptr_t *from = copy;
+  const uintptr_t *to = copy + 7;
+  if (from[6] < copy[14] || to[6] < copy[14])
+    return 1;
+  for (size_t row = 0; row < copy[15]; row++)
+    memcpy((char *)to[2 + (uint32_t)to[2]] + row * to[6], (char *)from[2 + (uint32_t)from[2]] + row * from[6],
+           copy[14]);
+  return refuse_in_capture(0);
+}
+
 int cuThreadExchangeStreamCaptureMode(int *mode) {
   int old = capture_mode;
   capture_mode = *mode;
