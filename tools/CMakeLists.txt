@@ -18,11 +18,16 @@ foreach(program IN LISTS programs)
   install_tool(${program} bin)
 endforeach()
 
-# tile-as under the name that clients look for, in a folder of its own so that it is on PATH only by choice.
+# The programs that front ends look for, in a folder of their own so that they are on PATH only by choice.
+function(add_stand_in program)
+  add_executable(${program} ${ARGN})
+  target_link_libraries(${program} PRIVATE ToolsCommon)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tile)
+  install_tool(${program} libexec/tile)
+  add_dependencies(tile-exec ${program})
+endfunction()
+
 get_target_property(sources tile-as SOURCES)
-add_executable(tileiras ${sources})
-target_link_libraries(tileiras PRIVATE ToolsCommon)
-set_target_properties(tileiras PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tile)
-install_tool(tileiras libexec/tile)
+add_stand_in(tileiras ${sources})
+add_stand_in(tileirdisasm tileirdisasm/Main.c)
 add_dependencies(tile-as tileiras)
-add_dependencies(tile-exec tileiras)

@@ -51,10 +51,12 @@ static TileStatus print_help(Tool *tool, const CommandLine *command_line) {
 }
 
 // Clients read the level of Tile IR from the second line, and key their caches by the whole text.
+// `cutile-cache log` knows only NVIDIA's words there, and shows what follows the V.
 static TileStatus print_version(Tool *tool) {
   Text text = {tool->arena};
   tile_text_printf(&text, "TileCodegen %s, an open back end for CUDA Tile IR\n", tile_version());
-  tile_text_printf(&text, "Tile IR release 13.%d, V13.%d.0\n", BYTECODE_NEWEST_MINOR, BYTECODE_NEWEST_MINOR);
+  tile_text_printf(&text, "In place of Cuda compilation tools, release 13.%d, V13.%d.0+TileCodegen-%s\n",
+                   BYTECODE_NEWEST_MINOR, BYTECODE_NEWEST_MINOR, tile_version());
   tile_text_printf(&text, "Build %s\n", tile_build_identity(tool->arena));
   return tile_tool_write(tool, NULL, (Bytes){text.data, text.size});
 }
@@ -146,6 +148,15 @@ TileStatus tile_parse_choice(Tool *tool, const char *option, const char *text, c
     choice += size + (choice[size] != '\0');
   }
   return tile_usage_error(tool, "option '%s' takes %s, but got '%s'", option, choices, text);
+}
+
+TileStatus tile_check_previews(Tool *tool, Strings previews) {
+  for (size_t i = 0; i < previews.count; i++) {
+    char *rest = tile_duplicate_string(tool->arena, previews.items[i], strlen(previews.items[i]));
+    while (rest)
+      TILE_TRY(tile_parse_choice(tool, "--preview", strsep(&rest, ","), "simt", &(int){0}));
+  }
+  return TILE_OK;
 }
 
 const char *tile_describe_targets(Tool *tool) {

@@ -41,5 +41,11 @@ TILE_CHECKED TileStatus tile_parse_target(Tool *tool, const char *name, const Ta
 TILE_CHECKED TileStatus tile_parse_choice(Tool *tool, const char *option, const char *text, const char *choices,
                                           int *index);
 
+// NVIDIA's previews of features. None is implemented, so the option changes nothing, and a file that uses one is
+// refused.
+#define OPTION_PREVIEW(previews)                                                                                       \
+  {"preview", "simt", "Accepted; a file that uses the preview is refused", .list = &(previews)}
+TILE_CHECKED TileStatus tile_check_previews(Tool *tool, Strings previews);
+
 // A line for the help that lists the targets.
 const char *tile_describe_targets(Tool *tool);

@@ -48,7 +48,7 @@ static void print_excerpt(const TileDiagnostic *diagnostic) {
   fputs("^\n", stderr);
 }
 
-void tile_tool_print_message(const TileDiagnostic *diagnostic) {
+static void print_message(const TileDiagnostic *diagnostic) {
   fprintf(stderr, "%s: ", tile_severity_name(diagnostic->severity));
   put_printable(diagnostic->message, strlen(diagnostic->message));
   if (diagnostic->name)
@@ -66,7 +66,7 @@ void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnost
   if (diagnostic->file && diagnostic->line && diagnostic->column)
     fprintf(stderr, ":%u", diagnostic->column);
   fputs(": ", stderr);
-  tile_tool_print_message(diagnostic);
+  print_message(diagnostic);
   if (diagnostic->source_line)
     print_excerpt(diagnostic);
 }
@@ -114,6 +114,8 @@ int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(To
   tile_context_destroy(program.tool.context);
   if (status == TILE_OK)
     return EXIT_SUCCESS;
+  if (program.tool.failure_code)
+    return program.tool.failure_code;
   return program.tool.misused ? EXIT_USAGE : EXIT_FAILURE;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
   Arena *arena;      // lives until the program ends
   bool show_remarks; // print remarks too
   bool misused;      // a failure exits with 2 instead of 1
+  int failure_code;  // if not 0, a failure exits with this instead
   // If set, takes every diagnostic instead of tile_tool_print_diagnostic.
   TileDiagnosticHandler handler;
   void *handler_data;
@@ -21,9 +22,6 @@ int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(To
 
 // Writes "file:line:col: error: text", the source line and a caret to standard error.
 void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnostic);
-
-// Writes just the "error: text" of that.
-void tile_tool_print_message(const TileDiagnostic *diagnostic);
 
 const char *tile_severity_name(TileSeverity severity);
 

@@ -11,10 +11,12 @@ typedef struct {
   const char *host_arch, *host_os, *sanitize;
   const char *remarks, *passed, *missed, *failed, *analysis;
   const char *remark_format, *remarks_file;
+  const char *controls;
+  Strings previews, libraries;
   bool list_versions;
 } Flags;
 
-static TileStatus parse_flags(Tool *tool, Flags *flags, bool *answered) {
+static TileStatus parse_flags(Tool *tool, Flags *flags, Report *report, bool *answered) {
   *flags = (Flags){.remark_format = "command-line", .remarks_file = "tileir_remarks.yaml"};
   const Option options[] = {
       {"o", "FILE", "Write the cubin here", .value = &flags->output, .alias = "output-file"},
@@ -25,6 +27,11 @@ static TileStatus parse_flags(Tool *tool, Flags *flags, bool *answered) {
       {"sanitize", "memcheck", "The same as --lineinfo: compute-sanitizer needs no more", .value = &flags->sanitize},
       {"host-arch", "x86_64|aarch64", "Accepted; a cubin has no host code", .value = &flags->host_arch},
       {"host-os", "linux|windows", "Accepted; a cubin has no host code", .value = &flags->host_os},
+      {"w", NULL, "Give no warnings", .flag = &report->hides_warnings},
+      {"Werror", NULL, "Make warnings errors", .flag = &report->warnings_are_errors},
+      OPTION_PREVIEW(flags->previews),
+      {"l", "FILE", "Accepted with --preview=simt, whose calls alone would need it", .list = &flags->libraries},
+      {"apply-controls", "FILE", "Ignored with a warning; it tunes NVIDIA's compiler", .value = &flags->controls},
       {"list-versions", NULL, "List the versions of bytecode that are read", .flag = &flags->list_versions},
       {"remarks", "CATEGORY", "Give all remarks of a category: " REMARK_CATEGORIES, .value = &flags->remarks},
       {"remarks-passed", "CATEGORY", "Give those on what was optimised", .value = &flags->passed},
@@ -59,9 +66,21 @@ static TileStatus want_remarks(Tool *tool, const char *option, const char *own, 
   return TILE_OK;
 }
 
-static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileSetup *setup) {
+// These steer parts of NVIDIA's compiler that we lack.
+static TileStatus check_unused(Tool *tool, const Flags *flags) {
   TILE_TRY(check_choice(tool, "--host-arch", flags->host_arch, "x86_64|aarch64"));
   TILE_TRY(check_choice(tool, "--host-os", flags->host_os, "linux|windows"));
+  TILE_TRY(tile_check_previews(tool, flags->previews));
+  if (flags->libraries.count && !flags->previews.count)
+    return tile_usage_error(tool, "the library '%s' needs --preview=simt", flags->libraries.items[0]);
+  if (flags->controls)
+    tile_report(tool->context, TILE_SEVERITY_WARNING, NO_LOCATION,
+                "ignoring '%s': controls tune only NVIDIA's compiler", flags->controls);
+  return TILE_OK;
+}
+
+static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileSetup *setup) {
+  TILE_TRY(check_unused(tool, flags));
   TILE_TRY(check_choice(tool, "--sanitize", flags->sanitize, "memcheck"));
   TILE_TRY(check_choice(tool, "--remark-format", flags->remark_format, "command-line|yaml"));
   report->as_yaml = strcmp(flags->remark_format, "yaml") == 0;
@@ -73,7 +92,9 @@ static TileStatus configure(Tool *tool, Flags *flags, Report *report, CompileSet
   flags->compile.line_info |= flags->sanitize != NULL;
   TILE_TRY(tile_parse_compile_flags(tool, &flags->compile, setup));
   tool->show_remarks = wanted[REMARK_PASSED] || wanted[REMARK_MISSED] || wanted[REMARK_ANALYSIS];
-  TILE_TRY(tile_attach_cache(tool, CACHE_IF_NAMED, &setup->compiler));
+  // A hit would hide the compile's warnings, and one from the store itself must not fail a build.
+  if (!report->warnings_are_errors)
+    TILE_TRY(tile_attach_cache(tool, CACHE_IF_NAMED, &setup->compiler));
   TILE_TRY(tile_require_input(tool, flags->input));
   return flags->output ? TILE_OK : tile_usage_error(tool, "no output file; name one with -o");
 }
@@ -86,13 +107,14 @@ static TileStatus list_versions(Tool *tool) {
 }
 
 static TileStatus run(Tool *tool) {
-  Report *report = NEW(tool->arena, Report);
-  report->yaml.arena = tool->arena;
+  static Report kept; // running out of memory is reported after this frame and its arena have gone
+  Report *report = &kept;
+  *report = (Report){tool, .yaml = {tool->arena}};
   tool->handler = tile_report_for_client;
   tool->handler_data = report;
   Flags flags;
   bool answered = false;
-  TILE_TRY(parse_flags(tool, &flags, &answered));
+  TILE_TRY(parse_flags(tool, &flags, report, &answered));
   if (answered || flags.list_versions)
     return answered ? TILE_OK : list_versions(tool);
   CompileSetup setup;
@@ -101,6 +123,8 @@ static TileStatus run(Tool *tool) {
     TILE_TRY(tile_check_writable(tool->arena, flags.output));
   Bytes cubin;
   TILE_TRY(tile_compile_file(tool, flags.input, setup, EMIT_CUBIN, &cubin));
+  if (report->has_failed)
+    return TILE_ERROR_INPUT;
   if (report->as_yaml)
     TILE_TRY(tile_tool_write(tool, flags.remarks_file, (Bytes){report->yaml.data, report->yaml.size}));
   return tile_tool_write(tool, flags.output, cubin);

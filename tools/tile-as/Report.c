@@ -2,22 +2,7 @@
 
 #include "Support/Utf8.h"
 
-#include <stdio.h>
 #include <string.h>
-
-// loc("file":line:col): error: text
-static void print_located(const TileDiagnostic *diagnostic) {
-  if (diagnostic->file) {
-    fputs("loc(\"", stderr);
-    for (const unsigned char *next = (const unsigned char *)diagnostic->file; *next; next++)
-      fprintf(stderr, *next < ' ' || *next == '"' || *next >= 0x7f ? "\\%02X" : "%c", *next);
-    fputc('"', stderr);
-    if (diagnostic->line)
-      fprintf(stderr, ":%u:%u", diagnostic->line, diagnostic->column);
-    fputs("): ", stderr);
-  }
-  tile_tool_print_message(diagnostic);
-}
 
 // YAML is Unicode, so a byte that is no UTF-8 becomes the character of that number.
 static void put_yaml_string(Text *yaml, const char *text) {
@@ -54,12 +39,7 @@ static Categories category_of(const char *name) {
   return is_on_products ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
 }
 
-void tile_report_for_client(const TileDiagnostic *diagnostic, void *data) {
-  Report *report = data;
-  if (diagnostic->severity < TILE_SEVERITY_MISSED) {
-    print_located(diagnostic);
-    return;
-  }
+static void report_remark(Report *report, const TileDiagnostic *diagnostic) {
   const char *name = diagnostic->name ? diagnostic->name : "";
   RemarkKind kind = diagnostic->severity == TILE_SEVERITY_MISSED ? REMARK_MISSED : REMARK_PASSED;
   if (strcmp(name, "ResourceUse") == 0)
@@ -69,5 +49,24 @@ void tile_report_for_client(const TileDiagnostic *diagnostic, void *data) {
   if (report->as_yaml)
     put_yaml(&report->yaml, diagnostic, kind, category_of(name));
   else
-    print_located(diagnostic);
+    tile_tool_print_diagnostic(report->tool, diagnostic);
+}
+
+static void report_warning(Report *report, TileDiagnostic warning) {
+  if (report->hides_warnings)
+    return;
+  report->has_failed |= report->warnings_are_errors;
+  warning.severity = report->warnings_are_errors ? TILE_SEVERITY_ERROR : TILE_SEVERITY_WARNING;
+  tile_tool_print_diagnostic(report->tool, &warning);
+}
+
+// Errors are not in tileiras's form, `loc("file":line:col): error: text`, since cuTile Python cannot print those.
+void tile_report_for_client(const TileDiagnostic *diagnostic, void *data) {
+  Report *report = data;
+  if (diagnostic->severity >= TILE_SEVERITY_MISSED)
+    report_remark(report, diagnostic);
+  else if (diagnostic->severity == TILE_SEVERITY_WARNING)
+    report_warning(report, *diagnostic);
+  else
+    tile_tool_print_diagnostic(report->tool, diagnostic);
 }

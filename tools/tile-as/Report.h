@@ -1,4 +1,4 @@
-// Errors and remarks in the forms that tileiras's clients parse.
+// Warnings and remarks as the options of tileiras ask for them.
 #pragma once
 
 #include "Common/Tool.h"
@@ -10,10 +10,13 @@ typedef enum { CATEGORY_NONE, CATEGORY_MEMORY, CATEGORY_TENSOR_CORE, CATEGORY_AL
 #define REMARK_CATEGORIES "none|memory|tensorcore|all"
 
 typedef struct {
+  const Tool *tool;
+  bool hides_warnings, warnings_are_errors;
+  bool has_failed;                    // by such a warning
   unsigned wanted[REMARK_KIND_COUNT]; // Categories
   bool as_yaml;
   Text yaml;
 } Report;
 
-// A TileDiagnosticHandler whose data is a Report. Only remarks use it, as it is gone when memory has run out.
+// A TileDiagnosticHandler whose data is a Report. That must outlive the arenas, which go when memory runs out.
 void tile_report_for_client(const TileDiagnostic *diagnostic, void *data);
