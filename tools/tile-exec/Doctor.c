@@ -102,15 +102,17 @@ TileStatus tile_run_doctor(Tool *tool, const char *tileiras, const char *program
   bool has_ptxas = examine_ptxas(&report);
   bool has_libdevice = examine_libdevice(&report);
   examine_cache(tool, &report);
-  const char *rival = tile_find_rival_package(tool, program);
-  put_row(&report, "Python", "%s", rival ? rival : "NVIDIA's tileiras package is not in the way");
+  const char *python = NULL;
+  tile_point_python_at(tool, tileiras);
+  bool python_is_ours = tile_describe_python(tool, tileiras, program, &python);
+  put_row(&report, "Python", "%s", python);
   TILE_TRY(tile_tool_write(tool, NULL, (Bytes){report.data, report.size}));
   const char *fault = NULL;
   if (!has_ptxas && !has_driver)
     fault = "no cubin can be made without ptxas or a GPU";
   else if (!has_libdevice)
     fault = "kernels that call mathematical functions cannot be compiled without libdevice";
-  else if (rival)
-    fault = "cuTile Python would use NVIDIA's compiler";
+  else if (!python_is_ours)
+    fault = "cuTile Python would not use TileCodegen";
   return fault ? tile_fail(tool->context, TILE_ERROR_NOT_FOUND, NO_LOCATION, "%s", fault) : TILE_OK;
 }

@@ -7,11 +7,8 @@
 #include <unistd.h>
 
 static TileStatus execute(Tool *tool, const char *tileiras, Strings command) {
+  TILE_TRY(tile_point_clients_at(tool, tileiras, command));
   const char *program = command.items[0];
-  const char *rival = tile_find_rival_package(tool, program);
-  if (rival)
-    tile_report(tool->context, TILE_SEVERITY_WARNING, NO_LOCATION, "%s", rival);
-  TILE_TRY(tile_point_clients_at(tool, tileiras, program));
   VECTOR_PUSH(tool->arena, &command, NULL);
   execvp(program, (char *const *)command.items);
   return tile_fail_file(tool->arena, "run", program, errno);
@@ -23,13 +20,13 @@ static TileStatus run(Tool *tool) {
   const Option options[] = {
       {"doctor", NULL, "Report the driver, GPU, ptxas, libdevice and cache, and run nothing", .flag = &is_doctor},
   };
-  CommandLine command_line = {
-      "[options] COMMAND [ARGUMENT]...",
-      "Runs a command so that cuTile Python, cutile-rs, cuTile.jl and Triton-to-tile-IR compile with TileCodegen.",
-      options,
-      COUNT_OF(options),
-      "example: tile-exec python train.py",
-      .command = &command};
+  CommandLine command_line = {"[options] COMMAND [ARGUMENT]...",
+                              "Runs a command so that cuTile Python, nvcc, cutile-rs, cuTile.jl and Triton-to-tile-IR "
+                              "compile with TileCodegen.",
+                              options,
+                              COUNT_OF(options),
+                              "example: tile-exec python train.py",
+                              .command = &command};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)
