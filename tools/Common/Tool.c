@@ -1,6 +1,7 @@
 #include "Common/Tool.h"
 
 #include "Support/System.h"
+#include "Support/Utf8.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -18,11 +19,12 @@ const char *tile_severity_name(TileSeverity severity) {
   return names[severity];
 }
 
-// Input must not steer the terminal.
+// Input must not steer the terminal, and clients read standard error as UTF-8.
 static void put_printable(const char *text, size_t size) {
-  for (size_t i = 0; i < size; i++) {
-    unsigned char byte = (unsigned char)text[i];
-    fputc((byte < ' ' && byte != '\t' && byte != '\n') || byte == 0x7f ? '?' : byte, stderr);
+  for (size_t at = 0; at < size;) {
+    size_t shown = text[at] == '\t' || text[at] == '\n' ? 1 : tile_utf8_printable_size((Bytes){text + at, size - at});
+    fwrite(shown ? text + at : "?", 1, shown + !shown, stderr);
+    at += shown + !shown;
   }
 }
 
@@ -46,7 +48,7 @@ static void print_excerpt(const TileDiagnostic *diagnostic) {
   fputs("^\n", stderr);
 }
 
-void tile_tool_print_message(const TileDiagnostic *diagnostic) {
+static void print_message(const TileDiagnostic *diagnostic) {
   fprintf(stderr, "%s: ", tile_severity_name(diagnostic->severity));
   put_printable(diagnostic->message, strlen(diagnostic->message));
   if (diagnostic->name)
@@ -64,7 +66,7 @@ void tile_tool_print_diagnostic(const Tool *tool, const TileDiagnostic *diagnost
   if (diagnostic->file && diagnostic->line && diagnostic->column)
     fprintf(stderr, ":%u", diagnostic->column);
   fputs(": ", stderr);
-  tile_tool_print_message(diagnostic);
+  print_message(diagnostic);
   if (diagnostic->source_line)
     print_excerpt(diagnostic);
 }
@@ -112,6 +114,8 @@ int tile_tool_main(const char *name, int argc, char **argv, TileStatus (*run)(To
   tile_context_destroy(program.tool.context);
   if (status == TILE_OK)
     return EXIT_SUCCESS;
+  if (program.tool.failure_code)
+    return program.tool.failure_code;
   return program.tool.misused ? EXIT_USAGE : EXIT_FAILURE;
 }
 
