@@ -116,8 +116,32 @@ static uint64_t update(const Instruction *instruction, uint64_t old, uint64_t va
   return result;
 }
 
+// PTX has no atomic on a byte, so one is changed by an `and` or `or` on its word, as CUDA's own atomics on bytes do.
+// The other bytes keep their values whatever happens to them meanwhile, and may even lie past the end of the buffer.
+static void change_bytes(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  before_strong_write(warp, instruction, lanes);
+  FOR_EACH_LANE (lane, lanes) {
+    Accessor accessor = tile_sim_accessor(warp, AGENT_THREAD, lane, ACCESS_STRONG | ACCESS_ANY_SIZE);
+    uint64_t address = tile_sim_address(warp, &instruction->operands[0], instruction->space, lane);
+    uint64_t operand = element_of(warp, &instruction->operands[1], 0)[lane];
+    for (int i = 0; i < size_of_type(instruction->type); i++, operand >>= 8) {
+      uint8_t byte = 0;
+      if ((uint8_t)operand == (instruction->variant == AND ? UINT8_MAX : 0))
+        continue;
+      if (!tile_sim_read(&accessor, address + i, &byte, 1, 1))
+        return;
+      byte = (uint8_t)update_integer(instruction, byte, operand, 0);
+      tile_sim_write(&accessor, address + i, &byte, 1, 1);
+    }
+  }
+}
+
 // `count` is the place of the address among the operands: 1 in atom, after the result, and 0 in red.
 static void execute_atomic(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  if (!instruction->count && (instruction->variant == AND || instruction->variant == OR)) {
+    change_bytes(warp, instruction, lanes);
+    return;
+  }
   const Operand *address_operand = &instruction->operands[instruction->count];
   const Operand *values = address_operand + 1;
   uint32_t element_size = size_of_type(instruction->type);

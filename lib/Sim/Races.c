@@ -61,7 +61,7 @@ static int unknown_agent(const Access *access, const Record *record, Need need) 
 
 // Strong accesses need no order if they overlap completely (8.7); a vector is an access for each element (8.2.4).
 static bool are_morally_strong(const Record *a, const Record *b) {
-  return (a->flags & b->flags & ACCESS_STRONG) && a->width == b->width;
+  return (a->flags & b->flags & ACCESS_STRONG) && (a->width == b->width || (a->flags | b->flags) & ACCESS_ANY_SIZE);
 }
 
 static bool is_ordered(const Access *access, const Record *record) {

@@ -83,6 +83,7 @@ typedef enum {
   ACCESS_ASYNC_PROXY = 2, // follows generic accesses only through a proxy fence
   ACCESS_COLLECTIVE = 4,  // what only one lane knows does not count
   ACCESS_READ_ONLY = 8,   // through a cache that does not see the kernel's writes
+  ACCESS_ANY_SIZE = 16,   // strong, and counts as of the size of any other
 } AccessFlag;
 
 typedef struct {

@@ -47,10 +47,8 @@ static bool find_store(Feed *feed, const Value *tile) {
 
 static const Value *rounded_to_tf32(const Value *tile) {
   const Use *use = tile_only_use(tile);
-  const Value *cast = use && use->user->kind == OP_FTOF ? tile_result(use->user, 0) : NULL;
-  return cast && tile->type->element->kind == TYPE_F32 && cast->type->element->kind == TYPE_TF32 && tile_only_use(cast)
-             ? cast
-             : NULL;
+  const Value *cast = use && tile_rounds_to_tf32(use->user) ? tile_result(use->user, 0) : NULL;
+  return cast && tile_only_use(cast) ? cast : NULL;
 }
 
 bool tile_can_feed(const Op *op) {

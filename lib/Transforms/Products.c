@@ -43,10 +43,15 @@ Value *tile_rearranged_root(Value *value) {
   return value;
 }
 
+bool tile_rounds_to_tf32(const Op *op) {
+  return op && op->kind == OP_FTOF && tile_result(op, 0)->type->element->kind == TYPE_TF32 &&
+         tile_operand(op, 0)->type->element->kind == TYPE_F32 &&
+         tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEAREST_EVEN;
+}
+
 Op *tile_operand_load(Value *operand) {
   operand = tile_rearranged_root(operand);
-  if (tile_defined_by(operand, OP_FTOF) && operand->type->element->kind == TYPE_TF32 &&
-      tile_operand(operand->op, 0)->type->element->kind == TYPE_F32)
+  if (tile_rounds_to_tf32(operand->op))
     operand = tile_operand(operand->op, 0);
   return tile_defined_by(operand, OP_LOAD);
 }

@@ -23,7 +23,9 @@ int64_t tile_product_sums(const Op *product, OpKind unit);
 
 // The tile of which `value` is a reshape or a permutation.
 Value *tile_rearranged_root(Value *value);
-// The load behind an operand, looking also through the rounding of f32 to tf32; or NULL.
+// Whether it is the one conversion that copy engines and products make on the way: f32 to the nearest tf32.
+bool tile_rounds_to_tf32(const Op *op);
+// The load behind an operand, looking also through that rounding; or NULL.
 Op *tile_operand_load(Value *operand);
 // From the index of the operand's root to its own.
 LinearMap tile_rearrangement(const Value *operand);

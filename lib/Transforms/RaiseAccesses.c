@@ -2,6 +2,7 @@
 // afterwards.
 #include "IR/ViewAccess.h"
 #include "Interp/Elementwise.h"
+#include "Transforms/Nibbles.h"
 #include "Transforms/Pass.h"
 #include "Transforms/RaiseMultimem.h"
 #include "Transforms/RaisePointers.h"
@@ -72,35 +73,43 @@ static Value *padding_of(Builder *builder, const Type *view) {
   return tile_build_constant(builder, tile_type_scalar(builder->module, view->element->kind), bits);
 }
 
-static void add_indexed_dim(Builder *builder, Access *access, int dim, Value *indices, Value *size, Value *stride) {
+static void add_indexed_dim(Builder *builder, NibbleAccess *raised, int dim, Value *indices, Value *size,
+                            Value *stride) {
+  Access *access = &raised->access;
   int64_t shape[MAX_RANK];
   for (int other = 0; other < access->type->rank; other++)
     shape[other] = other == dim ? access->type->shape[dim] : 1;
   indices = tile_build_reshape(builder, indices, access->type->rank, shape);
   access->mask =
       tile_build_compare(builder, COMPARE_LESS, false, indices, tile_build_broadcast(builder, size, indices->type));
+  if (tile_type_bits(access->type->element) == 4) { // a pointer cannot point at half of a byte
+    raised->indices = indices;
+    raised->stride = stride;
+    return;
+  }
   Value *offsets = tile_build_binary(builder, OP_MULI, indices, tile_build_broadcast(builder, stride, indices->type));
   access->base =
       tile_build_binary(builder, OP_OFFSET, tile_build_broadcast(builder, access->base, indices->type), offsets);
 }
 
-static Access view_access(Builder *builder, const Op *op, size_t view_operand) {
+static NibbleAccess view_access(Builder *builder, const Op *op, size_t view_operand) {
   const Type *view = tile_operand(op, view_operand)->type;
   Tensor tensor = tensor_of(builder, tile_operand(op, view_operand));
-  Access access = {tile_type_tile(builder->module, view->element, view->rank, view->shape), tensor.base};
+  NibbleAccess raised = {{tile_type_tile(builder->module, view->element, view->rank, view->shape), tensor.base}};
+  Access *access = &raised.access;
   for (int dim = 0; dim < view->rank; dim++) {
     Value *index = wide_unsigned(builder, tile_operand(op, tile_view_access(op).indices.first + (size_t)dim));
     Value *size = tensor.sizes[view->dim_map[dim]];
     Value *stride = tensor.strides[view->dim_map[dim]];
     if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim) {
-      add_indexed_dim(builder, &access, dim, index, size, stride);
+      add_indexed_dim(builder, &raised, dim, index, size, stride);
       continue;
     }
     Value *start = tile_build_binary_constant(builder, OP_MULI, index, traversal_step(view, dim));
-    access.axes[access.axis_count++] = (Axis){view->shape[dim] > 1 ? dim : -1, start, size, stride};
+    access->axes[access->axis_count++] = (Axis){view->shape[dim] > 1 ? dim : -1, start, size, stride};
   }
-  access.data = tile_op_has_trait(op, TRAIT_WRITES) ? tile_view_access(op).tile : padding_of(builder, view);
-  return access;
+  access->data = tile_op_has_trait(op, TRAIT_WRITES) ? tile_view_access(op).tile : padding_of(builder, view);
+  return raised;
 }
 
 static Access pointer_access(Pass *pass, Builder *builder, const FactTable *facts, const Op *op) {
@@ -120,63 +129,38 @@ static Access pointer_access(Pass *pass, Builder *builder, const FactTable *fact
   return access;
 }
 
-// Two 4-bit elements share a byte, so they are moved as a tile of bytes. Returns the dimension that was halved, or -1.
-static int pair_nibbles(Builder *builder, Access *access, OpKind kind) {
-  int dim = -1;
-  for (int i = 0; i < access->axis_count; i++) {
-    Axis *axis = &access->axes[i];
-    if (dim < 0 && axis->dim >= 0 && tile_is_constant(axis->stride, 1)) {
-      dim = axis->dim;
-      axis->start = tile_build_binary_constant(builder, OP_SHRI, axis->start, 1);
-      axis->size = axis->size ? tile_build_binary_constant(builder, OP_SHRI, axis->size, 1) : NULL;
-    } else {
-      axis->stride = tile_build_binary_constant(builder, OP_SHRI, axis->stride, 1);
-    }
-  }
-  if (dim < 0)
-    return -1;
-  Type bytes = *access->type;
-  bytes.element = tile_type_simple(builder->module, TYPE_I8);
-  bytes.shape[dim] /= 2;
-  access->type = tile_type_intern(builder->module, &bytes);
-  uint64_t padding = 0;
-  if (kind == OP_STORE)
-    access->data = tile_build_repack(builder, access->data, dim, bytes.element);
-  else if (access->data && tile_constant_bits(access->data, &padding))
-    access->data = tile_build_integer(builder, TYPE_I8, (int64_t)(padding | padding << 4));
-  return dim;
-}
-
 static TileStatus replace_access(Builder *builder, Op *op, OpKind kind, Access access) {
-  const Type *element = access.type->element;
   access.token = tile_operand(op, op->operands.count - 1);
-  int halved = tile_type_bits(element) == 4 ? pair_nibbles(builder, &access, kind) : -1;
-  if (tile_type_bits(element) == 4 && halved < 0)
-    return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, op->location,
-                     "'%s' of 4-bit elements needs at least two of them along a dimension of stride 1",
-                     tile_op_name(op));
   Op *raised = tile_build_access(builder, kind, &access, op);
   Value *token = tile_result(raised, raised->results.count - 1);
-  Value *tile = tile_result(raised, 0);
-  if (halved >= 0 && kind == OP_LOAD)
-    tile = tile_build_repack(builder, tile, halved, element);
-  tile_replace_op(op, op->results.count == 2 ? VALUES(tile, token) : VALUES(token));
+  tile_replace_op(op, op->results.count == 2 ? VALUES(tile_result(raised, 0), token) : VALUES(token));
   return TILE_OK;
 }
 
-static TileStatus raise_op(Pass *pass, const FactTable *facts, Op *op) {
+static TileStatus replace_view_access(Pass *pass, FactTable *facts, Op *op, OpKind kind) {
+  Builder builder = tile_builder_before(op);
+  const Op *earlier = op->previous;
+  NibbleAccess raised = view_access(&builder, op, kind == OP_STORE);
+  if (tile_type_bits(raised.access.type->element) != 4)
+    return replace_access(&builder, op, kind, raised.access);
+  raised.access.token = tile_operand(op, op->operands.count - 1);
+  tile_add_facts(pass->arena, facts, earlier ? earlier->next : op->parent->first, op);
+  return tile_replace_nibble_access(&builder, facts, op, kind, &raised);
+}
+
+static TileStatus raise_op(Pass *pass, FactTable *facts, Op *op) {
   Builder builder = tile_builder_before(op);
   switch (op->kind) {
   case OP_LOAD_VIEW:
-    return replace_access(&builder, op, OP_LOAD, view_access(&builder, op, 0));
+    return replace_view_access(pass, facts, op, OP_LOAD);
   case OP_STORE_VIEW:
-    return replace_access(&builder, op, OP_STORE, view_access(&builder, op, 1));
+    return replace_view_access(pass, facts, op, OP_STORE);
   case OP_ATOMIC_RED_VIEW:
-    return replace_access(&builder, op, OP_ATOMIC, view_access(&builder, op, 0));
+    return replace_view_access(pass, facts, op, OP_ATOMIC);
   case OP_MULTIMEM_LOAD_REDUCE:
   case OP_MULTIMEM_REDUCE:
   case OP_MULTIMEM_STORE:
-    return tile_raise_multimem(&builder, op, view_access(&builder, op, 0));
+    return tile_raise_multimem(&builder, op, view_access(&builder, op, 0).access);
   case OP_LOAD_PTR:
     return replace_access(&builder, op, OP_LOAD, pointer_access(pass, &builder, facts, op));
   case OP_STORE_PTR:
@@ -212,7 +196,7 @@ static TileStatus check_views_are_visible(const Op *entry) {
   return TILE_OK;
 }
 
-static TileStatus raise_within(Pass *pass, const FactTable *facts, Op *parent) {
+static TileStatus raise_within(Pass *pass, FactTable *facts, Op *parent) {
   for (size_t i = 0; i < parent->regions.count; i++) {
     FOR_EACH_OP (op, tile_region(parent, i)) {
       TILE_TRY(raise_within(pass, facts, op));

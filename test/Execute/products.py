@@ -109,6 +109,27 @@ def infinite_elements():
                  {"r": expected + np.float32(0)})
 
 
+def rounded_on_the_way(mode, expected):
+    """A staged load is rounded to tf32 by whatever moves it, which knows only one mode."""
+    a = np.full((64, 64), 1 + 2.0**-11 + (2.0**-12 if mode == "zero" else 0), np.float32)
+    tensor = "tensor_view<64x64xf32, strides=[64,1]>"
+    view = f"partition_view<tile=(64x64), {tensor}>"
+    return Check(f"mmaf of a load that rounds to tf32 by {mode}", f"""
+        %aligned = assume div_by<16>, %p : $p
+        %tensor = make_tensor_view %aligned, shape = [64, 64], strides = [64, 1] : {tensor}
+        %view = make_partition_view %tensor : {view}
+        %one = constant <i32: 1> : tile<i32>
+        %start = constant <f32: 0.0> : $r
+        %right = ftof %b : $b -> tile<64x64xtf32>
+        %r = for %i in (%zero to %n, step %one) : tile<i32> iter_values(%sum = %start) -> ($r) {{
+          %a, %t = load_view_tko weak %view[%zero, %i] : {view}, tile<i32> -> $r, token
+          %left = ftof %a rounding<{mode}> : $r -> tile<64x64xtf32>
+          %next = mmaf %left, %right, %sum : tile<64x64xtf32>, tile<64x64xtf32>, $r
+          continue %next : $r
+        }}""", {"b": np.eye(64, dtype=np.float32)}, {"r": np.full((64, 64), expected, np.float32)}, {"p": (a, a)},
+                 {"n": np.int32(1)})
+
+
 def checks():
     for shape in SHAPES:
         yield from float_products(shape)
@@ -118,6 +139,8 @@ def checks():
     yield from scaled_products(())
     yield from scaled_products((2,))
     yield infinite_elements()
+    for mode, expected in ("zero", 1), ("nearest_away", 1 + 2.0**-10), ("nearest_even", 1):
+        yield rounded_on_the_way(mode, expected)
     for element in "f8E4M3FN", "f8E5M2", "f4E2M1FN":
         yield extreme_scales(SHAPES[2], element, [127, 100, 3], [-127, -120, -90])
         yield extreme_scales(SHAPES[2], element, [-124 if element == "f8E4M3FN" else -117], [110])  # the least in range

@@ -1,7 +1,9 @@
 # RUN: %execute
 """Loads and stores through each kind of view of a 10x13 matrix whose rows are 16 apart."""
+import itertools
+
 import numpy as np
-from harness import INF, NAN, Check, array
+from harness import INF, NAN, Check, array, tile
 
 PADDINGS = {"": 0, "zero": 0, "neg_zero": -0.0, "nan": NAN, "pos_inf": INF, "neg_inf": -INF}
 DATA = array(np.arange(1, 161).reshape(10, 16), "f32")
@@ -70,6 +72,51 @@ def small_types():
                     outputs={"r": array([1, 3, 5, NAN], element)}, memory={"p": (data, data)})
 
 
+def nibbles(kind, layout, tensor_shape, strides, index, rows, columns, dynamic):
+    """4-bit elements that start, end or step in the middle of a byte."""
+    numbers = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
+    before = np.random.default_rng(0).integers(0, 16, 202)
+    rows, columns = np.broadcast_arrays(rows, columns)
+    inside = (rows < tensor_shape[0]) & (columns < tensor_shape[1])
+    places = (rows * strides[0] + columns * strides[1]) * inside
+    after = before.copy()
+    after[places[inside]] ^= 8
+    pitch, index = "?" if dynamic else strides[0], dict(zip("ij", (array(i, "i32") for i in index), strict=True))
+    tensor = f"tensor_view<{tensor_shape[0]}x{tensor_shape[1]}xf4E2M1FN, strides=[{pitch},{strides[1]}]>"
+    view, small = f"{kind}<{layout[0]}, padding_value = zero, {tensor}{layout[1]}>", tile(rows.shape, "f4E2M1FN")
+    index_types = "$i, $j" if kind == "gather_scatter_view" else "$i"
+    return Check(f"{view} at {[i.tolist() for i in index.values()]} with pitch {strides[0]}", f"""
+        %small = ptr_to_ptr %p : $p -> tile<ptr<f4E2M1FN>>
+        %tensor = make_tensor_view %small, shape = {list(tensor_shape)},
+            strides = [{"%pitch" if dynamic else pitch}, {strides[1]}] : {"tile<i32> -> " * dynamic}{tensor}
+        %view = make_{kind} %tensor : {view}
+        %old, %t = load_view_tko weak %view[%i, %j] : {view}, {index_types} -> {small}, token
+        %r = ftof %old : {small} -> $r
+        %negated = negf %r : $r
+        %new = ftof %negated : $r -> {small}
+        %u = store_view_tko weak %new, %view[%i, %j] token = %t : {small}, {view}, {index_types} -> token""",
+                 index, {"r": array(np.where(inside, numbers[before[places]], 0), "f32")},
+                 {"p": tuple(array(codes[::2] | codes[1::2] << 4, "i8") for codes in (before, after))},
+                 {"pitch": np.int32(strides[0])})
+
+
+def half_bytes():
+    down, across = np.arange(4)[:, None], np.arange(8)
+    for pitch, dynamic in itertools.product((16, 15), (False, True)):
+        strided = "tile=(4x8), traversal_strides=[3,5]", ""
+        for j in 0, 1, 2:
+            yield nibbles("strided_view", strided, (10, 14), (pitch, 1), (1, j), 3 + down, 5 * j + across, dynamic)
+        yield nibbles("partition_view", ("tile=(4x8)", ""), (10, 13), (pitch, 1), (2, 1), 8 + down, 8 + across, dynamic)
+        yield nibbles("partition_view", ("tile=(4x1)", ""), (10, 14), (pitch, 1), (1, 3), 4 + down, 3, dynamic)
+        picked = np.array([7, 0, 10, 3])
+        yield nibbles("gather_scatter_view", ("tile=(4x8)", ", sparse_dim=0"), (10, 14), (pitch, 1), (picked, 2),
+                      picked[:, None], 2 + across, dynamic)
+    picked = np.array([12, 1, 5, 13, 0, 2, 100, 9])
+    yield nibbles("gather_scatter_view", ("tile=(4x8)", ", sparse_dim=1"), (10, 14), (16, 1), (7, picked), 7 + down,
+                  picked, False)
+    yield nibbles("partition_view", ("tile=(4x8)", ""), (4, 8), (40, 3), (0, 0), down, across, False)
+
+
 def checks():
     down, across = np.arange(4)[:, None], np.arange(8)
     for i, j in (0, 0), (1, 1), (2, 1), (3, 0), (0, 2):
@@ -87,3 +134,4 @@ def checks():
     yield shape_check("partition_view", "tile=(4x8)", ", dim_map=[1, 0]", (4, 2))
     yield shape_check("strided_view", "tile=(4x8), traversal_strides=[3,5]", "", (4, 3))
     yield from small_types()
+    yield from half_bytes()

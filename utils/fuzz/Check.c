@@ -229,15 +229,37 @@ static TileStatus compare(Checker *checker, const Outcome *expected, const Outco
   return TILE_OK;
 }
 
-static TileStatus assemble(Checker *checker, Bytes ptx) {
+static TileStatus assemble(Checker *checker, const CheckOptions *options, Image *image) {
   Assembled assembled = {0};
-  TileStatus status = tile_run_ptxas(checker->arena, ptx, &(AssembleOptions){checker->test.target}, &assembled);
+  TileStatus status = tile_run_ptxas(checker->arena, image->ptx,
+                                     &(AssembleOptions){checker->test.target, .ptxas = options->ptxas}, &assembled);
+  image->cubin = assembled.cubin;
   return status == TILE_ERROR_NOT_FOUND ? tile_fail(checker->context, status, NO_LOCATION, "%s", assembled.log)
                                         : status;
 }
 
-static bool can_run(const Target *gpu, const Target *target) {
-  return tile_target_runs_on(target, gpu->compute_capability);
+static TileStatus skip(Checker *checker, const char *reason) {
+  checker->verdict->is_skipped = true;
+  snprintf(checker->verdict->message, sizeof checker->verdict->message, "%s", reason);
+  return TILE_OK;
+}
+
+static TileStatus compile(Checker *checker, const CheckOptions *options, Image *image) {
+  begin_stage(checker, "compiling");
+  if (options->judge.path) {
+    const char *refusal = NULL;
+    TILE_TRY(fuzz_ask_judge(checker->arena, &options->judge, checker->module, checker->test.target, &image->cubin,
+                            &refusal));
+    return image->cubin.size ? TILE_OK : skip(checker, refusal);
+  }
+  Compiled compiled;
+  CompileOptions settings = {
+      checker->test.target, checker->test.level,           .line_info = checker->test.seed % 4 == 0,
+      .verify_each = true,  .dump_dir = options->dump_dir, .fallbacks = checker->test.fallbacks};
+  TILE_TRY(tile_compile_to_ptx(checker->module, &settings, checker->arena, &compiled));
+  image->ptx = compiled.ptx;
+  begin_stage(checker, "assembling");
+  return options->assembles ? assemble(checker, options, image) : TILE_OK;
 }
 
 TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *options, Verdict *verdict) {
@@ -245,31 +267,26 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   begin_stage(&checker, "reading");
   TILE_TRY(fuzz_read_case(arena, file, &checker.test, &checker.module));
   checker.entry = checker.module->body.last;
-  // No GPU can run multimem ops on ordinary buffers.
-  DeviceKind device = fuzz_uses_multimem(checker.entry) ? DEVICE_SIM : options->device;
-  if (device != DEVICE_SIM && options->gpu && !can_run(options->gpu, checker.test.target))
+  if (options->gpu && fuzz_uses_multimem(checker.entry))
+    return skip(&checker, "no GPU can run multimem ops on ordinary buffers");
+  if (options->gpu &&
+      (options->judge.path || !tile_target_runs_on(checker.test.target, options->gpu->compute_capability)))
     checker.test.target = options->gpu;
   begin_stage(&checker, "passing through bytecode");
   TILE_TRY(check_round_trip(&checker));
+  Image image = {.file_name = "PTX", .arena = arena};
+  if (options->judge.saved)
+    return compile(&checker, options, &image);
   begin_stage(&checker, "interpreting");
   make_inputs(&checker);
   Outcome expected;
   TILE_TRY(run_on(&checker, DEVICE_INTERP, &(Image){checker.module, .arena = arena}, &expected));
-  begin_stage(&checker, "compiling");
-  Compiled compiled;
-  CompileOptions compile = {checker.test.target,
-                            checker.test.level,
-                            .line_info = checker.test.seed % 4 == 0,
-                            .verify_each = true,
-                            .dump_dir = options->dump_dir,
-                            .fallbacks = checker.test.fallbacks};
-  TILE_TRY(tile_compile_to_ptx(checker.module, &compile, arena, &compiled));
-  begin_stage(&checker, "assembling");
-  if (options->assembles)
-    TILE_TRY(assemble(&checker, compiled.ptx));
+  TILE_TRY(compile(&checker, options, &image));
+  if (verdict->is_skipped)
+    return TILE_OK;
   begin_stage(&checker, "running");
   Outcome found;
-  TILE_TRY(run_on(&checker, device, &(Image){.ptx = compiled.ptx, .file_name = "PTX", .arena = arena}, &found));
+  TILE_TRY(run_on(&checker, options->device, &image, &found));
   begin_stage(&checker, "comparing");
-  return compare(&checker, &expected, &found, device == DEVICE_SIM);
+  return compare(&checker, &expected, &found, options->device == DEVICE_SIM);
 }

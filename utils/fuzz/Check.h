@@ -2,11 +2,14 @@
 #pragma once
 
 #include "Runtime/Device.h"
+#include "fuzz/Judge.h"
 
 typedef struct {
   DeviceKind device;
   const Target *gpu; // the newest target that the GPU can run, which stands in for those it cannot
-  bool assembles;    // run ptxas too
+  bool assembles;    // run ptxas too, whose code a GPU then runs
+  const char *ptxas; // or NULL to search
+  Judge judge;
   const char *dump_dir;
 } CheckOptions;
 
@@ -14,6 +17,7 @@ typedef struct {
 typedef struct {
   char stage[32];
   char message[1024]; // the first error with its notes; empty if there was none
+  bool is_skipped;    // the message says why
 } Verdict;
 
 // Takes the diagnostics of a check. `data` is the verdict.

@@ -186,6 +186,8 @@ Production fuzz_broadcast, fuzz_reshape, fuzz_permute, fuzz_cat, fuzz_extract, f
 Value *fuzz_reform(Generator *g, Value *value, const Type *shaped);
 // Moves elements to other places in a tile of the same type.
 Value *fuzz_shuffle(Generator *g, Value *value);
+// Stores the end of many steps, each of which combines a large tile with a rearrangement of itself.
+void fuzz_store_chain(Generator *g);
 
 // Reductions.c
 Production fuzz_reduce, fuzz_scan;

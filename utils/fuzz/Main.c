@@ -40,6 +40,8 @@ static TileStatus parse_number(Tool *tool, const char *option, const char *text,
 static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
   Tool *tool = fuzzer->tool;
   Batch *batch = &fuzzer->batch;
+  Judge *judge = &batch->check.judge;
+  const char *target = NULL;
   const char *seed = "0";
   const char *count = "1";
   const char *device = "sim";
@@ -51,6 +53,11 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
       {"count", "N", "How many seeds to check (default: 1)", .value = &count},
       {"device", "sim|cuda", "What to compare with the interpreter (default: sim)", .value = &device},
       {"assemble", NULL, "Run ptxas on the PTX too", .flag = &batch->check.assembles},
+      {"ptxas", "FILE", "Assemble with this one", .value = &batch->check.ptxas},
+      {"judge", "PATH", "Check on a GPU the code of this tileiras, or this folder of it", .value = &judge->path},
+      {"save-cubins", "FOLDER", "Only fill such a folder, which needs no GPU", .value = &judge->saved},
+      {"mcpu", "TARGET", "The GPU that the folder is for (default: sm_90)", .value = &target},
+      {"explain-skips", NULL, "Say why each case that cannot be run is skipped", .flag = &batch->explains_skips},
       {"jobs", "N", "Processes to run at once (default: 1)", .value = &jobs},
       {"timeout", "SECONDS", "The most that one case may take (default: 120)", .value = &timeout},
       {"o", "FOLDER", "Shrink failures, and write them there as SEED.mlir", .value = &fuzzer->folder},
@@ -79,7 +86,12 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
   if (fuzzer->input && (fuzzer->folder || fuzzer->prints || fuzzer->first_seed || batch->count > 1))
     return tile_usage_error(tool,
                             "options '--seed', '--count', '-o' and '--print' are for generated cases, not a file");
-  batch->check.device = is_gpu ? DEVICE_CUDA : DEVICE_SIM;
+  if ((judge->saved && !judge->path) || (target && !judge->saved))
+    return tile_usage_error(tool, "option '--mcpu' needs '--save-cubins', which needs '--judge'");
+  if (judge->saved)
+    TILE_TRY(tile_parse_target(tool, target ? target : tile_default_target()->name, &batch->check.gpu));
+  batch->check.assembles |= batch->check.ptxas != NULL;
+  batch->check.device = (is_gpu || judge->path) && !judge->saved ? DEVICE_CUDA : DEVICE_SIM;
   batch->check.dump_dir = tile_tool_dump_dir();
   batch->jobs = (int)job_count;
   batch->seconds = (unsigned)seconds;
@@ -93,7 +105,7 @@ static SourceFile make_case(Arena *arena, uint64_t index, void *data) {
   uint64_t seed = fuzzer->first_seed + index;
   Text text = {arena};
   fuzz_generate(fuzz_choices_create(arena, seed, NULL), seed, &text);
-  return (SourceFile){"generated", {text.data, text.size}};
+  return (SourceFile){tile_format(arena, "seed %" PRIu64, seed), {text.data, text.size}};
 }
 
 static TileStatus print_cases(Fuzzer *fuzzer) {
@@ -162,6 +174,21 @@ static TileStatus confine_temporary_files(Arena *arena) {
   return TILE_OK;
 }
 
+static TileStatus make_folder(Arena *arena, const char *path) {
+  return path && mkdir(path, 0777) != 0 && errno != EEXIST ? tile_fail_file(arena, "create", path, errno) : TILE_OK;
+}
+
+static TileStatus write_summary(const Fuzzer *fuzzer) {
+  const Batch *batch = &fuzzer->batch;
+  Text summary = {fuzzer->tool->arena};
+  tile_text_printf(&summary, "%" PRIu64 " %s, %zu failed", batch->count - batch->skipped - fuzzer->failures.count,
+                   batch->check.judge.saved ? "saved" : "passed", fuzzer->failures.count);
+  if (batch->skipped)
+    tile_text_printf(&summary, ", %" PRIu64 " skipped", batch->skipped);
+  tile_text_put(&summary, "\n");
+  return tile_tool_write(fuzzer->tool, NULL, (Bytes){summary.data, summary.size});
+}
+
 static TileStatus run_tool(Tool *tool) {
   Fuzzer fuzzer = {tool, .batch = {.make_case = make_case, .take_failure = take_failure, .data = &fuzzer}};
   bool answered = false;
@@ -173,15 +200,15 @@ static TileStatus run_tool(Tool *tool) {
   fuzzer.file.name = fuzzer.input;
   if (fuzzer.input)
     TILE_TRY(tile_read_file(tool->arena, fuzzer.input, &fuzzer.file.text));
-  if (fuzzer.folder && mkdir(fuzzer.folder, 0777) != 0 && errno != EEXIST)
-    return tile_fail_file(tool->arena, "create", fuzzer.folder, errno);
+  TILE_TRY(make_folder(tool->arena, fuzzer.folder));
+  TILE_TRY(make_folder(tool->arena, fuzzer.batch.check.judge.saved));
   TILE_TRY(confine_temporary_files(tool->arena));
   TILE_TRY(fuzz_run_batch(tool->context, &fuzzer.batch));
-  const char *summary = tile_format(tool->arena, "%" PRIu64 " passed, %zu failed\n",
-                                    fuzzer.batch.count - fuzzer.failures.count, fuzzer.failures.count);
-  TILE_TRY(tile_tool_write(tool, NULL, (Bytes){summary, strlen(summary)}));
+  TILE_TRY(write_summary(&fuzzer));
   if (fuzzer.folder)
     TILE_TRY(shrink_failures(&fuzzer));
+  if (fuzzer.batch.skipped == fuzzer.batch.count)
+    return tile_error(tool->context, NO_LOCATION, "every case was skipped; '--explain-skips' says why");
   return fuzzer.failures.count ? TILE_ERROR_DEVICE : TILE_OK;
 }
 

@@ -21,7 +21,11 @@ static bool picks_view(Generator *g, const Place *place) {
 }
 
 static Op *finish_access(Generator *g, Op *op, const Place *place) {
-  fuzz_pick_order(g, op);
+  // A strong store must be known to fill its bytes.
+  if (op->kind == OP_STORE_VIEW && kind_of(place->tile) == TYPE_F4E2M1FN && !place->is_aligned)
+    tile_op_set_integer(op, ATTR_ORDER, ORDER_WEAK);
+  else
+    fuzz_pick_order(g, op);
   if (chance(g, 10))
     fuzz_add_hints(g, op);
   if (chance(g, 15) && !place->is_ragged && (op->kind == OP_LOAD_VIEW || op->kind == OP_STORE_VIEW))
@@ -214,6 +218,12 @@ Known fuzz_round_trip(Generator *g, const Type *type, Need need) {
   return (Known){tile_result(load_from(g, &read, need, token), 0), need};
 }
 
+static Value *combine_with_any(Generator *g, Known old) {
+  const Type *type = old.value->type;
+  return fuzz_binary(g, tile_type_is_float(type->element) ? OP_MAXF : OP_ADDI, old.value,
+                     fuzz_value(g, type, old.need));
+}
+
 void fuzz_update_in_place(Generator *g) {
   const Type *type = fuzz_pick_type(g);
   if (kind_of(type) == TYPE_I4)
@@ -224,10 +234,12 @@ void fuzz_update_in_place(Generator *g) {
   Op *load = load_from(g, &place, need, unordered(g));
   Known old = {tile_result(load, 0), need};
   fuzz_remember(g, old);
-  if (chance(g, 50))
+  // As in cutile-rs, only the data may order the store.
+  bool has_token = !has_arithmetic(kind_of(type)) || !chance(g, 40);
+  if (has_token && chance(g, 50))
     old.value = fuzz_shuffle(g, old.value);
-  Value *value = fuzz_update(g, (Accumulator){old, need.bound}, false);
-  Value *token = store_to(g, &place, value, pass_on(g, tile_result(load, 1)), false);
+  Value *value = has_token ? fuzz_update(g, (Accumulator){old, need.bound}, false) : combine_with_any(g, old);
+  Value *token = store_to(g, &place, value, has_token ? pass_on(g, tile_result(load, 1)) : unordered(g), false);
   if (chance(g, 30))
     fuzz_store(g, old, 0);
   if (chance(g, 30))

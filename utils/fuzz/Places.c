@@ -7,6 +7,10 @@ static bool is_nibbles(const Place *place) {
   return kind_of(place->tile) == TYPE_F4E2M1FN;
 }
 
+static bool keeps_pairs(const Place *place) {
+  return is_nibbles(place) && !place->splits_bytes;
+}
+
 static int64_t alignment_of(const Place *place) {
   if (place->is_aligned)
     return is_nibbles(place) ? NIBBLE_ALIGNMENT : ALIGNMENT / tile_type_bytes(place->tile->element);
@@ -53,7 +57,7 @@ static void pick_sizes(Generator *g, Place *place, PlaceUse use, int innermost) 
   for (int dim = 0; dim < place->tile->rank; dim++) {
     Axis *axis = &place->axes[dim];
     int64_t length = place->tile->shape[dim];
-    int64_t unit = dim == innermost && is_nibbles(place) ? 2 : 1;
+    int64_t unit = dim == innermost && keeps_pairs(place) ? 2 : 1;
     if (dim == strided)
       axis->step = round_up(use == PLACE_SHARED ? 1 + pick(g, length + 2) : length + 1 + pick(g, 8), unit);
     int64_t last = length;
@@ -67,14 +71,14 @@ static void pick_sizes(Generator *g, Place *place, PlaceUse use, int innermost) 
 static void pick_strides(Generator *g, Place *place, PlaceUse use, const int64_t *order) {
   int rank = place->tile->rank;
   bool is_loose = use != PLACE_DENSE;
-  int64_t stride = is_loose && !is_nibbles(place) && !place->is_aligned && chance(g, 20) ? 2 + pick(g, 2) : 1;
+  int64_t stride = is_loose && !keeps_pairs(place) && !place->is_aligned && chance(g, 20) ? 2 + pick(g, 2) : 1;
   for (int i = rank; i-- > 0;) {
     Axis *axis = &place->axes[order[i]];
     axis->stride = stride;
     place->extent += (axis->size - 1) * stride;
     stride *= axis->size;
     if (is_loose)
-      stride = round_up(stride + (chance(g, 30) ? 1 + pick(g, 3) : 0), alignment_of(place));
+      stride = round_up(stride + (chance(g, 30) ? 1 + pick(g, 3) : 0), place->splits_bytes ? 1 : alignment_of(place));
   }
 }
 
@@ -84,7 +88,7 @@ static void pick_dynamic(Generator *g, Place *place) {
     Axis *axis = &place->axes[dim];
     if (chance(g, percent))
       axis->size_value = fuzz_number(g, place->index_kind, axis->size, place->is_aligned);
-    if (chance(g, axis->stride > 1 ? percent : place->is_aligned || is_nibbles(place) ? 0 : 20))
+    if (chance(g, axis->stride > 1 ? percent : place->is_aligned || keeps_pairs(place) ? 0 : 20))
       axis->stride_value = fuzz_number(g, place->index_kind, axis->stride, place->is_aligned);
   }
 }
@@ -149,7 +153,7 @@ static int pick_memory_order(Generator *g, const Place *place, int64_t *order) {
     order[dim] = dim;
   if (chance(g, 25))
     fuzz_pick_permutation(g, last + 1, order);
-  for (int i = 0; is_nibbles(place) && place->tile->shape[order[last]] == 1; i++) {
+  for (int i = 0; keeps_pairs(place) && place->tile->shape[order[last]] == 1; i++) {
     int64_t other = order[i];
     order[i] = order[last];
     order[last] = other;
@@ -170,7 +174,7 @@ static void plan_axes(Generator *g, Place *place, PlaceUse use) {
   pick_dynamic(g, place);
   if (tile->rank && !g->wants_indices && oddity(g, 12)) {
     place->sparse_dim = chance(g, 30) ? pick(g, tile->rank) : 0;
-    if (!is_nibbles(place) || place->sparse_dim != innermost)
+    if (!keeps_pairs(place) || place->sparse_dim != innermost)
       pick_gathered(g, place, use);
   }
 }
@@ -179,6 +183,7 @@ Place fuzz_plan_place(Generator *g, const Type *tile, PlaceUse use) {
   fuzz_choices_enter(g->choices);
   Place place = {tile, .extent = 1, .slot = {NULL, 1}};
   place.is_aligned = !chance(g, g->unaligned_chance);
+  place.splits_bytes = is_nibbles(&place) && !place.is_aligned && chance(g, 70);
   place.index_kind = chance(g, 12) ? TYPE_I64 : TYPE_I32;
   if (oddity(g, 6) && !is_nibbles(&place) && !g->wants_indices && has_fuel(g))
     pick_offsets(g, &place, use);

@@ -22,12 +22,13 @@ typedef struct {
   const Type *tile;
   Axis axes[LARGEST_RANK];
   TypeKind index_kind;
-  bool is_aligned; // to 16 bytes, as `assume`s say
-  bool is_ragged;  // some elements may lie outside the tensor
-  int sparse_dim;  // whose coordinates are `gathered`
-  Value *gathered; // or NULL
-  Value *offsets;  // of every element, instead of the axes; or NULL
-  int64_t extent;  // in elements
+  bool is_aligned;   // to 16 bytes, as `assume`s say
+  bool splits_bytes; // its 4-bit elements may start, end and step anywhere
+  bool is_ragged;    // some elements may lie outside the tensor
+  int sparse_dim;    // whose coordinates are `gathered`
+  Value *gathered;   // or NULL
+  Value *offsets;    // of every element, instead of the axes; or NULL
+  int64_t extent;    // in elements
   Counter slot;
   Value *base;
 } Place;

@@ -141,6 +141,12 @@ static int64_t pick_depth(Generator *g, const Type *sum, TypeKind factor) {
   return (int64_t)1 << smaller(bits, larger(affordable, has_tensor_cores ? 4 : 1));
 }
 
+static Value *times_power_of_two(Generator *g, Value *scales, int64_t power) {
+  Value *bytes = tile_build_value(here(g), OP_BITCAST, fuzz_with_kind(g, scales->type, TYPE_I8), VALUES(scales));
+  return tile_build_value(here(g), OP_BITCAST, scales->type,
+                          VALUES(tile_build_binary_constant(here(g), OP_ADDI, bytes, power)));
+}
+
 static Value *add_scaled_product(Generator *g, Value *sum, int64_t depth) {
   static const struct {
     TypeKind factor, scale;
@@ -159,13 +165,42 @@ static Value *add_scaled_product(Generator *g, Value *sum, int64_t depth) {
   Value *right = fuzz_produce(g, operand, matrix(g, type, formats[format].factor, depth, columns), factors);
   Value *left_scale = fuzz_value(g, matrix(g, type, formats[format].scale, rows, blocks), scales);
   Value *right_scale = fuzz_value(g, matrix(g, type, formats[format].scale, blocks, columns), scales);
+  if (formats[format].scale == TYPE_F8E8M0FNU && chance(g, 50)) { // the scaled factors leave the range of f32
+    int64_t power = 126 - pick(g, 12);
+    power = chance(g, 50) ? power : -power;
+    left_scale = times_power_of_two(g, left_scale, power);
+    right_scale = times_power_of_two(g, right_scale, -power);
+  }
   return tile_build_value(here(g), OP_MMAF_SCALED, type, VALUES(left, right, sum, left_scale, right_scale));
 }
 
 // Loaded as f32 with more bits than tf32 has, so that whatever copies it must round it too.
 static Value *rounded_to_tf32(Generator *g, const Type *type) {
   Value *loaded = fuzz_produce(g, fuzz_load, fuzz_with_kind(g, type, TYPE_F32), (Need){ROUNDED_FACTOR});
-  return tile_build_float_cast(here(g), loaded, TYPE_TF32);
+  Value *rounded = tile_build_float_cast(here(g), loaded, TYPE_TF32);
+  if (oddity(g, 30))
+    tile_op_set_integer(rounded->op, ATTR_ROUNDING, chance(g, 50) ? ROUND_ZERO : ROUND_NEAREST_AWAY);
+  return rounded;
+}
+
+// A sum that overflows saturates, at steps that are the compiler's choice. So either all terms have one sign, or the
+// sum starts too far from the limits to reach them.
+static Value *add_integer_product(Generator *g, Value *left, Value *right, Value *sum) {
+  enum { UNSIGNED, MIXED, NEGATIVE, NEAR_LIMIT = (1 << 22) - 1 };
+  int terms = PICK_WEIGHTED(g, 4, 5, 1);
+  if (terms == NEGATIVE)
+    left = tile_build_binary_constant(here(g), OP_ORI, left, INT8_MIN);
+  if (terms == MIXED) {
+    sum = tile_build_binary_constant(here(g), OP_SHRI, sum, 1);
+    tile_op_set_integer(sum->op, ATTR_SIGNED, true);
+  } else if (oddity(g, 50)) {
+    sum = tile_build_binary_constant(here(g), OP_ANDI, sum, NEAR_LIMIT);
+    sum = tile_build_binary_constant(here(g), OP_XORI, sum, terms == NEGATIVE ? INT32_MIN : INT32_MAX);
+  }
+  Value *result = tile_build_value(here(g), OP_MMAI, sum->type, VALUES(left, right, sum));
+  tile_op_set_integer(result->op, ATTR_SIGNED, terms == NEGATIVE || (terms == MIXED && chance(g, 70)));
+  tile_op_set_integer(result->op, ATTR_SIGNED_RHS, terms == MIXED && chance(g, 70));
+  return result;
 }
 
 static Value *add_plain_product(Generator *g, Accumulator accumulator, TypeKind factor, int64_t depth) {
@@ -180,14 +215,11 @@ static Value *add_plain_product(Generator *g, Accumulator accumulator, TypeKind 
   Value *left = fuzz_produce(g, first, matrix(g, type, factor, type->shape[type->rank - 2], depth), needs[0]);
   const Type *right_type = matrix(g, type, factor, depth, type->shape[type->rank - 1]);
   Value *right = rounds ? rounded_to_tf32(g, right_type) : fuzz_produce(g, operand, right_type, needs[1]);
-  Value *result = tile_build_value(here(g), factor == TYPE_I8 ? OP_MMAI : OP_MMAF, type,
-                                   VALUES(left, right, accumulator.known.value));
-  if (factor == TYPE_I8) {
-    tile_op_set_integer(result->op, ATTR_SIGNED, chance(g, 60));
-    tile_op_set_integer(result->op, ATTR_SIGNED_RHS, chance(g, 60));
-  } else if (chance(g, 30)) {
+  if (factor == TYPE_I8)
+    return add_integer_product(g, left, right, accumulator.known.value);
+  Value *result = tile_build_value(here(g), OP_MMAF, type, VALUES(left, right, accumulator.known.value));
+  if (chance(g, 30))
     tile_op_set_integer(result->op, ATTR_FAST_ACC, true);
-  }
   return result;
 }
 

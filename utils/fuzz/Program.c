@@ -125,11 +125,13 @@ static void statement(Generator *g) {
                                                      fuzz_conditional_statements,
                                                      assert_in_range,
                                                      print_value,
-                                                     fuzz_multimem};
+                                                     fuzz_multimem,
+                                                     fuzz_store_chain};
   int deep = has_fuel(g);
   // The first has no weight in a random program, and is how the shrinker drops a statement.
   int picked = PICK_WEIGHTED(g, g->choices->is_replay, 40, 7, 6, g->scope->tokens[0].used ? 60 : 0, 6, 4 * deep,
-                             5 * deep, 1, !g->has_printed, 25 * g->test->target->has_multimem);
+                             5 * deep, 1, !g->has_printed, 25 * g->test->target->has_multimem,
+                             12 * deep * (g->is_split && !g->scope->parent));
   if (!picked)
     return;
   g->fuel--;

@@ -149,3 +149,40 @@ Value *fuzz_shuffle(Generator *g, Value *value) {
     fuzz_pick_permutation(g, shaped->rank, permutation);
   return reshape(g, tile_build_permute(here(g), reshape(g, value, shaped), permutation), type);
 }
+
+static Value *swap_halves(Generator *g, Value *value) {
+  Type half = *value->type;
+  int dim = pick(g, half.rank);
+  if (half.shape[dim] == 1)
+    return value;
+  half.shape[dim] /= 2;
+  Value *halves[2];
+  for (int i = 0; i < 2; i++) {
+    Value *operands[1 + LARGEST_RANK] = {value};
+    for (int other = 0; other < half.rank; other++)
+      operands[1 + other] = tile_build_integer(here(g), TYPE_I32, other == dim ? i : 0);
+    halves[i] = tile_build_value(here(g), OP_EXTRACT, intern(g, &half), (Values){operands, 1 + (size_t)half.rank});
+  }
+  Value *result = tile_build_value(here(g), OP_CAT, value->type, VALUES(halves[1], halves[0]));
+  tile_op_set_integer(result->op, ATTR_DIM, dim);
+  return result;
+}
+
+void fuzz_store_chain(Generator *g) {
+  enum { LONGEST = 24 };
+  const Type *type = fuzz_pick_shape(g, chance(g, 50) ? TYPE_I32 : TYPE_I16, g->tile_bits);
+  Value *value = fuzz_value(g, type, ANY_NUMBERS);
+  for (int left = 1 + pick(g, LONGEST); left > 0; left--) {
+    fuzz_choices_enter(g->choices);
+    int how = PICK_WEIGHTED(g, 1, 1, type->rank > 0);
+    Value *moved = how == 0   ? reshape(g, value, fuzz_pick_shape(g, kind_of(type), g->tile_bits))
+                   : how == 1 ? fuzz_shuffle(g, value)
+                              : swap_halves(g, value);
+    // Adding an even number can be undone, so no step hides a fault of an earlier one.
+    moved = reshape(g, tile_build_binary_constant(here(g), OP_MULI, moved, 2), type);
+    value = tile_build_binary(here(g), OP_ADDI, value, moved);
+    g->work += g->scope->repeats * tile_type_count(type);
+    fuzz_choices_leave(g->choices);
+  }
+  fuzz_store(g, (Known){value}, 0);
+}

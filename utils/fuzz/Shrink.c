@@ -168,7 +168,14 @@ static TileStatus tidy(Shrinker *shrinker) {
 TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsigned seconds, Verdict *verdict,
                        Text *text) {
   Shrinker shrinker = {arena, .seed = seed, .deadline = time(NULL) + seconds, .text = text, .verdict = verdict};
-  shrinker.batch = (Batch){settings->check, 1, settings->seconds, true, 1, give_candidate, take_failure, &shrinker};
+  shrinker.batch = (Batch){settings->check,
+                           1,
+                           settings->seconds,
+                           true,
+                           .count = 1,
+                           .make_case = give_candidate,
+                           .take_failure = take_failure,
+                           .data = &shrinker};
   for (bool has_shrunk = true; has_shrunk;) {
     // Replaying drops the answers that are no longer asked for.
     Choices *choices = fuzz_choices_create(arena, seed, shrinker.tree);

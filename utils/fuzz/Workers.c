@@ -19,7 +19,7 @@ typedef struct {
 
 // Shared between the processes.
 typedef struct {
-  _Atomic uint64_t next;
+  _Atomic uint64_t next, skipped;
   Slot slots[];
 } Board;
 
@@ -47,6 +47,9 @@ static TileStatus work(void *data) {
     Arena *arena = tile_arena_create(worker->context);
     SourceFile file = batch->make_case(arena, slot->index, batch->data);
     TILE_TRY(fuzz_check(arena, &file, &options, &slot->verdict));
+    worker->board->skipped += slot->verdict.is_skipped;
+    if (slot->verdict.is_skipped && batch->explains_skips)
+      fprintf(stderr, "%s is skipped: %s\n", file.name, slot->verdict.message);
     tile_arena_destroy(arena);
   }
   slot->is_finished = true;
@@ -100,7 +103,7 @@ static TileStatus bury_worker(Worker worker, int status) {
   return worker.board->next < worker.batch->count ? start_worker(worker) : TILE_OK;
 }
 
-TileStatus fuzz_run_batch(TileContext *context, const Batch *batch) {
+TileStatus fuzz_run_batch(TileContext *context, Batch *batch) {
   size_t size = sizeof(Board) + (size_t)batch->jobs * sizeof(Slot);
   Board *board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (board == MAP_FAILED)
@@ -113,6 +116,7 @@ TileStatus fuzz_run_batch(TileContext *context, const Batch *batch) {
     for (int i = 0; i < batch->jobs && result == TILE_OK; i++)
       if (board->slots[i].process == process)
         result = bury_worker((Worker){context, batch, board, &board->slots[i]}, status);
+  batch->skipped = board->skipped;
   munmap(board, size);
   return result;
 }

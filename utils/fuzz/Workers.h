@@ -9,7 +9,9 @@ typedef struct {
   int jobs;
   unsigned seconds; // for each case
   bool is_quiet;    // drop what workers write to standard error
+  bool explains_skips;
   uint64_t count;
+  uint64_t skipped; // of those, once they have run
   // Runs in a worker.
   SourceFile (*make_case)(Arena *arena, uint64_t index, void *data);
   // Runs in the caller.
@@ -18,4 +20,4 @@ typedef struct {
 } Batch;
 
 // Fails only if the cases cannot be run at all.
-TILE_CHECKED TileStatus fuzz_run_batch(TileContext *context, const Batch *batch);
+TILE_CHECKED TileStatus fuzz_run_batch(TileContext *context, Batch *batch);
