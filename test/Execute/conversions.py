@@ -109,6 +109,8 @@ def integer_and_float():
     for element in FLOATS:
         real = array([0, -0.0, 0.25, -0.25, 1, 2, -4, NAN], element)
         yield conversion("ftoi", "unsigned", real, real != 0, "i1")
+        yield conversion("ftoi", "unsigned saturating", real, real >= 1, "i1")
+        yield conversion("ftoi", "signed saturating", real, real <= -1, "i1")
 
 
 def integers_to_small_floats():

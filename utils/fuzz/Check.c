@@ -262,6 +262,11 @@ static TileStatus compile(Checker *checker, const CheckOptions *options, Image *
   return options->assembles ? assemble(checker, options, image) : TILE_OK;
 }
 
+// A cubin suits fewer GPUs than its PTX does.
+static bool can_run(const CheckOptions *options, const Target *target) {
+  return !options->judge.path && !options->assembles && tile_target_runs_on(target, options->gpu->compute_capability);
+}
+
 TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *options, Verdict *verdict) {
   Checker checker = {arena, tile_arena_context(arena), verdict};
   begin_stage(&checker, "reading");
@@ -269,11 +274,12 @@ TileStatus fuzz_check(Arena *arena, const SourceFile *file, const CheckOptions *
   checker.entry = checker.module->body.last;
   if (options->gpu && fuzz_uses_multimem(checker.entry))
     return skip(&checker, "no GPU can run multimem ops on ordinary buffers");
-  if (options->gpu &&
-      (options->judge.path || !tile_target_runs_on(checker.test.target, options->gpu->compute_capability)))
+  if (options->gpu && !can_run(options, checker.test.target))
     checker.test.target = options->gpu;
   begin_stage(&checker, "passing through bytecode");
   TILE_TRY(check_round_trip(&checker));
+  if (options->judge.path)
+    fuzz_avoid_known_differences(checker.module->body.last);
   Image image = {.file_name = "PTX", .arena = arena};
   if (options->judge.saved)
     return compile(&checker, options, &image);

@@ -13,3 +13,7 @@ typedef struct {
 // The cubin is empty if the judge refuses the module, and `refusal` then says why.
 TILE_CHECKED TileStatus fuzz_ask_judge(Arena *arena, const Judge *judge, const Module *module, const Target *target,
                                        Bytes *cubin, const char **refusal);
+
+// Rewrites what NVIDIA's compiler is known to compute otherwise, which docs/semantics.md lists. Each would fail many
+// programs, and hide what else is in them.
+void fuzz_avoid_known_differences(Op *entry);

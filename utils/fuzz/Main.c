@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3, SHRUNK_WRONG_ANSWERS = 20 };
+enum { MOST_JOBS = 256, MOST_SECONDS = 86400, SHRUNK_OF_A_KIND = 3 };
 
 typedef struct {
   uint64_t seed;
@@ -21,7 +22,7 @@ typedef struct {
   Tool *tool;
   const char *input, *folder;
   uint64_t first_seed, shrink_seconds;
-  bool prints;
+  bool prints, explains_skips;
   SourceFile file;
   Batch batch;
   VECTOR(Failure) failures;
@@ -57,7 +58,7 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
       {"judge", "PATH", "Check on a GPU the code of this tileiras, or this folder of it", .value = &judge->path},
       {"save-cubins", "FOLDER", "Only fill such a folder, which needs no GPU", .value = &judge->saved},
       {"mcpu", "TARGET", "The GPU that the folder is for (default: sm_90)", .value = &target},
-      {"explain-skips", NULL, "Say why each case that cannot be run is skipped", .flag = &batch->explains_skips},
+      {"explain-skips", NULL, "Say why each case that cannot be run is skipped", .flag = &fuzzer->explains_skips},
       {"jobs", "N", "Processes to run at once (default: 1)", .value = &jobs},
       {"timeout", "SECONDS", "The most that one case may take (default: 120)", .value = &timeout},
       {"o", "FOLDER", "Shrink failures, and write them there as SEED.mlir", .value = &fuzzer->folder},
@@ -98,14 +99,22 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
   return TILE_OK;
 }
 
-static SourceFile make_case(Arena *arena, uint64_t index, void *data) {
-  const Fuzzer *fuzzer = data;
+static SourceFile make_case(Arena *arena, uint64_t index, const Fuzzer *fuzzer) {
   if (fuzzer->input)
     return fuzzer->file;
   uint64_t seed = fuzzer->first_seed + index;
   Text text = {arena};
   fuzz_generate(fuzz_choices_create(arena, seed, NULL), seed, &text);
   return (SourceFile){tile_format(arena, "seed %" PRIu64, seed), {text.data, text.size}};
+}
+
+static TileStatus check_case(Arena *arena, uint64_t index, const CheckOptions *options, Verdict *verdict, void *data) {
+  const Fuzzer *fuzzer = data;
+  SourceFile file = make_case(arena, index, fuzzer);
+  TILE_TRY(fuzz_check(arena, &file, options, verdict));
+  if (verdict->is_skipped && fuzzer->explains_skips)
+    fprintf(stderr, "%s is skipped: %s\n", file.name, verdict->message);
+  return TILE_OK;
 }
 
 static TileStatus print_cases(Fuzzer *fuzzer) {
@@ -127,33 +136,61 @@ static void take_failure(uint64_t index, const Verdict *verdict, void *data) {
               verdict->message);
 }
 
-static TileStatus write_shrunk(Fuzzer *fuzzer, Arena *arena, Failure failure) {
+static const char *shrunk_path(const Fuzzer *fuzzer, Arena *arena, uint64_t seed) {
+  return tile_format(arena, "%s/%" PRIu64 ".mlir", fuzzer->folder, seed);
+}
+
+static TileStatus write_shrunk(const Fuzzer *fuzzer, Arena *arena, const Batch *settings, Verdict *resident,
+                               Failure failure) {
   Text shrunk;
-  TILE_TRY(
-      fuzz_shrink(arena, &fuzzer->batch, failure.seed, (unsigned)fuzzer->shrink_seconds, &failure.verdict, &shrunk));
+  TILE_TRY(fuzz_shrink(arena, settings, failure.seed, (unsigned)fuzzer->shrink_seconds, resident, &failure.verdict,
+                       &shrunk));
   for (char *end = failure.verdict.message; (end = strchr(end, '\n'));)
     *end = ' ';
   // The symptom goes last, so that the lines that it names stay right.
   tile_text_printf(&shrunk, "// Failed while %s: %s\n", failure.verdict.stage, failure.verdict.message);
-  const char *path = tile_format(arena, "%s/%" PRIu64 ".mlir", fuzzer->folder, failure.seed);
-  TILE_TRY(tile_write_file(arena, path, (Bytes){shrunk.data, shrunk.size}));
-  tile_report(fuzzer->tool->context, TILE_SEVERITY_NOTE, NO_LOCATION, "wrote %s", path);
-  return TILE_OK;
+  return tile_write_file(arena, shrunk_path(fuzzer, arena, failure.seed), (Bytes){shrunk.data, shrunk.size});
+}
+
+static bool is_wrong_answer(const Failure *failure) {
+  return strcmp(failure->verdict.stage, "comparing") == 0;
+}
+
+// A wrong answer harms no process, so each is shrunk within one worker.
+static TileStatus shrink_wrong_answer(Arena *arena, uint64_t index, const CheckOptions *options, Verdict *verdict,
+                                      void *data) {
+  const Fuzzer *fuzzer = data;
+  if (!is_wrong_answer(&fuzzer->failures.items[index]))
+    return TILE_OK;
+  TILE_TRY(write_shrunk(fuzzer, arena, &(Batch){*options}, verdict, fuzzer->failures.items[index]));
+  return strcmp(verdict->stage, "running") == 0 ? TILE_ERROR_DEVICE : TILE_OK; // which replaces the worker
+}
+
+static void ignore_failure(uint64_t index, const Verdict *verdict, void *data) {
+  (void)index;
+  (void)verdict;
+  (void)data;
 }
 
 static TileStatus shrink_failures(Fuzzer *fuzzer) {
+  Batch batch = fuzzer->batch;
+  batch.count = fuzzer->failures.count;
+  batch.seconds += (unsigned)fuzzer->shrink_seconds;
+  batch.check_case = shrink_wrong_answer;
+  batch.take_failure = ignore_failure;
+  TileStatus status = batch.count ? fuzz_run_batch(fuzzer->tool->context, &batch) : TILE_OK;
   const Failure *failures = fuzzer->failures.items;
-  TileStatus status = TILE_OK;
   for (size_t i = 0; i < fuzzer->failures.count && status == TILE_OK; i++) {
     int alike = 0;
     for (size_t earlier = 0; earlier < i; earlier++)
       alike += fuzz_fail_alike(&failures[earlier].verdict, &failures[i].verdict);
-    // Wrong answers all look alike. The shrinker runs the generator in this process.
-    int most = strcmp(failures[i].verdict.stage, "comparing") == 0 ? SHRUNK_WRONG_ANSWERS : SHRUNK_OF_A_KIND;
-    if (alike >= most || strcmp(failures[i].verdict.stage, "generating") == 0)
-      continue;
     Arena *arena = tile_arena_create(fuzzer->tool->context);
-    status = write_shrunk(fuzzer, arena, failures[i]);
+    const char *path = shrunk_path(fuzzer, arena, failures[i].seed);
+    bool is_left = is_wrong_answer(&failures[i]) ? access(path, F_OK) != 0 : alike < SHRUNK_OF_A_KIND;
+    if (is_left && strcmp(failures[i].verdict.stage, "generating") != 0) // the shrinker runs the generator here
+      status = write_shrunk(fuzzer, arena, &fuzzer->batch, NULL, failures[i]);
+    if (access(path, F_OK) == 0)
+      tile_report(fuzzer->tool->context, TILE_SEVERITY_NOTE, NO_LOCATION, "wrote %s", path);
     tile_arena_destroy(arena);
   }
   return status;
@@ -190,7 +227,7 @@ static TileStatus write_summary(const Fuzzer *fuzzer) {
 }
 
 static TileStatus run_tool(Tool *tool) {
-  Fuzzer fuzzer = {tool, .batch = {.make_case = make_case, .take_failure = take_failure, .data = &fuzzer}};
+  Fuzzer fuzzer = {tool, .batch = {.check_case = check_case, .take_failure = take_failure, .data = &fuzzer}};
   bool answered = false;
   TILE_TRY(parse_options(&fuzzer, &answered));
   if (answered)

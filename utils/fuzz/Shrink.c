@@ -12,6 +12,7 @@ enum { TELLING_LETTERS = 24, LONGEST_LIFT = 3 };
 typedef struct {
   Arena *arena;
   Batch batch;
+  Verdict *resident;
   uint64_t seed;
   time_t deadline;
   TileStatus status;
@@ -41,11 +42,12 @@ bool fuzz_fail_alike(const Verdict *a, const Verdict *b) {
   return strcmp(a->stage, b->stage) == 0;
 }
 
-static SourceFile give_candidate(Arena *arena, uint64_t index, void *data) {
-  (void)arena;
+static TileStatus check_candidate(Arena *arena, uint64_t index, const CheckOptions *options, Verdict *verdict,
+                                  void *data) {
   (void)index;
   const Shrinker *shrinker = data;
-  return (SourceFile){"shrunk", {shrinker->candidate.data, shrinker->candidate.size}};
+  return fuzz_check(arena, &(SourceFile){"shrunk", {shrinker->candidate.data, shrinker->candidate.size}}, options,
+                    verdict);
 }
 
 static void take_failure(uint64_t index, const Verdict *verdict, void *data) {
@@ -54,6 +56,16 @@ static void take_failure(uint64_t index, const Verdict *verdict, void *data) {
   shrinker->has_failed = fuzz_fail_alike(verdict, shrinker->verdict);
   if (shrinker->has_failed)
     *shrinker->verdict = *verdict;
+}
+
+static void check_here(Shrinker *shrinker) {
+  Arena *scratch = tile_arena_create(tile_arena_context(shrinker->arena));
+  *shrinker->resident = (Verdict){0};
+  if (check_candidate(scratch, 0, &shrinker->batch.check, shrinker->resident, shrinker) != TILE_OK)
+    take_failure(0, shrinker->resident, shrinker);
+  if (strcmp(shrinker->resident->stage, "running") == 0)
+    shrinker->deadline = 0;
+  tile_arena_destroy(scratch);
 }
 
 static bool is_over(const Shrinker *shrinker) {
@@ -75,7 +87,10 @@ static bool try_candidate(Shrinker *shrinker) {
     return false;
   tile_map_put_bytes(shrinker->arena, &shrinker->tried, candidate->data, candidate->size, shrinker);
   shrinker->has_failed = false;
-  shrinker->status = fuzz_run_batch(tile_arena_context(shrinker->arena), &shrinker->batch);
+  if (shrinker->resident)
+    check_here(shrinker);
+  else
+    shrinker->status = fuzz_run_batch(tile_arena_context(shrinker->arena), &shrinker->batch);
   if (shrinker->has_failed) {
     shrinker->text->size = 0;
     tile_text_append(shrinker->text, candidate->data, candidate->size);
@@ -165,15 +180,16 @@ static TileStatus tidy(Shrinker *shrinker) {
   return shrinker->status;
 }
 
-TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsigned seconds, Verdict *verdict,
-                       Text *text) {
-  Shrinker shrinker = {arena, .seed = seed, .deadline = time(NULL) + seconds, .text = text, .verdict = verdict};
+TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsigned seconds, Verdict *resident,
+                       Verdict *verdict, Text *text) {
+  Shrinker shrinker = {arena,        .resident = resident, .seed = seed, .deadline = time(NULL) + seconds,
+                       .text = text, .verdict = verdict};
   shrinker.batch = (Batch){settings->check,
                            1,
                            settings->seconds,
                            true,
                            .count = 1,
-                           .make_case = give_candidate,
+                           .check_case = check_candidate,
                            .take_failure = take_failure,
                            .data = &shrinker};
   for (bool has_shrunk = true; has_shrunk;) {

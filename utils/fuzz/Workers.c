@@ -45,11 +45,8 @@ static TileStatus work(void *data) {
     slot->verdict = (Verdict){"generating"};
     alarm(batch->seconds);
     Arena *arena = tile_arena_create(worker->context);
-    SourceFile file = batch->make_case(arena, slot->index, batch->data);
-    TILE_TRY(fuzz_check(arena, &file, &options, &slot->verdict));
+    TILE_TRY(batch->check_case(arena, slot->index, &options, &slot->verdict, batch->data));
     worker->board->skipped += slot->verdict.is_skipped;
-    if (slot->verdict.is_skipped && batch->explains_skips)
-      fprintf(stderr, "%s is skipped: %s\n", file.name, slot->verdict.message);
     tile_arena_destroy(arena);
   }
   slot->is_finished = true;

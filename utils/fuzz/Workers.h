@@ -9,11 +9,10 @@ typedef struct {
   int jobs;
   unsigned seconds; // for each case
   bool is_quiet;    // drop what workers write to standard error
-  bool explains_skips;
   uint64_t count;
   uint64_t skipped; // of those, once they have run
   // Runs in a worker.
-  SourceFile (*make_case)(Arena *arena, uint64_t index, void *data);
+  TileStatus (*check_case)(Arena *arena, uint64_t index, const CheckOptions *options, Verdict *verdict, void *data);
   // Runs in the caller.
   void (*take_failure)(uint64_t index, const Verdict *verdict, void *data);
   void *data;
