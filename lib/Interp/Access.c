@@ -254,8 +254,11 @@ static TileStatus transfer(Access access, Transfer how) {
     uint64_t old = place.bytes ? read_place(place, element) : how.defaults ? how.defaults[i] : how.padding;
     if (how.old)
       how.old[i] = old;
-    if (place.bytes && how.values && (!how.expected || how.expected[i] == old))
-      write_place(place, element, atomic_result(how.mode, element, old, how.values[i]));
+    if (place.bytes && how.values && (!how.expected || how.expected[i] == old)) {
+      uint64_t updated = atomic_result(how.mode, element, old, how.values[i]);
+      write_place(place, element, updated);
+      access.machine->changes += updated != old;
+    }
   }
   return TILE_OK;
 }

@@ -115,12 +115,26 @@ static TileStatus run_if(Machine *machine, const Op *op) {
   return TILE_OK;
 }
 
+static bool continues_unchanged(Machine *machine, const Block *body) {
+  bool is_unchanged = machine->leaving && machine->leaving->kind == OP_CONTINUE;
+  for (size_t i = 0; is_unchanged && i < body->arguments.count; i++)
+    is_unchanged =
+        memcmp(operand_words(machine, machine->leaving, i), tile_interp_words(machine, tile_argument(body, i)),
+               tile_interp_word_count(tile_argument(body, i)->type) * sizeof(uint64_t)) == 0;
+  return is_unchanged;
+}
+
 static TileStatus run_loop(Machine *machine, const Op *op) {
   const Block *body = tile_region(op, 0);
   pass_values(machine, op, 0, body->arguments, 0);
-  do
+  do {
+    uint64_t changes = machine->changes;
     TILE_TRY(tile_interp_block(machine, body));
-  while (take_exit(machine, OP_CONTINUE, body->arguments, 0));
+    if (changes == machine->changes && continues_unchanged(machine, body))
+      return tile_interp_fault(machine, op, NULL, 0,
+                               "a trip changed nothing, so it would never end. If it waits for a later block, use a "
+                               "GPU: the interpreter runs one block after another");
+  } while (take_exit(machine, OP_CONTINUE, body->arguments, 0));
   take_exit(machine, OP_BREAK, op->results, 0);
   return TILE_OK;
 }

@@ -27,6 +27,7 @@ typedef struct {
   const Op *leaving;        // a terminator that is yet to be acted on, or a failed assert
   VECTOR(uint64_t) allocas; // live, oldest first
   Map warned;               // ops
+  uint64_t changes;         // of elements in memory
   uint64_t ops_run;
 } Machine;
 

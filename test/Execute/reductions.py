@@ -27,8 +27,8 @@ def bodies_with_tiles():
     parts, mask = words.view(np.int8).reshape(4, 256, 4), array([-1, 0, -1, -1], "i8")
     for op, total in ("reduce %a dim=1", np.sum), ("scan %a dim=1 reverse=false", np.cumsum):
         masked = (parts & mask).view(np.int32)[..., 0]
-        yield Check(f"{op} by bytes", f"%r = {op} identities=[0 : i32] : $a -> $r\n{bytewise}", {"a": masked, "m": mask},
-                    {"r": total(parts & mask, 1, np.int8).view(np.int32)[..., 0]})
+        yield Check(f"{op} by bytes", f"%r = {op} identities=[0 : i32] : $a -> $r\n{bytewise}",
+                    {"a": masked, "m": mask}, {"r": total(parts & mask, 1, np.int8).view(np.int32)[..., 0]})
     # A sum, as the product of a row that holds both numbers and a table that picks each once.
     a = random((8, 64), "f32")
     yield Check("sum by products", "%r = reduce %a dim=1 identities=[0.0 : f32] : $a -> $r\n" + region("f32", """
