@@ -514,13 +514,14 @@ static void split_op(Splitter *splitter, Op *op) {
   }
   if (op->kind == OP_LOAD && tile_load_can_wait(splitter->pass->arena, op)) {
     tile_value_replace(tile_result(op, 1), tile_token_passed_by(op));
+    note_cost(splitter, op);
     return;
   }
   if (tile_has_effect(op) || op->kind == OP_REDUCE || op->kind == OP_SCAN || tile_is_product(op)) {
     tile_remark(op, TILE_SEVERITY_MISSED, "SplitTile", "a tile of more than %lld elements is processed in pieces",
                 (long long)splitter->limit);
     hold_if_costly(splitter, op);
-  } else if (is_large(splitter, tile_result(op, 0))) {
+  } else if (!tile_is_access(op) && is_large(splitter, tile_result(op, 0))) {
     note_cost(splitter, op);
   } else {
     hold_if_costly(splitter, op);

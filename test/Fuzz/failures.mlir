@@ -13,7 +13,8 @@
 // RUN: %exits 1 tile-fuzz %t.mlir | FileCheck %s --check-prefix UNDEFINED
 // UNDEFINED: while interpreting: addi: the result is undefined
 
-// RUN: sed 's/^    return/    loop { continue } return/' %s > %t.mlir
+// RUN: sed 's/^    return/    %%a = constant <i64: 1> : tile<i64> loop iter_values(%%b = %%a) : tile<i64> { \
+// RUN:   %%c = addi %%a, %%b : tile<i64> continue %%c : tile<i64> } return/' %s > %t.mlir
 // RUN: %exits 1 tile-fuzz %t.mlir --timeout 1 | FileCheck %s --check-prefix HANG
 // HANG: while interpreting: no end after 1 s
 

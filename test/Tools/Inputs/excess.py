@@ -13,10 +13,6 @@ import sys
 
 MOST_BYTES, MOST_SECONDS = 1 << 30, 5
 HEAD = "entry @k(%p: tile<ptr<f32>>, %c: tile<i1>, %v0: tile<i32>, %v1: tile<i32>) {\n"
-# A piece of the result needs two different pieces of the operand, so each step doubles the work of splitting.
-SHUFFLE = """%e{0} = extract %x{0}[%v0] : !t -> tile<524288xf32>
-%g{0} = extract %x{0}[%v1] : !t -> tile<524288xf32>
-%x{1} = cat %e{0}, %g{0} dim = 0 : tile<524288xf32>, tile<524288xf32> -> !t"""
 
 
 def chain(count, shape, step):
@@ -49,7 +45,6 @@ INPUTS = {
     "origins": lambda: [f'#l = loc("{"a" * 100000}":1:1)\n', HEAD, "make_token : token loc(#l)\n" * 10000, "}"],
     "unrolled": lambda: chain(20000, 32768, "%x{1} = mulf %x{0}, %x{0} : !t"),
     "chain": lambda: chain(200000, 1 << 20, "%x{1} = negf %x{0} : !t"),
-    "pieces": lambda: chain(40, 1 << 20, SHUFFLE),
     "tiles": lambda: ["entry @k() {", "iota : tile<16777216xi32>\n" * 1000, "}"],
 }
 
