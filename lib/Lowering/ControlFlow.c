@@ -232,8 +232,16 @@ static void lower_producer(Lowering *l, const Op *op, Role whole) {
   lower_open_descriptors(l, op);
   lower_region(l, tile_region(op, 1));
   emit_continue_in(e, l->role.exit);
-  lower_drain_rings(l);
-  lower_close_descriptors(l);
+  // Releasing the descriptors takes half a microsecond, which passes while the consumers finish. A multicast copy may
+  // land in the other CTA after it has here, so a cluster waits for the consumers first.
+  if (l->descriptors.lock && !tile_op_integer(l->entry, ATTR_CLUSTER)) {
+    lower_await_fills(l);
+    lower_close_descriptors(l);
+    lower_drain_rings(l);
+  } else {
+    lower_drain_rings(l);
+    lower_close_descriptors(l);
+  }
   lower_close_recorder(l);
   emit_end_if(e, idle);
 }

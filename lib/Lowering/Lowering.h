@@ -154,6 +154,7 @@ Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage);
 void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
+void lower_await_fills(Lowering *l);
 void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l);

@@ -169,3 +169,24 @@ void lower_drain_rings(Lowering *l) {
     if (op->kind == OP_RING)
       (op->operands.count ? await_all : await_last)(l, tile_result(op, 0));
 }
+
+// Waits until the last fill of each stage has landed. A stage that was never filled is in the phase after one that
+// counts as complete.
+void lower_await_fills(Lowering *l) {
+  Emitter *e = l->e;
+  LLVMBasicBlockRef end = lower_if_first_warp(l);
+  FOR_EACH_OP (op, tile_region(l->entry, 0)) {
+    if (op->kind != OP_RING)
+      continue;
+    const Value *ring = tile_result(op, 0);
+    const Cursor *cursor = tile_map_get(&l->cursors, ring);
+    Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+    Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
+    CountedLoop loop = emit_counted_loop(e);
+    emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
+    Reg is_of_last_lap = emit_resize(e, emit_compare(e, LLVMIntUGE, loop.counter, next), e->i32, false);
+    await_phase(l, ring, lower_full_barrier(l, ring, loop.counter), emit_binary(e, LLVMXor, parity, is_of_last_lap));
+    emit_end_counted_loop(e, &loop, 1, stages_of(ring));
+  }
+  emit_end_if(e, end);
+}

@@ -90,7 +90,7 @@ static bool may_overtake(const Stretch *stretch, const Op *access, const Value *
 // Likewise for the loads of an update in place.
 static bool may_overtake_update(const Stretch *stretch, const Op *write) {
   int64_t update = write->kind == OP_LOAD ? 0 : tile_op_integer(write, ATTR_UPDATE);
-  for (const Op *root = stretch->first; update && root != stretch->last->next; root = root->next)
+  for (const Op *root = stretch->first; update && root && root != stretch->last->next; root = root->next)
     for (const Op *op = root; op; op = tile_op_walk(op, root))
       if (op->kind == OP_LOAD && tile_op_integer(op, ATTR_UPDATE) == update && !touch_same_elements(stretch, op, write))
         return false;
