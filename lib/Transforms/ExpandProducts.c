@@ -240,19 +240,21 @@ static Value *multiply_in_passes(Builder *builder, const Op *op) {
   return tile_result(loop, 0);
 }
 
-// The operands are scaled before the vote, so that a warpgroup does that while another still multiplies.
-static Value *expand_scaled_product(Builder *builder, const Op *op) {
+static Value *multiply_in_bf16(Builder *builder, const Op *op) {
   Value *operands[] = {NULL, NULL, tile_operand(op, PRODUCT_ACCUMULATOR)};
   for (size_t side = PRODUCT_LEFT; side <= PRODUCT_RIGHT; side++)
-    operands[side] = scale_in(builder, TYPE_BF16, tile_operand(op, side), tile_operand(op, FIRST_SCALE + side));
-  const Type *type = tile_result(op, 0)->type;
+    operands[side] = scale_in(builder, TYPE_BF16, reread(builder, op, side), tile_operand(op, FIRST_SCALE + side));
+  return tile_build_value(builder, OP_MMAF, tile_result(op, 0)->type, (Values){operands, COUNT_OF(operands)});
+}
+
+static Value *expand_scaled_product(Builder *builder, const Op *op) {
   if (tile_operand(op, FIRST_SCALE)->type->element->kind != TYPE_F8E8M0FNU)
-    return tile_build_value(builder, OP_MMAF, type, (Values){operands, COUNT_OF(operands)});
-  Op *branch = tile_build_if(builder, leaves_bf16(builder, op), TYPES(type));
+    return multiply_in_bf16(builder, op);
+  Op *branch = tile_build_if(builder, leaves_bf16(builder, op), TYPES(tile_result(op, 0)->type));
   Builder rarely = tile_builder_at_end(tile_region(branch, 0));
   Builder usually = tile_builder_at_end(tile_region(branch, 1));
   yield(&rarely, multiply_in_passes(&rarely, op));
-  yield(&usually, tile_build_value(&usually, OP_MMAF, type, (Values){operands, COUNT_OF(operands)}));
+  yield(&usually, multiply_in_bf16(&usually, op));
   return tile_result(branch, 0);
 }
 

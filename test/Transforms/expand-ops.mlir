@@ -36,7 +36,6 @@ cuda_tile.module @m {
   }
 
   // CHECK-LABEL: @scaled_product
-  // CHECK-COUNT-2: mulf
   // CHECK: %[[SCALES:.*]] = tile.any
   // CHECK: %[[ELEMENTS:.*]] = if %[[SCALES]]
   // CHECK: tile.any
@@ -44,7 +43,8 @@ cuda_tile.module @m {
   // CHECK: for {{.*}} iter_values(%[[SUM:.*]] = %zero)
   // CHECK: mmaf {{.*}}, %[[SUM]] : tile<32x32xbf16>, tile<32x32xbf16>, tile<32x32xf32>
   // CHECK: } else {
-  // CHECK-NEXT: mmaf {{.*}}, %zero : tile<32x32xbf16>, tile<32x32xbf16>, tile<32x32xf32>
+  // CHECK-COUNT-2: mulf
+  // CHECK: mmaf {{.*}}, %zero : tile<32x32xbf16>, tile<32x32xbf16>, tile<32x32xf32>
   entry @scaled_product() {
     %x = constant <f8E4M3FN: 1.0> : tile<32x32xf8E4M3FN>
     %rows = constant <f8E8M0FNU: 2.0> : tile<32x1xf8E8M0FNU>

@@ -1,16 +1,17 @@
-// The branches for extreme scales read the operands from their stages again, which are released only after them.
+// The branches of a scaled product each read the operands from their stages, which are released only after them.
 // RUN: tile-opt %s --passes=default | FileCheck %s
 // CHECK: %[[TAKEN:.*]] = tile.take %[[RING:.*]] :
 // CHECK: %[[STAGE:.*]] = tile.stage {{.*}}, %[[TAKEN]]
-// CHECK: tile.load_shared %[[STAGE]]
-// CHECK-NOT: tile.release
+// CHECK-NOT: tile.load_shared
 // CHECK: tile.any
 // CHECK-NEXT: if
 // CHECK: tile.load_shared %[[STAGE]]
 // CHECK-NOT: tile.release
 // CHECK: for
 // CHECK: tile.load_shared %[[STAGE]]
-// CHECK-COUNT-2: tile.wgmma
+// CHECK: } else {
+// CHECK: tile.load_shared %[[STAGE]]
+// CHECK: tile.wgmma
 // CHECK: tile.release %[[RING]], %[[TAKEN]] {proxy_fence = 1}
 !tensor = tensor_view<64x4096xf8E4M3FN, strides=[4096,1]>
 !view = partition_view<tile=(64x64), !tensor>
