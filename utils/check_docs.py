@@ -108,7 +108,7 @@ def check_page(page: Path, build: Path) -> tuple[int, list[str]]:
 def main(build: str, *names: str) -> int:
     os.environ["PATH"] = os.pathsep.join([f"{Path(build).resolve()}/bin", str(Path(sys.executable).parent),
                                           os.environ["PATH"]])
-    pages = [Path(name) for name in names] or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    pages = [Path(name) for name in names] or [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
     results = [check_page(page, Path(build).resolve()) for page in pages]
     faults = [fault for _, found in results for fault in found]
     print(*faults, f"{len(pages)} pages, {sum(count for count, _ in results)} examples, {len(faults)} faults", sep="\n")

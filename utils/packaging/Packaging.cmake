@@ -14,7 +14,7 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/tilecodegen.pc.in tilecodegen.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tilecodegen.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT PkgConfig)
 
 set(manual share/doc/tilecodegen)
-install(FILES README.md LICENSE DESTINATION ${manual} COMPONENT Manual)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual} COMPONENT Manual)
 install(DIRECTORY docs examples DESTINATION ${manual} USE_SOURCE_PERMISSIONS COMPONENT Manual
         PATTERN __pycache__ EXCLUDE REGEX "examples/CMakeLists.txt" EXCLUDE)
 # The library holds code of these, so their terms go with it.
