@@ -40,8 +40,10 @@ static Padding pick_padding(Generator *g, const Place *place, Need need) {
   int has_sign = kind > TYPE_I64 && kind != TYPE_F8E5M3FNU;
   int has_nan = kind > TYPE_F4E2M1FN && !need.bound;
   int has_infinity = has_nan && (kind == TYPE_F8E5M2 || kind >= TYPE_F16);
-  return (Padding)PICK_WEIGHTED(g, place->is_ragged ? 0 : 12, g->is_tidy ? 60 : 12, has_sign, 2 * has_nan, has_infinity,
-                                has_infinity);
+  Padding padding = (Padding)PICK_WEIGHTED(g, place->is_ragged ? 0 : 12, g->is_tidy ? 60 : 12, has_sign, 2 * has_nan,
+                                           has_infinity, has_infinity);
+  // The shrinker ignores weights, and a judge may read anything where there is no padding.
+  return padding == PADDING_NONE && place->is_ragged ? PADDING_ZERO : padding;
 }
 
 static Value *narrow_mask(Generator *g, Value *mask, const Type *tile) {
