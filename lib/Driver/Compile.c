@@ -1,5 +1,6 @@
 #include "Driver/Compile.h"
 
+#include "Analysis/ControlFlow.h"
 #include "Driver/Dump.h"
 #include "Driver/Events.h"
 #include "Driver/Toolchain.h"
@@ -42,10 +43,8 @@ static void keep_pass(const char *name, const Module *module, double seconds, vo
   tile_dump_module(&((Compiler *)data)->dump, name, module);
 }
 
-typedef VECTOR(Op *) Entries;
-
-static Entries entries_of(Arena *arena, const Module *module) {
-  Entries entries = {0};
+static Ops entries_of(Arena *arena, const Module *module) {
+  Ops entries = {0};
   FOR_EACH_OP (op, &module->body)
     if (op->regions.count)
       VECTOR_PUSH(arena, &entries, op);
@@ -68,7 +67,7 @@ static TileStatus plan(void *data) {
     compiler->remarks.count = 0;
     tile_module_destroy(compiler->planned);
     compiler->planned = tile_module_clone(compiler->source);
-    Entries entries = entries_of(compiler->scratch, compiler->planned);
+    Ops entries = entries_of(compiler->scratch, compiler->planned);
     for (size_t i = 0; i < entries.count; i++)
       if (options->fallbacks + overflows[i])
         fall_back(entries.items[i], options->fallbacks + overflows[i]);

@@ -175,6 +175,12 @@ static inline bool tile_op_has_trait(const Op *op, unsigned traits) {
   return (tile_op_info(op->kind)->traits & traits) != 0;
 }
 
+// Whether each element of the result comes from one element of each operand, wherever it then stands.
+static inline bool tile_op_keeps_elements(const Op *op) {
+  return tile_op_has_trait(op, TRAIT_ELEMENTWISE) || op->kind == OP_RESHAPE || op->kind == OP_PERMUTE ||
+         op->kind == OP_BROADCAST;
+}
+
 static inline const char *tile_op_name(const Op *op) {
   return tile_op_info(op->kind)->mnemonic;
 }

@@ -82,11 +82,11 @@ TileStatus tile_interp_integer_product(Machine *machine, const Op *op) {
   for (int64_t row = 0; row < shape.batches * shape.m; row++) {
     for (int64_t column = 0; column < shape.n; column++) {
       int64_t sum = sign_extend(accumulator[row * shape.n + column], 32);
-      for (int64_t k = 0; k < shape.k; k++) {
-        sum += extend(left[row * shape.k + k], left_signed) *
-               extend(right[(row / shape.m * shape.k + k) * shape.n + column], right_signed);
-        if ((k + 1) % smaller(shape.k, SATURATED_TERMS) == 0)
-          sum = larger(INT32_MIN, smaller(sum, INT32_MAX));
+      for (int64_t first = 0; first < shape.k; first += SATURATED_TERMS) {
+        for (int64_t k = first; k < smaller(first + SATURATED_TERMS, shape.k); k++)
+          sum += extend(left[row * shape.k + k], left_signed) *
+                 extend(right[(row / shape.m * shape.k + k) * shape.n + column], right_signed);
+        sum = larger(INT32_MIN, smaller(sum, INT32_MAX));
       }
       result[row * shape.n + column] = (uint32_t)sum;
     }

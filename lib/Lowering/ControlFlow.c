@@ -232,7 +232,7 @@ static void lower_producer(Lowering *l, const Op *op, Role whole) {
   lower_open_descriptors(l, op);
   lower_region(l, tile_region(op, 1));
   emit_continue_in(e, l->role.exit);
-  // Releasing the descriptors takes half a microsecond, which passes while the consumers finish. A multicast copy may
+  // The descriptors are released while the consumers finish. A multicast copy may
   // land in the other CTA after it has here, so a cluster waits for the consumers first.
   if (l->descriptors.lock && !tile_op_integer(l->entry, ATTR_CLUSTER)) {
     lower_await_fills(l);

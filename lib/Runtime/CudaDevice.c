@@ -47,12 +47,8 @@ static TileStatus copy_out(Device *device, uint64_t address, void *bytes, size_t
   return size ? tile_cuda_check(cuda, cuda->copy_out(bytes, address, size), "copy from the GPU") : TILE_OK;
 }
 
-static bool can_run(const Cuda *cuda, const Target *target) {
-  return tile_target_runs_on(target, cuda->compute_capability);
-}
-
 static TileStatus check_target(const Cuda *cuda, const Target *target) {
-  if (can_run(cuda, target))
+  if (tile_target_runs_on(target, cuda->compute_capability))
     return TILE_OK;
   return tile_fail(tile_arena_context(cuda->arena), TILE_ERROR_UNSUPPORTED, NO_LOCATION,
                    "code for %s cannot run on this GPU, the %s, which is sm_%d", target->ptx_name, cuda->gpu_name,
@@ -241,7 +237,7 @@ static const Target *best_target(const Cuda *cuda) {
   size_t count = 0;
   const Target *targets = tile_targets(&count);
   while (count-- > 0)
-    if (can_run(cuda, &targets[count]))
+    if (tile_target_runs_on(&targets[count], cuda->compute_capability))
       return &targets[count];
   return NULL;
 }

@@ -43,8 +43,9 @@ TileStatus tile_make_memory_file(Arena *arena, Bytes contents, MemoryFile **file
   return error ? tile_fail_file(arena, "make a file in", "memory", error) : TILE_OK;
 }
 
-// ---- In the child. It shares the host's memory, so it makes only system calls, and runs no handler of the host's.
-// ----
+// ---- In the child ----
+//
+// It shares the host's memory, so it makes only system calls, and runs no handler of the host's.
 
 static void reset_signals(void) {
   for (int number = 1; number < NSIG; number++) {

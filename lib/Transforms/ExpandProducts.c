@@ -80,7 +80,7 @@ static Value *add_term(Builder *builder, const Op *op, Value *depth, Value *sum)
                                sum->type->element->kind);
 }
 
-// A loop over K, which is slow but needs neither tensor cores nor more registers than the sums have.
+// A loop over K, which is slow but needs no tensor cores. An integer sum is kept wide, and saturates once at the end.
 static Value *sum_term_by_term(Builder *builder, const Op *op) {
   Value *sum = tile_operand(op, PRODUCT_ACCUMULATOR);
   TypeKind kind = sum->type->element->kind;
@@ -113,21 +113,16 @@ static ScaleRange exact_scales(TypeKind element) {
                                     : (ScaleRange){0, 252};
 }
 
-static Value *reinterpret(Builder *builder, Value *value, TypeKind kind) {
-  const Type *type = tile_type_with_element(builder->module, value->type, tile_type_simple(builder->module, kind));
-  return tile_build_value(builder, OP_REINTERPRET, type, VALUES(value));
-}
-
 // The registers do not suffice to hold the elements across branches and passes.
 static Value *reread(Builder *builder, const Op *op, size_t side) {
-  Value *copy = reinterpret(builder, tile_operand(op, side), tile_operand(op, side)->type->element->kind);
+  Value *copy = tile_build_reinterpret(builder, tile_operand(op, side), tile_operand(op, side)->type->element->kind);
   tile_op_set_integer(copy->op, ATTR_REREAD, true);
   return copy;
 }
 
 static Value *as_integers(Builder *builder, Value *floats) {
   TypeKind kind = tile_type_bits(floats->type->element) == 4 ? TYPE_I4 : TYPE_I8;
-  return tile_build_resize(builder, reinterpret(builder, floats, kind), TYPE_I8, false);
+  return tile_build_resize(builder, tile_build_reinterpret(builder, floats, kind), TYPE_I8, false);
 }
 
 static Value *compare_with(Builder *builder, Comparison comparison, Value *value, uint64_t bits) {
@@ -204,12 +199,13 @@ static Value *scales_of_pass(Builder *builder, Value *scales, Value *own_class, 
   moved = select_constant(builder, is_last, SAFE_BYTE, select_constant(builder, is_other, 0, moved));
   Value *bits = select_constant(builder, compare_with(builder, COMPARE_EQUAL, bytes, NAN_BYTE), BF16_NAN,
                                 tile_build_binary_constant(builder, OP_SHLI, moved, BF16_FRACTION_BITS));
-  return reinterpret(builder, tile_build_resize(builder, bits, TYPE_I16, false), TYPE_BF16);
+  return tile_build_reinterpret(builder, tile_build_resize(builder, bits, TYPE_I16, false), TYPE_BF16);
 }
 
 static Value *without_infinities(Builder *builder, Value *elements, Value *is_last) {
   enum { BF16_INFINITY = 0x7f80, NO_MAGNITUDE = 0x8000 };
-  Value *magnitudes = tile_build_binary_constant(builder, OP_ANDI, reinterpret(builder, elements, TYPE_I16), INT16_MAX);
+  Value *magnitudes =
+      tile_build_binary_constant(builder, OP_ANDI, tile_build_reinterpret(builder, elements, TYPE_I16), INT16_MAX);
   Value *unwanted =
       select_constant(builder, is_last, NO_MAGNITUDE, tile_build_integer(builder, TYPE_I16, BF16_INFINITY));
   Value *is_unwanted = tile_build_compare(builder, COMPARE_EQUAL, false, magnitudes,

@@ -25,9 +25,7 @@ static bool reaches_product(Arena *arena, Map *seen, const Value *value) {
       return true;
     if ((user->kind == OP_MMA || user->kind == OP_WGMMA) && tile_use_index(use) == PRODUCT_LEFT)
       return true;
-    bool keeps_elements = tile_op_has_trait(user, TRAIT_ELEMENTWISE) || user->kind == OP_RESHAPE ||
-                          user->kind == OP_PERMUTE || user->kind == OP_BROADCAST;
-    if (keeps_elements && reaches_product(arena, seen, tile_result(user, 0)))
+    if (tile_op_keeps_elements(user) && reaches_product(arena, seen, tile_result(user, 0)))
       return true;
   }
   return false;

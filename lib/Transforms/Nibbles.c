@@ -13,10 +13,6 @@ static const Type *element_type(Builder *builder, TypeKind kind) {
   return tile_type_simple(builder->module, kind);
 }
 
-static Value *halved(Builder *builder, Value *count) {
-  return count ? tile_build_binary_constant(builder, OP_SHRI, count, 1) : NULL;
-}
-
 static Value *scaled_indices(Builder *builder, const NibbleAccess *nibbles) {
   return tile_build_binary(builder, OP_MULI, nibbles->indices,
                            tile_build_broadcast(builder, nibbles->stride, nibbles->indices->type));
@@ -56,25 +52,8 @@ static Moved move_pairs(Builder *builder, const Op *op, OpKind kind, const Nibbl
     access.base =
         tile_build_binary(builder, OP_OFFSET, tile_build_broadcast(builder, access.base, nibbles->indices->type),
                           scaled_indices(builder, nibbles));
-  for (int i = 0; i < access.axis_count; i++) {
-    Axis *axis = &access.axes[i];
-    if (i == paired) {
-      axis->start = halved(builder, axis->start);
-      axis->size = halved(builder, axis->size);
-    } else {
-      axis->stride = halved(builder, axis->stride);
-    }
-  }
+  tile_pair_elements(builder, &access, kind, paired);
   int dim = access.axes[paired].dim;
-  Type bytes = *access.type;
-  bytes.element = element_type(builder, TYPE_I8);
-  bytes.shape[dim] /= 2;
-  access.type = tile_type_intern(builder->module, &bytes);
-  uint64_t padding = 0;
-  if (kind == OP_STORE)
-    access.data = tile_build_repack(builder, access.data, dim, bytes.element);
-  else if (access.data && tile_constant_bits(access.data, &padding))
-    access.data = tile_build_integer(builder, TYPE_I8, (int64_t)(padding | padding << 4));
   Moved moved = moved_by(tile_build_access(builder, kind, &access, op));
   moved.tile = moved.tile ? tile_build_repack(builder, moved.tile, dim, nibbles->access.type->element) : NULL;
   return moved;
@@ -125,7 +104,7 @@ static Value *locate(Builder *builder, const NibbleAccess *nibbles, TypeKind kin
   Positions all = positions_of(builder, nibbles);
   const Type *unit = element_type(builder, kind);
   int64_t within = tile_type_bytes(unit) - 1;
-  Value *bytes = halved(builder, all.offsets);
+  Value *bytes = tile_build_binary_constant(builder, OP_SHRI, all.offsets, 1);
   tile_op_set_integer(bytes->op, ATTR_SIGNED, true);
   bytes = combine(builder, OP_ADDI, bytes,
                   convert(builder, OP_PTR_TO_INT, nibbles->access.base, element_type(builder, TYPE_I64)));
@@ -154,7 +133,7 @@ static Moved load_singly(Builder *builder, const Op *op, const NibbleAccess *nib
   Value *shift = locate(builder, nibbles, TYPE_I8, &bytes);
   Moved moved = moved_by(make_strong(tile_build_access(builder, OP_LOAD, &bytes, op)));
   Value *bits = tile_build_resize(builder, tile_build_binary(builder, OP_SHRI, moved.tile, shift), TYPE_I4, false);
-  moved.tile = convert(builder, OP_REINTERPRET, bits, access->type->element);
+  moved.tile = tile_build_reinterpret(builder, bits, access->type->element->kind);
   if (access->data)
     moved.tile =
         tile_build_value(builder, OP_SELECT, access->type,
@@ -175,7 +154,7 @@ static Moved store_singly(Builder *builder, const Op *op, const NibbleAccess *ni
   Value *shift = locate(builder, nibbles, TYPE_I32, &words);
   Value *own = tile_build_binary(builder, OP_SHLI, filled(builder, words.type, TYPE_I32, 0xf), shift);
   words.token = update_words(builder, op, words, ATOMIC_AND, tile_build_binary_constant(builder, OP_XORI, own, -1));
-  Value *bits = convert(builder, OP_REINTERPRET, nibbles->access.data, element_type(builder, TYPE_I4));
+  Value *bits = tile_build_reinterpret(builder, nibbles->access.data, TYPE_I4);
   bits = tile_build_binary(builder, OP_SHLI, tile_build_resize(builder, bits, TYPE_I32, false), shift);
   return (Moved){NULL, update_words(builder, op, words, ATOMIC_OR, bits)};
 }

@@ -92,13 +92,14 @@ static void add_indexed_dim(Builder *builder, NibbleAccess *raised, int dim, Val
       tile_build_binary(builder, OP_OFFSET, tile_build_broadcast(builder, access->base, indices->type), offsets);
 }
 
-static NibbleAccess view_access(Builder *builder, const Op *op, size_t view_operand) {
-  const Type *view = tile_operand(op, view_operand)->type;
-  Tensor tensor = tensor_of(builder, tile_operand(op, view_operand));
+static NibbleAccess view_access(Builder *builder, const Op *op) {
+  ViewAccess operands = tile_view_access(op);
+  const Type *view = operands.view->type;
+  Tensor tensor = tensor_of(builder, operands.view);
   NibbleAccess raised = {{tile_type_tile(builder->module, view->element, view->rank, view->shape), tensor.base}};
   Access *access = &raised.access;
   for (int dim = 0; dim < view->rank; dim++) {
-    Value *index = wide_unsigned(builder, tile_operand(op, tile_view_access(op).indices.first + (size_t)dim));
+    Value *index = wide_unsigned(builder, tile_operand(op, operands.indices.first + (size_t)dim));
     Value *size = tensor.sizes[view->dim_map[dim]];
     Value *stride = tensor.strides[view->dim_map[dim]];
     if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim) {
@@ -108,7 +109,7 @@ static NibbleAccess view_access(Builder *builder, const Op *op, size_t view_oper
     Value *start = tile_build_binary_constant(builder, OP_MULI, index, traversal_step(view, dim));
     access->axes[access->axis_count++] = (Axis){view->shape[dim] > 1 ? dim : -1, start, size, stride};
   }
-  access->data = tile_op_has_trait(op, TRAIT_WRITES) ? tile_view_access(op).tile : padding_of(builder, view);
+  access->data = tile_op_has_trait(op, TRAIT_WRITES) ? operands.tile : padding_of(builder, view);
   return raised;
 }
 
@@ -140,7 +141,7 @@ static TileStatus replace_access(Builder *builder, Op *op, OpKind kind, Access a
 static TileStatus replace_view_access(Pass *pass, FactTable *facts, Op *op, OpKind kind) {
   Builder builder = tile_builder_before(op);
   const Op *earlier = op->previous;
-  NibbleAccess raised = view_access(&builder, op, kind == OP_STORE);
+  NibbleAccess raised = view_access(&builder, op);
   if (tile_type_bits(raised.access.type->element) != 4)
     return replace_access(&builder, op, kind, raised.access);
   raised.access.token = tile_operand(op, op->operands.count - 1);
@@ -160,7 +161,7 @@ static TileStatus raise_op(Pass *pass, FactTable *facts, Op *op) {
   case OP_MULTIMEM_LOAD_REDUCE:
   case OP_MULTIMEM_REDUCE:
   case OP_MULTIMEM_STORE:
-    return tile_raise_multimem(&builder, op, view_access(&builder, op, 0).access);
+    return tile_raise_multimem(&builder, op, view_access(&builder, op).access);
   case OP_LOAD_PTR:
     return replace_access(&builder, op, OP_LOAD, pointer_access(pass, &builder, facts, op));
   case OP_STORE_PTR:

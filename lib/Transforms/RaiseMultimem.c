@@ -6,34 +6,6 @@
 #include "IR/ViewAccess.h"
 #include "Transforms/Rewrite.h"
 
-static Value *halve(Builder *builder, Value *count) {
-  return tile_build_binary_constant(builder, OP_SHRI, count, 1);
-}
-
-// Counts in pairs along `dim`. A view has one axis for each dimension.
-static void pair_elements(Builder *builder, Access *access, int dim) {
-  Axis *along = &access->axes[dim];
-  along->start = halve(builder, along->start);
-  along->size = halve(builder, along->size);
-  for (int other = 0; other < access->axis_count; other++)
-    if (other != dim)
-      access->axes[other].stride = halve(builder, access->axes[other].stride);
-  Type pairs = *access->type;
-  pairs.element = tile_type_simple(builder->module, TYPE_I32);
-  pairs.shape[dim] /= 2;
-  along->dim = pairs.shape[dim] > 1 ? dim : -1;
-  access->type = tile_type_intern(builder->module, &pairs);
-}
-
-static Value *paired_data(Builder *builder, const Access *pairs, OpKind kind, int dim) {
-  if (kind != OP_LOAD)
-    return tile_build_repack(builder, pairs->data, dim, pairs->type->element);
-  uint64_t padding = 0;
-  if (!pairs->data || !tile_constant_bits(pairs->data, &padding))
-    return NULL;
-  return tile_build_integer(builder, TYPE_I32, (int64_t)(padding << 16 | padding));
-}
-
 static Op *build_access(Builder *builder, OpKind kind, const Access *access, const Op *op) {
   Op *raised = tile_build_access(builder, kind, access, op);
   if (tile_op_integer(op, ATTR_ORDER) == ORDER_WEAK) {
@@ -54,8 +26,8 @@ TileStatus tile_raise_multimem(Builder *builder, Op *op, Access access) {
     return tile_op_error(op, "'%s' moves %s in pairs, and so needs two or more along the dimension of stride 1",
                          tile_op_name(op), tile_type_kind_name(view->element->kind));
   if (dim >= 0) {
-    pair_elements(builder, &access, dim);
-    access.data = paired_data(builder, &access, kind, dim);
+    tile_pair_elements(builder, &access, kind, dim); // a view has one axis for each dimension
+    access.axes[dim].dim = access.type->shape[dim] > 1 ? dim : -1;
   }
   access.token = tile_operand(op, op->operands.count - 1);
   Op *raised = build_access(builder, kind, &access, op);

@@ -6,11 +6,9 @@ static void find_rereads(Arena *arena, const Value *value, Ops *found) {
   FOR_EACH_USE (use, value) {
     Op *user = use->user;
     tile_check_chain(user);
-    bool keeps_elements = tile_op_has_trait(user, TRAIT_ELEMENTWISE) || user->kind == OP_RESHAPE ||
-                          user->kind == OP_PERMUTE || user->kind == OP_BROADCAST;
     if (tile_op_integer(user, ATTR_REREAD))
       VECTOR_PUSH(arena, found, user);
-    else if (keeps_elements && tile_use_index(use) == 0)
+    else if (tile_op_keeps_elements(user) && tile_use_index(use) == 0)
       find_rereads(arena, tile_result(user, 0), found);
   }
 }

@@ -103,11 +103,13 @@ Value *tile_token_passed_by(Op *op) {
   return token ? token : tile_build_token(&builder);
 }
 
+Value *tile_build_reinterpret(Builder *builder, Value *value, TypeKind kind) {
+  const Type *type = tile_type_with_element(builder->module, value->type, tile_type_simple(builder->module, kind));
+  return tile_build_value(builder, OP_REINTERPRET, type, VALUES(value));
+}
+
 static Value *bitcast(Builder *builder, Value *value, const Type *element) {
-  if (value->type->element == element)
-    return value;
-  return tile_build_value(builder, OP_REINTERPRET, tile_type_with_element(builder->module, value->type, element),
-                          VALUES(value));
+  return value->type->element == element ? value : tile_build_reinterpret(builder, value, element->kind);
 }
 
 static TypeKind integer_of_width(Module *module, int bits) {
@@ -162,6 +164,33 @@ Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *el
     value = tile_build_resize(builder, value, integer_of_width(module, to_bits), false);
   }
   return bitcast(builder, tile_build_reshape(builder, value, result.rank, result.shape), element);
+}
+
+static Value *halved(Builder *builder, Value *count) {
+  return count ? tile_build_binary_constant(builder, OP_SHRI, count, 1) : NULL;
+}
+
+void tile_pair_elements(Builder *builder, Access *access, OpKind kind, int paired) {
+  for (int i = 0; i < access->axis_count; i++) {
+    Axis *axis = &access->axes[i];
+    if (i == paired) {
+      axis->start = halved(builder, axis->start);
+      axis->size = halved(builder, axis->size);
+    } else {
+      axis->stride = halved(builder, axis->stride);
+    }
+  }
+  int dim = access->axes[paired].dim;
+  int bits = tile_type_bits(access->type->element);
+  Type pairs = *access->type;
+  pairs.element = tile_type_simple(builder->module, integer_of_width(builder->module, 2 * bits));
+  pairs.shape[dim] /= 2;
+  access->type = tile_type_intern(builder->module, &pairs);
+  uint64_t padding = 0;
+  if (kind != OP_LOAD)
+    access->data = tile_build_repack(builder, access->data, dim, pairs.element);
+  else if (access->data && tile_constant_bits(access->data, &padding))
+    access->data = tile_build_integer(builder, pairs.element->kind, (int64_t)(padding << bits | padding));
 }
 
 Value *tile_build_repeat(Builder *builder, Value *value, const Type *type, bool as_whole) {

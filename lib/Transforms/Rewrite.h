@@ -1,6 +1,7 @@
 // Edits that several passes make.
 #pragma once
 
+#include "Analysis/Access.h"
 #include "Analysis/Slice.h"
 #include "IR/Builder.h"
 
@@ -28,8 +29,15 @@ Value *tile_token_passed_by(Op *op);
 // Reduces along `dim` with a commutative binary op.
 Value *tile_build_reduce(Builder *builder, OpKind combiner, uint64_t identity, Value *value, int dim);
 
+// The same bits as elements of another type. It makes an op even where the type is the same.
+Value *tile_build_reinterpret(Builder *builder, Value *value, TypeKind kind);
+
 // Joins or cuts the integer elements along `dim` into those of another width, lowest bits first.
 Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *element);
+
+// Makes the access move neighbours along axis `paired`, of stride 1, as one integer of twice the width. That axis's
+// start and size and the other strides must be even. The caller repacks what a load returns.
+void tile_pair_elements(Builder *builder, Access *access, OpKind kind, int paired);
 
 // Repeats `value` to fill the shape of `type`: as a whole along each dimension, or element by element.
 Value *tile_build_repeat(Builder *builder, Value *value, const Type *type, bool as_whole);

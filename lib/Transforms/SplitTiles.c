@@ -19,8 +19,8 @@ typedef struct {
 
 // What it takes to compute a piece of a large tile from the tiles that are held.
 typedef struct {
-  size_t depth;   // of the longest line of ops
-  size_t routes;  // the most pieces that it needs of any one tile that has several users
+  int64_t depth;  // of the longest line of ops
+  int64_t routes; // the most pieces that it needs of any one tile that has several users
   const Op *turn; // the last op after which pieces lie elsewhere; operands with equal turns need equal pieces
 } Cost;
 
@@ -158,7 +158,7 @@ static Cost cost_of(const Splitter *splitter, const Value *value) {
   return cost ? *cost : (Cost){0};
 }
 
-static size_t depth_of(const Splitter *splitter, const Value *value) {
+static int64_t depth_of(const Splitter *splitter, const Value *value) {
   return cost_of(splitter, value).depth;
 }
 
@@ -198,11 +198,11 @@ static void note_cost(Splitter *splitter, const Op *op) {
     if (!is_large(splitter, operand))
       continue;
     Cost cost = cost_of(splitter, operand);
-    cost.routes = (size_t)larger((int64_t)cost.routes, !tile_only_use(operand));
+    cost.routes = larger(cost.routes, !tile_only_use(operand));
     bool is_apart = total.routes && cost.routes && total.turn != cost.turn;
-    total.depth = (size_t)larger((int64_t)total.depth, (int64_t)cost.depth);
+    total.depth = larger(total.depth, cost.depth);
     total.turn = is_apart ? op : cost.routes ? cost.turn : total.turn;
-    total.routes = is_apart ? total.routes + cost.routes : (size_t)larger((int64_t)total.routes, (int64_t)cost.routes);
+    total.routes = is_apart ? total.routes + cost.routes : larger(total.routes, cost.routes);
   }
   total.depth++;
   if (!tile_op_has_trait(op, TRAIT_ELEMENTWISE) && op->kind != OP_RESHAPE && op->kind != OP_ASSUME)
