@@ -7,7 +7,7 @@ from pathlib import Path
 ALLOWED: dict[str, set[str]] = {"Support": set()}
 ALLOWED |= {folder: {"Support"} for folder in ("IR", "Target", "Cache", "Sim", "Trace")}
 ALLOWED |= {folder: {"Support", "IR"} for folder in ("Asm", "Bytecode", "Analysis", "Layout", "Interp")}
-for layer in "Transforms", "Lowering", "Driver", "Runtime", "Host":
+for layer in "Transforms", "Gpu", "Lowering", "Driver", "Runtime", "Host":
     ALLOWED[layer] = set(ALLOWED)
 # A public header counts as part of the lowest folder that implements it.
 OWNERS = {"tile/Codegen.h": "Support", "tile/Cache.h": "Cache", "tile/Trace.h": "Trace", "tile/Builder.h": "Driver",

@@ -10,7 +10,8 @@ bool tile_has_effect(const Op *op);
 // Whether a pure op may also run where the program would not have run it.
 bool tile_is_speculatable(const Op *op);
 
-// Whether a `loop` does nothing but watch memory: each trip makes the same accesses, until another block lets it go.
+// Whether a `loop` does nothing but watch memory: each iteration makes the same accesses, until another block lets it
+// go.
 bool tile_only_polls(const Op *loop);
 
 // Whether a loop of the entry reads what other blocks write while they run, as a lock or a barrier of the grid does.

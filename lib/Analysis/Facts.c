@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// A round takes a fact one trip further, so values that feed each other in a long line could take as many.
+// A round takes a fact one iteration further, so values that feed each other in a long line could take as many.
 enum { ALL_ZEROS = 64, MOST_ROUNDS = 128 };
 
 __extension__ typedef __int128 Wide;

@@ -97,7 +97,7 @@ Types tile_parse_result_types(Parser *parser); // one, or any number in parenthe
 // ParserAttributes.c
 bool tile_peek_enumerator(const Parser *parser, AttrKey key);
 void tile_parse_slot(Parser *parser, Op *op, const AttrSlot *slot);
-void tile_parse_plan(Parser *parser, Op *op);
+void tile_parse_schedule(Parser *parser, Op *op);
 
 // ParserGeneric.c
 typedef struct {

@@ -167,7 +167,7 @@ void tile_parse_slot(Parser *parser, Op *op, const AttrSlot *slot) {
     tile_op_set_attr(op, slot->key, *attr);
 }
 
-static void parse_plan_attribute(Parser *parser, Op *op) {
+static void parse_schedule_attribute(Parser *parser, Op *op) {
   static const AttrForm forms[] = {[ATTR_KIND_INTEGER] = FORM_INTEGER, [ATTR_KIND_INTEGERS] = FORM_INTEGERS,
                                    [ATTR_KIND_STRING] = FORM_STRING,   [ATTR_KIND_DENSE] = FORM_DENSE,
                                    [ATTR_KIND_ARRAY] = FORM_NUMBERS,   [ATTR_KIND_DICTIONARY] = FORM_HINTS,
@@ -183,7 +183,7 @@ static void parse_plan_attribute(Parser *parser, Op *op) {
   tile_parser_expected(parser, "the name of an attribute");
 }
 
-void tile_parse_plan(Parser *parser, Op *op) {
+void tile_parse_schedule(Parser *parser, Op *op) {
   for (bool more = tile_open_list(parser, "{", "}"); more; more = tile_continue_list(parser, "}"))
-    parse_plan_attribute(parser, op);
+    parse_schedule_attribute(parser, op);
 }

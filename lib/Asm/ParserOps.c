@@ -320,14 +320,14 @@ static void parse_schedule_op(OpParser *state) {
   for (; more; more = tile_accept(parser, ","))
     tile_op_add_operand(op, tile_accept(parser, "_") ? NULL : tile_parse_operand(parser));
   if (peek_dictionary(parser))
-    tile_parse_plan(parser, op);
+    tile_parse_schedule(parser, op);
   if (tile_accept(parser, ":"))
     add_results(op, tile_parse_types(parser));
 }
 
-static void parse_plan_and_layouts(Parser *parser, Op *op) {
+static void parse_schedule_and_layouts(Parser *parser, Op *op) {
   if (tile_accept(parser, "plan"))
-    tile_parse_plan(parser, op);
+    tile_parse_schedule(parser, op);
   if (!op->results.count || !tile_accept(parser, "in"))
     return;
   for (size_t i = 0; i < op->results.count; i++) {
@@ -375,7 +375,7 @@ void tile_parse_op_syntax(Parser *parser, Op *op) {
   else
     parse_regular(&state);
   if (parser->options.allow_schedule)
-    parse_plan_and_layouts(parser, op);
+    parse_schedule_and_layouts(parser, op);
   parse_regions(&state);
   tile_parse_optional_attributes(parser, op, NULL);
 }

@@ -25,22 +25,22 @@ typedef struct {
   VECTOR(TileDiagnostic) remarks;
   TileDiagnosticHandler handler;
   void *user_data;
-} Compiler;
+} Compilation;
 
 static void hold_remarks(const TileDiagnostic *diagnostic, void *data) {
-  Compiler *compiler = data;
+  Compilation *compilation = data;
   if (diagnostic->severity < TILE_SEVERITY_MISSED) {
-    compiler->handler(diagnostic, compiler->user_data);
+    compilation->handler(diagnostic, compilation->user_data);
     return;
   }
   TileDiagnostic copy = *diagnostic;
-  copy.message = tile_duplicate_string(compiler->scratch, diagnostic->message, strlen(diagnostic->message));
-  VECTOR_PUSH(compiler->scratch, &compiler->remarks, copy);
+  copy.message = tile_duplicate_string(compilation->scratch, diagnostic->message, strlen(diagnostic->message));
+  VECTOR_PUSH(compilation->scratch, &compilation->remarks, copy);
 }
 
 static void keep_pass(const char *name, const Module *module, double seconds, void *data) {
   (void)seconds;
-  tile_dump_module(&((Compiler *)data)->dump, name, module);
+  tile_dump_module(&((Compilation *)data)->dump, name, module);
 }
 
 static Ops entries_of(Arena *arena, const Module *module) {
@@ -59,21 +59,21 @@ static void fall_back(Op *entry, int64_t steps) {
 
 // Plans again from a clone of the module until shared memory suffices. Only the entries that overflowed give way.
 static TileStatus plan(void *data) {
-  Compiler *compiler = data;
-  const CompileOptions *options = compiler->options;
-  int *overflows = NEW_ARRAY(compiler->scratch, int, entries_of(compiler->scratch, compiler->source).count);
+  Compilation *compilation = data;
+  const CompileOptions *options = compilation->options;
+  int *overflows = NEW_ARRAY(compilation->scratch, int, entries_of(compilation->scratch, compilation->source).count);
   bool overflowed = true;
   for (int round = options->fallbacks; overflowed; round++) {
-    compiler->remarks.count = 0;
-    tile_module_destroy(compiler->planned);
-    compiler->planned = tile_module_clone(compiler->source);
-    Ops entries = entries_of(compiler->scratch, compiler->planned);
+    compilation->remarks.count = 0;
+    tile_module_destroy(compilation->planned);
+    compilation->planned = tile_module_clone(compilation->source);
+    Ops entries = entries_of(compilation->scratch, compilation->planned);
     for (size_t i = 0; i < entries.count; i++)
       if (options->fallbacks + overflows[i])
         fall_back(entries.items[i], options->fallbacks + overflows[i]);
     PassSettings settings = {options->target,       options->opt_level, options->verify_each,
-                             round < LAST_FALLBACK, keep_pass,          compiler};
-    TILE_TRY(tile_run_passes(compiler->planned, "default", &settings));
+                             round < LAST_FALLBACK, keep_pass,          compilation};
+    TILE_TRY(tile_run_passes(compilation->planned, "default", &settings));
     overflowed = false;
     for (size_t i = 0; i < entries.count; i++) {
       bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > options->target->static_shared_bytes;
@@ -84,51 +84,51 @@ static TileStatus plan(void *data) {
   return TILE_OK;
 }
 
-static TileStatus plan_and_remark(Compiler *compiler) {
-  TileContext *context = compiler->source->context;
-  compiler->handler = context->handler;
-  compiler->user_data = context->user_data;
+static TileStatus plan_and_remark(Compilation *compilation) {
+  TileContext *context = compilation->source->context;
+  compilation->handler = context->handler;
+  compilation->user_data = context->user_data;
   if (context->handler) {
     context->handler = hold_remarks;
-    context->user_data = compiler;
+    context->user_data = compilation;
   }
-  TileStatus status = tile_protect(context, plan, compiler);
-  context->handler = compiler->handler;
-  context->user_data = compiler->user_data;
+  TileStatus status = tile_protect(context, plan, compilation);
+  context->handler = compilation->handler;
+  context->user_data = compilation->user_data;
   if (status == TILE_ERROR_MEMORY) {
-    compiler->planned = NULL;
+    compilation->planned = NULL;
     return status;
   }
-  for (size_t i = 0; i < compiler->remarks.count; i++)
-    context->handler(&compiler->remarks.items[i], context->user_data);
+  for (size_t i = 0; i < compilation->remarks.count; i++)
+    context->handler(&compilation->remarks.items[i], context->user_data);
   return status;
 }
 
-static TileStatus link_libdevice(Compiler *compiler, LoweredModule *lowered) {
+static TileStatus link_libdevice(Compilation *compilation, LoweredModule *lowered) {
   const char *path = NULL;
   Bytes bitcode = {0};
-  TILE_TRY(tile_find_libdevice(compiler->scratch, compiler->options->libdevice, &path));
-  TILE_TRY(tile_read_file(compiler->scratch, path, &bitcode));
+  TILE_TRY(tile_find_libdevice(compilation->scratch, compilation->options->libdevice, &path));
+  TILE_TRY(tile_read_file(compilation->scratch, path, &bitcode));
   return tile_link_libdevice(lowered, path, bitcode);
 }
 
-static void describe_kernels(Compiler *compiler, const LoweredModule *lowered) {
-  FOR_EACH_OP (entry, &compiler->planned->body) {
+static void describe_kernels(Compilation *compilation, const LoweredModule *lowered) {
+  FOR_EACH_OP (entry, &compilation->planned->body) {
     if (entry->kind != OP_ENTRY)
       continue;
     const char *name = tile_op_string(entry, ATTR_NAME);
-    VECTOR_PUSH(compiler->arena, &compiler->compiled->kernels,
-                (KernelInfo){tile_duplicate_string(compiler->arena, name, strlen(name)),
+    VECTOR_PUSH(compilation->arena, &compilation->compiled->kernels,
+                (KernelInfo){tile_duplicate_string(compilation->arena, name, strlen(name)),
                              tile_lowered_threads(lowered, entry), (int)tile_op_integer(entry, ATTR_SHARED_BYTES)});
   }
 }
 
-static TileStatus finish_ptx(const Compiler *compiler, Bytes *ptx) {
-  TileContext *context = compiler->source->context;
+static TileStatus finish_ptx(const Compilation *compilation, Bytes *ptx) {
+  TileContext *context = compilation->source->context;
   const TraceTable *table =
-      context->settings.session ? tile_tabulate_events(compiler->scratch, compiler->planned) : NULL;
+      context->settings.session ? tile_tabulate_events(compilation->scratch, compilation->planned) : NULL;
   if (table) {
-    Text traced = {compiler->arena};
+    Text traced = {compilation->arena};
     tile_text_append(&traced, ptx->data, ptx->size);
     tile_trace_table_print(table, &traced);
     *ptx = (Bytes){traced.data, traced.size};
@@ -140,47 +140,48 @@ static TileStatus finish_ptx(const Compiler *compiler, Bytes *ptx) {
   if (status != TILE_OK || !rewritten)
     return tile_fail(context, status == TILE_OK ? TILE_ERROR_INPUT : status, NO_LOCATION, "the hook on PTX %s",
                      status == TILE_OK ? "gave no text" : "failed");
-  *ptx = (Bytes){tile_duplicate_string(compiler->arena, rewritten, strlen(rewritten)), strlen(rewritten)};
+  *ptx = (Bytes){tile_duplicate_string(compilation->arena, rewritten, strlen(rewritten)), strlen(rewritten)};
   return TILE_OK;
 }
 
-static TileStatus compile(Compiler *compiler) {
-  const CompileOptions *options = compiler->options;
-  TILE_TRY(tile_dump_open(compiler->scratch, options->dump_dir, compiler->source, &compiler->dump));
-  TILE_TRY(plan_and_remark(compiler));
+static TileStatus compile(Compilation *compilation) {
+  const CompileOptions *options = compilation->options;
+  TILE_TRY(tile_dump_open(compilation->scratch, options->dump_dir, compilation->source, &compilation->dump));
+  TILE_TRY(plan_and_remark(compilation));
   LoweredModule *lowered = NULL;
-  TILE_TRY(tile_lower_module(compiler->scratch, compiler->planned, options->target, options->line_info, &lowered));
+  TILE_TRY(
+      tile_lower_module(compilation->scratch, compilation->planned, options->target, options->line_info, &lowered));
   if (tile_lowered_needs_libdevice(lowered))
-    TILE_TRY(link_libdevice(compiler, lowered));
+    TILE_TRY(link_libdevice(compilation, lowered));
   TILE_TRY(tile_optimize_lowered(lowered, options->opt_level));
   if (options->keep_llvm || options->dump_dir)
-    compiler->compiled->llvm = tile_print_lowered(lowered, compiler->arena);
-  tile_dump_bytes(&compiler->dump, "lowered.ll", compiler->compiled->llvm);
-  TILE_TRY(tile_emit_ptx(lowered, compiler->arena, &compiler->compiled->ptx));
-  TILE_TRY(finish_ptx(compiler, &compiler->compiled->ptx));
-  tile_dump_bytes(&compiler->dump, "kernel.ptx", compiler->compiled->ptx);
-  describe_kernels(compiler, lowered);
-  return compiler->dump.status;
+    compilation->compiled->llvm = tile_print_lowered(lowered, compilation->arena);
+  tile_dump_bytes(&compilation->dump, "lowered.ll", compilation->compiled->llvm);
+  TILE_TRY(tile_emit_ptx(lowered, compilation->arena, &compilation->compiled->ptx));
+  TILE_TRY(finish_ptx(compilation, &compilation->compiled->ptx));
+  tile_dump_bytes(&compilation->dump, "kernel.ptx", compilation->compiled->ptx);
+  describe_kernels(compilation, lowered);
+  return compilation->dump.status;
 }
 
 TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *options, Arena *arena, Compiled *compiled) {
   *compiled = (Compiled){0};
-  Compiler compiler = {module, options, tile_arena_create(module->context), arena, compiled};
+  Compilation compilation = {module, options, tile_arena_create(module->context), arena, compiled};
   size_t outer = tile_begin_budget(module->context);
-  TileStatus status = compile(&compiler);
+  TileStatus status = compile(&compilation);
   if (status == TILE_ERROR_INTERNAL) {
     // The verifier, which is otherwise not run between passes, names the pass if one is to blame.
     CompileOptions verified = *options;
     verified.verify_each = true;
-    compiler.options = &verified;
-    compiler.dump.folder = NULL;
-    if (!options->verify_each && plan_and_remark(&compiler) == TILE_OK)
+    compilation.options = &verified;
+    compilation.dump.folder = NULL;
+    if (!options->verify_each && plan_and_remark(&compilation) == TILE_OK)
       tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
                   "every pass made valid IR, so the lowering is at fault");
-    tile_write_reproducer(compiler.scratch, module, options->target->name, options->opt_level);
+    tile_write_reproducer(compilation.scratch, module, options->target->name, options->opt_level);
   }
   tile_end_budget(module->context, outer);
-  tile_module_destroy(compiler.planned);
-  tile_arena_destroy(compiler.scratch);
+  tile_module_destroy(compilation.planned);
+  tile_arena_destroy(compilation.scratch);
   return status;
 }

@@ -6,7 +6,7 @@
 #include "Host/Source.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
-#include "Transforms/Programs.h"
+#include "Transforms/Host/Programs.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "Runtime/Signature.h"
 #include "Runtime/Tensor.h"
 #include "Support/Bits.h"
-#include "Transforms/Programs.h"
+#include "Transforms/Host/Programs.h"
 
 typedef struct {
   Arena *arena;

@@ -271,7 +271,7 @@ static TileStatus verify_op(Verifier *verifier, const Op *op) {
   TILE_TRY(verify_types(verifier, op, op->results));
   TILE_TRY(limit_data(verifier, op));
   TILE_TRY(verify_signature(verifier, op));
-  TILE_TRY(tile_verify_plan(verifier, op));
+  TILE_TRY(tile_verify_schedule(verifier, op));
   // The terminators in a region rely on the rule of its op, except in an entry, whose body is checked first.
   if (op->kind == OP_ENTRY)
     TILE_TRY(verify_regions(verifier, op));

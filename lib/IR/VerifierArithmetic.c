@@ -1,4 +1,4 @@
-// Rules of arithmetic, conversions, matrix products and assumptions.
+// Rules of arithmetic, conversions, matrix MMAs and assumptions.
 #include "IR/VerifierOps.h"
 
 #include "IR/Dense.h"
@@ -117,7 +117,7 @@ static bool is_matrix(const Type *type, const Type *batched, int64_t rows, int64
          type->shape[type->rank - 2] == rows && type->shape[type->rank - 1] == columns;
 }
 
-static TileStatus verify_product(Verifier *verifier, const Op *op) {
+static TileStatus verify_mma(Verifier *verifier, const Op *op) {
   const Type *lhs = operand_type(op, 0);
   const Type *rhs = operand_type(op, 1);
   const Type *sum = result_type(op, 0);
@@ -135,7 +135,7 @@ static TileStatus verify_product(Verifier *verifier, const Op *op) {
 }
 
 TileStatus tile_rule_mmaf(Verifier *verifier, const Op *op) {
-  TILE_TRY(verify_product(verifier, op));
+  TILE_TRY(verify_mma(verifier, op));
   TypeKind factor = operand_type(op, 0)->element->kind;
   TypeKind sum = result_type(op, 0)->element->kind;
   bool sums_in_f16 = factor == TYPE_F16 || factor == TYPE_F8E4M3FN || factor == TYPE_F8E5M2;
@@ -148,7 +148,7 @@ TileStatus tile_rule_mmaf(Verifier *verifier, const Op *op) {
 }
 
 TileStatus tile_rule_mmai(Verifier *verifier, const Op *op) {
-  TILE_TRY(verify_product(verifier, op));
+  TILE_TRY(verify_mma(verifier, op));
   TypeKind factor = operand_type(op, 0)->element->kind;
   TypeKind sum = result_type(op, 0)->element->kind;
   REQUIRE(verifier, op, factor == TYPE_I8 && sum == TYPE_I32, "expects to multiply i8 into i32, found %s and %s",
@@ -167,7 +167,7 @@ static bool is_scaled_format(TypeKind factor, TypeKind scale, int64_t block) {
 }
 
 TileStatus tile_rule_mmaf_scaled(Verifier *verifier, const Op *op) {
-  TILE_TRY(verify_product(verifier, op));
+  TILE_TRY(verify_mma(verifier, op));
   const Type *lhs = operand_type(op, 0);
   const Type *sum = result_type(op, 0);
   const Type *lhs_scale = operand_type(op, 3);

@@ -13,7 +13,7 @@ enum { MOST_WARP_BITS = 5, LARGEST_SIZE = 1 << 24 };
 static const struct {
   int64_t least, most;
   bool is_power_of_two;
-} planned_ranges[ATTR_KEY_COUNT] = {
+} integer_ranges[ATTR_KEY_COUNT] = {
     [ATTR_WARPS] = {1, 1 << MOST_WARP_BITS, true},
     [ATTR_PRODUCER_WARPS] = {1, 1 << MOST_WARP_BITS, true},
     [ATTR_OCCUPANCY] = {0, 64},
@@ -28,11 +28,11 @@ static const struct {
     [ATTR_PENDING] = {0, LARGEST_SIZE},
 };
 
-static TileStatus verify_planned(Verifier *verifier, const Op *op, const KeyedAttr *attr) {
+static TileStatus verify_range(Verifier *verifier, const Op *op, const KeyedAttr *attr) {
   int64_t value = attr->value.integer;
-  int64_t least = planned_ranges[attr->key].least;
-  int64_t most = planned_ranges[attr->key].most;
-  bool is_power = planned_ranges[attr->key].is_power_of_two;
+  int64_t least = integer_ranges[attr->key].least;
+  int64_t most = integer_ranges[attr->key].most;
+  bool is_power = integer_ranges[attr->key].is_power_of_two;
   REQUIRE(verifier, op, !most || (value >= least && value <= most && (!is_power || is_power_of_two((uint64_t)value))),
           "expects %s to be %sfrom %" PRId64 " to %" PRId64 ", found %" PRId64, tile_attr_name(attr->key),
           is_power ? "a power of two " : "", least, most, value);
@@ -89,9 +89,9 @@ static TileStatus verify_traceable(Verifier *verifier, const Op *op, Values valu
   return TILE_OK;
 }
 
-TileStatus tile_verify_plan(Verifier *verifier, const Op *op) {
+TileStatus tile_verify_schedule(Verifier *verifier, const Op *op) {
   for (size_t i = 0; i < op->attrs.count; i++)
-    TILE_TRY(verify_planned(verifier, op, &op->attrs.items[i]));
+    TILE_TRY(verify_range(verifier, op, &op->attrs.items[i]));
   if (!tile_op_kind_is_schedule(op->kind))
     TILE_TRY(verify_traceable(verifier, op, op->results));
   for (size_t i = 0; i < op->regions.count; i++)
@@ -186,7 +186,7 @@ TileStatus tile_rule_reinterpret(Verifier *verifier, const Op *op) {
   return TILE_OK;
 }
 
-// ---- Products and roles ----
+// ---- MMAs and roles ----
 
 static bool multiplies(const Type *left, const Type *right, const Type *result) {
   int rows = result->rank - 2;
@@ -198,7 +198,7 @@ static bool multiplies(const Type *left, const Type *right, const Type *result) 
          right->shape[columns] == result->shape[columns];
 }
 
-TileStatus tile_rule_product(Verifier *verifier, const Op *op) {
+TileStatus tile_rule_mma(Verifier *verifier, const Op *op) {
   const Type *left = operand_type(op, 0);
   const Type *right = operand_type(op, 1);
   const Type *accumulator = operand_type(op, 2);

@@ -131,39 +131,40 @@ static TileStatus run_loop(Machine *machine, const Op *op) {
     uint64_t changes = machine->changes;
     TILE_TRY(tile_interp_block(machine, body));
     if (changes == machine->changes && continues_unchanged(machine, body))
-      return tile_interp_fault(machine, op, NULL, 0,
-                               "a trip changed nothing, so it would never end. If it waits for a later block, use a "
-                               "GPU: the interpreter runs one block after another");
+      return tile_interp_fault(
+          machine, op, NULL, 0,
+          "an iteration changed nothing, so it would never end. If it waits for a later block, use a "
+          "GPU: the interpreter runs one block after another");
   } while (take_exit(machine, OP_CONTINUE, body->arguments, 0));
   take_exit(machine, OP_BREAK, op->results, 0);
   return TILE_OK;
 }
 
-// Counting the trips first keeps a last step past the type's range from wrapping around.
-static TileStatus count_trips(Machine *machine, const Op *op, uint64_t *trips) {
+// Counting the iterations first keeps a last step past the type's range from wrapping around.
+static TileStatus count_iterations(Machine *machine, const Op *op, uint64_t *iterations) {
   int bits = tile_type_bits(tile_operand(op, 0)->type->element);
   uint64_t sign = tile_op_integer(op, ATTR_UNSIGNED) ? 0 : (uint64_t)1 << (bits - 1);
   uint64_t lower = *operand_words(machine, op, 0) ^ sign;
   uint64_t upper = *operand_words(machine, op, 1) ^ sign;
   uint64_t step = *operand_words(machine, op, 2);
-  *trips = 0;
+  *iterations = 0;
   if (lower >= upper)
     return TILE_OK;
   if (step == 0 || (step & sign))
     return tile_interp_fault(machine, op, NULL, 0, "expected a positive step, but it is %" PRId64,
                              sign_extend(step, bits));
-  *trips = (upper - lower - 1) / step + 1;
+  *iterations = (upper - lower - 1) / step + 1;
   return TILE_OK;
 }
 
 static TileStatus run_for(Machine *machine, const Op *op) {
   const Block *body = tile_region(op, 0);
-  uint64_t trips = 0;
-  TILE_TRY(count_trips(machine, op, &trips));
+  uint64_t iterations = 0;
+  TILE_TRY(count_iterations(machine, op, &iterations));
   uint64_t mask = low_mask(tile_type_bits(tile_operand(op, 0)->type->element));
   pass_values(machine, op, 3, body->arguments, 1);
-  for (uint64_t trip = 0; trip < trips; trip++) {
-    uint64_t index = *operand_words(machine, op, 0) + trip * *operand_words(machine, op, 2);
+  for (uint64_t iteration = 0; iteration < iterations; iteration++) {
+    uint64_t index = *operand_words(machine, op, 0) + iteration * *operand_words(machine, op, 2);
     *tile_interp_words(machine, tile_argument(body, 0)) = index & mask;
     TILE_TRY(tile_interp_block(machine, body));
     if (!take_exit(machine, OP_CONTINUE, body->arguments, 1))

@@ -79,7 +79,7 @@ static LinearMap choose_buffer(const Layout *from, const Layout *to, uint32_t bi
   return buffer;
 }
 
-Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit) {
+Conversion tile_choose_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit) {
   if (threads_stay(from, to, 0, from->threads.count))
     return (Conversion){CONVERT_IN_REGISTERS};
   LinearMap lanes = tile_layout_lanes(to);
@@ -118,8 +118,8 @@ static SharedMove matrix_move(MoveKind kind, const Layout *layout, uint32_t avai
   return move;
 }
 
-SharedMove tile_plan_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
-                                 bool allow_matrices) {
+SharedMove tile_choose_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
+                                   bool allow_matrices) {
   if (!layout)
     return (SharedMove){MOVE_VECTORS};
   int row_bits = bits_for(WIDEST_BYTES, element_bytes);
@@ -143,8 +143,8 @@ SharedMove tile_plan_shared_move(const Layout *layout, uint32_t available, const
 
 Conversion tile_conversion_of(const Op *op) {
   const Value *result = tile_result(op, 0);
-  return tile_plan_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
-                              tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
+  return tile_choose_conversion(tile_value_layout(tile_operand(op, 0)), result->layout,
+                                tile_type_bytes(result->type->element), tile_op_integer(op, ATTR_SHARED_BYTES));
 }
 
 bool tile_is_fused_with_store(const Op *conversion) {
@@ -216,6 +216,6 @@ int64_t tile_scratch_bytes(const Op *op, int64_t limit) {
   if (op->kind != OP_CONVERT_LAYOUT)
     return 0;
   int element_bytes = tile_type_bytes(result->type->element);
-  Conversion conversion = tile_plan_conversion(layout, result->layout, element_bytes, limit);
+  Conversion conversion = tile_choose_conversion(layout, result->layout, element_bytes, limit);
   return conversion.kind == CONVERT_THROUGH_SHARED ? (int64_t)element_bytes << conversion.buffer.count : 0;
 }

@@ -14,7 +14,7 @@ typedef struct {
       buffer; // from an offset to the other index bits, swizzled so that reads meet no bank conflict and writes few
 } Conversion;
 
-Conversion tile_plan_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);
+Conversion tile_choose_conversion(const Layout *from, const Layout *to, int element_bytes, int64_t buffer_limit);
 // The plan of a convert_layout op, once it has its shared memory.
 Conversion tile_conversion_of(const Op *op);
 // A conversion that only a store needs is put off until that store, which then sends each round to global memory while
@@ -31,8 +31,8 @@ typedef struct {
 } SharedMove;
 
 // Only register bits in `available` are moved together.
-SharedMove tile_plan_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
-                                 bool allow_matrices);
+SharedMove tile_choose_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
+                                   bool allow_matrices);
 
 // Of one stage of a buffer.
 int64_t tile_shared_bytes(const Type *shared);

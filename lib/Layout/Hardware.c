@@ -155,3 +155,16 @@ bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box) {
       return false;
   return true;
 }
+
+bool tile_fits_tensor_cores(const Type *left, const Type *result) {
+  TypeKind kind = left->element->kind;
+  bool has_type = kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || kind == TYPE_F64 ||
+                  kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2;
+  return has_type && result->shape[result->rank - 2] >= MMA_ROWS && result->shape[result->rank - 1] >= MMA_COLUMNS &&
+         left->shape[left->rank - 1] * tile_type_bytes(left->element) >= MMA_DEPTH_BYTES;
+}
+
+bool tile_fits_wgmma(const Type *left, const Type *result) {
+  return tile_fits_tensor_cores(left, result) && left->element->kind != TYPE_F64 &&
+         result->shape[result->rank - 2] >= WGMMA_ROWS;
+}

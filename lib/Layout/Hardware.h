@@ -8,7 +8,7 @@ enum { SWIZZLE_CHUNK_BYTES = 16, SWIZZLE_LINE_BYTES = 128, SWIZZLE_PERIOD_LINES 
 enum { MOST_TMA_AXES = 5, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8 };
 
 const Layout *tile_layout_wgmma_result(Module *module, const Type *result, int warps);
-// `by_rows` gives each warp whole rows where it can, so that the result can be the left operand of the next product.
+// `by_rows` gives each warp whole rows where it can, so that the result can be the left operand of the next MMA.
 const Layout *tile_layout_mma_result(Module *module, const Type *result, int warps, bool by_rows);
 // How many neighbours along K a lane holds of an operand.
 int tile_fragment_run(const Type *element);
@@ -34,3 +34,6 @@ typedef struct {
 
 // False when no tensor map writes that layout.
 bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box);
+
+bool tile_fits_tensor_cores(const Type *left, const Type *result);
+bool tile_fits_wgmma(const Type *left, const Type *result);

@@ -1,10 +1,10 @@
 // Accesses that other blocks may synchronise with: atomics, multimem ops, and loads and stores that are not weak. They
 // go element by element, but where PTX has vectors for them. An element that several threads hold is accessed by the
 // first, which shares what it got.
+#include "Gpu/Memory/LayoutRules.h"
 #include "IR/Signature.h"
 #include "Lowering/Addresses.h"
-#include "Transforms/LayoutRules.h"
-#include "Transforms/RaiseMultimem.h"
+#include "Transforms/Access/RaiseMultimem.h"
 
 static const char *scope_of(const Op *op) {
   static const char *const scopes[] = {[SCOPE_BLOCK] = "cta", [SCOPE_DEVICE] = "gpu", [SCOPE_SYSTEM] = "sys"};

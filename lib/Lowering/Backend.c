@@ -179,6 +179,6 @@ TileStatus tile_emit_ptx(LoweredModule *lowered, Arena *arena, Bytes *ptx) {
   const char *text = LLVMGetBufferStart(buffer); // LLVM terminates its buffers
   if (lowered->target->llvm_stand_in)
     text = with_own_header(lowered, text);
-  *ptx = lower_respell_ptx(lowered->e->arena, arena, text);
+  *ptx = lower_rewrite_ptx(lowered->e->arena, arena, text);
   return TILE_OK;
 }

@@ -265,7 +265,7 @@ static void declare_function(Lowering *l, const Block *body) {
   }
 }
 
-// Each of a multiprocessor's four schedulers has a quarter of its registers.
+// Each of an SM's four schedulers has a quarter of its registers.
 int lower_registers_at_entry(const Op *entry, int warps) {
   enum { SCHEDULERS = 4, REGISTERS_PER_LANE = 512, REGISTER_STEP = 8 };
   int64_t resident = round_up(warps * larger(1, tile_op_integer(entry, ATTR_OCCUPANCY)), SCHEDULERS) / SCHEDULERS;

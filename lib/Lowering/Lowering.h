@@ -6,7 +6,7 @@
 
 #include "Analysis/Access.h"
 #include "Layout/Layout.h"
-#include "Lowering/Emit.h"
+#include "Lowering/Ptx/Emit.h"
 #include "Target/Target.h"
 #include "tile/Trace.h"
 
@@ -39,8 +39,8 @@ typedef struct {
 // A first attempt on a slot, whose answer may still be on its way.
 typedef struct {
   Pool pool;
-  Reg claims, locks, bytes, number, was_taken, turnover;
-} Claim;
+  Reg asks, locks, bytes, number, was_taken, turnover;
+} Lease;
 
 typedef struct Lowering {
   Emitter *e;
@@ -55,7 +55,7 @@ typedef struct Lowering {
   Map in_flight;    // the registers that each wgmma reads its left operand from
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
-  Claim descriptors_claim;
+  Lease descriptors_lease;
   Reg zeros; // in global memory, for boxes that lie outside their tensors
   int64_t frame_used, descriptors_used;
   int lowered[OP_KIND_COUNT]; // how many ops of each kind so far
@@ -140,11 +140,11 @@ Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rou
 Reg lower_round_to_fp8_pair(Emitter *e, Reg low, Reg high, TypeKind kind); // two f32, to nearest, into an i16
 const char *lower_rounding_suffix(Rounding rounding);                      // NULL for a mode that PTX lacks
 
-// Pools.c. A warp's first lane claims and releases, and only that warp knows the slot.
+// Pools.c. A warp's first lane asks and releases, and only that warp knows the slot.
 // A pool has `fewest` slots unless its blocks may wait for each other.
 int64_t lower_pool_slots(const Lowering *l, int64_t slot_bytes, int64_t fewest);
-Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims);
-Slot lower_finish_claim(Lowering *l, const Claim *claim);
+Lease lower_begin_lease(Lowering *l, Pool pool, Reg asks);
+Slot lower_finish_lease(Lowering *l, const Lease *lease);
 void lower_release_slot(Lowering *l, Slot slot, Reg releases);
 void lower_open_frame(Lowering *l);
 void lower_close_frame(Lowering *l);

@@ -21,7 +21,7 @@ bool lower_knows(OpKind kind);
 
 size_t lower_function_size(Reg function);
 void lower_ease_long_code(Emitter *e, Reg function);
-Bytes lower_respell_ptx(Arena *scratch, Arena *arena, const char *ptx);
+Bytes lower_rewrite_ptx(Arena *scratch, Arena *arena, const char *ptx);
 
 struct LineInfo *lower_open_line_info(Emitter *e);
 void lower_close_line_info(struct LineInfo *lines);

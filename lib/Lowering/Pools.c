@@ -1,4 +1,4 @@
-// Memory that a block holds while it runs. Clients pass no workspace, so it is a slot of a module-level array, claimed
+// Memory that a block holds while it runs. Clients pass no workspace, so it is a slot of a module-level array, leased
 // by compare-and-swap. A block that finds none free waits for a running block to end.
 //
 // If blocks wait for each other too, the holders may never end. Such a kernel gets a larger pool, and a block that has
@@ -40,30 +40,30 @@ static Reg global_array(Emitter *e, const char *name, const char *part, int64_t 
   return LLVMConstPtrToInt(array, e->i64);
 }
 
-static Slot slot_at(Emitter *e, const Claim *claim, Reg number) {
+static Slot slot_at(Emitter *e, const Lease *lease, Reg number) {
   number = emit_resize(e, number, e->i64, false);
-  Slot slot = {emit_add(e, claim->locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
-  slot.bytes = emit_add(e, claim->bytes, emit_with(e, LLVMMul, number, claim->pool.slot_bytes));
-  slot.turnover = claim->turnover;
+  Slot slot = {emit_add(e, lease->locks, emit_with(e, LLVMMul, number, LOCK_BYTES))};
+  slot.bytes = emit_add(e, lease->bytes, emit_with(e, LLVMMul, number, lease->pool.slot_bytes));
+  slot.turnover = lease->turnover;
   return slot;
 }
 
 // The first slot tried is nearly always free, so it is fetched while its lock is.
-Claim lower_begin_claim(Lowering *l, Pool pool, Reg claims) {
+Lease lower_begin_lease(Lowering *l, Pool pool, Reg asks) {
   Emitter *e = l->e;
-  Claim claim = {pool, claims, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
-  claim.bytes = global_array(e, pool.name, "slots", pool.slots * pool.slot_bytes,
+  Lease lease = {pool, asks, global_array(e, pool.name, "locks", pool.slots * LOCK_BYTES, LOCK_BYTES)};
+  lease.bytes = global_array(e, pool.name, "slots", pool.slots * pool.slot_bytes,
                              smaller(pool.slot_bytes & -pool.slot_bytes, 1 << 16));
   if (tile_may_wait_for_other_blocks(l->entry))
-    claim.turnover = global_array(e, pool.name, "turnover", LOCK_BYTES, LOCK_BYTES);
+    lease.turnover = global_array(e, pool.name, "turnover", LOCK_BYTES, LOCK_BYTES);
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
-  claim.number = emit_with(e, LLVMAnd, first, pool.slots - 1);
-  Slot guess = slot_at(e, &claim, claim.number);
+  lease.number = emit_with(e, LLVMAnd, first, pool.slots - 1);
+  Slot guess = slot_at(e, &lease, lease.number);
   for (int offset = 0; offset < pool.slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
-    emit_ptx(e, NULL, REGS(claims, guess.bytes), "@$0 prefetch.global.L2 [$1+%d];", offset);
-  claim.was_taken = emit_ptx(e, e->i32, REGS(claims, guess.lock),
-                             "mov.b32 $0, 0; @$1 atom.relaxed.gpu.global.cas.b32 $0, [$2], 0, 1;");
-  return claim;
+    emit_ptx(e, NULL, REGS(asks, guess.bytes), "@$0 prefetch.global.L2 [$1+%d];", offset);
+  lease.was_taken =
+      emit_ptx(e, e->i32, REGS(asks, guess.lock), "mov.b32 $0, 0; @$1 atom.relaxed.gpu.global.cas.b32 $0, [$2], 0, 1;");
+  return lease;
 }
 
 // Leaves the loop with the number -1 if the turnover has stood still for too long, and no other block has said so.
@@ -77,17 +77,17 @@ static const char *patience(Emitter *e) {
                      PATIENCE_SECONDS);
 }
 
-static void fail_if_starved(Lowering *l, const Claim *claim, Reg number) {
+static void fail_if_starved(Lowering *l, const Lease *lease, Reg number) {
   Emitter *e = l->e;
-  LLVMBasicBlockRef end = emit_unlikely_if(e, emit_both(e, claim->claims, emit_compare_with(e, LLVMIntSLT, number, 0)));
+  LLVMBasicBlockRef end = emit_unlikely_if(e, emit_both(e, lease->asks, emit_compare_with(e, LLVMIntSLT, number, 0)));
   lower_call_printf(
       e,
       tile_format(
           e->arena,
           "%s: all %lld %ss of scratch memory, of %lld bytes each, have been in use for %d s. If blocks wait for "
           "each other, launch at most that many at once, or use smaller tiles and allocas.\n",
-          tile_op_string(l->entry, ATTR_NAME), (long long)claim->pool.slots, claim->pool.name,
-          (long long)claim->pool.slot_bytes, PATIENCE_SECONDS),
+          tile_op_string(l->entry, ATTR_NAME), (long long)lease->pool.slots, lease->pool.name,
+          (long long)lease->pool.slot_bytes, PATIENCE_SECONDS),
       NULL);
   emit_ptx(e, NULL, NO_REGS, "trap;");
   emit_end_if(e, end);
@@ -95,23 +95,23 @@ static void fail_if_starved(Lowering *l, const Claim *claim, Reg number) {
 
 // The whole warp goes round the loop. After one that a lone lane runs, ptxas would not trust the warp to be together,
 // and would keep the slot's address out of its uniform registers.
-Slot lower_finish_claim(Lowering *l, const Claim *claim) {
+Slot lower_finish_lease(Lowering *l, const Lease *lease) {
   Emitter *e = l->e;
-  Regs inputs = REGS(claim->number, claim->was_taken, claim->locks, claim->claims, claim->turnover);
-  inputs.count -= !claim->turnover;
+  Regs inputs = REGS(lease->number, lease->was_taken, lease->locks, lease->asks, lease->turnover);
+  inputs.count -= !lease->turnover;
   const char *code = tile_format(
       e->arena,
       "{ .reg .pred p; .reg .b32 old; .reg .b64 lock; mov.b32 old, $2; %s\n"
       "NEXT: shfl.sync.idx.b32 old, old, 0, 31, -1; setp.eq.b32 p, old, 0; @p bra.uni DONE;\n%s"
       "add.u32 $0, $0, 1; and.b32 $0, $0, %lld; mad.wide.u32 lock, $0, %d, $3;\n"
       "@$4 atom.relaxed.gpu.global.cas.b32 old, [lock], 0, 1; bra.uni NEXT; DONE: @$4 fence.%s.gpu; }",
-      claim->turnover ? ".reg .b32 seen, last; .reg .b64 now, since; mov.b32 last, 0; mov.u64 since, %globaltimer;"
+      lease->turnover ? ".reg .b32 seen, last; .reg .b64 now, since; mov.b32 last, 0; mov.u64 since, %globaltimer;"
                       : "",
-      claim->turnover ? patience(e) : "", (long long)claim->pool.slots - 1, LOCK_BYTES, claim->pool.fence);
+      lease->turnover ? patience(e) : "", (long long)lease->pool.slots - 1, LOCK_BYTES, lease->pool.fence);
   Reg number = emit_assembly(e, (Assembly){code, inputs, e->i32, 1, true}).items[0];
-  if (claim->turnover)
-    fail_if_starved(l, claim, number);
-  return slot_at(e, claim, number);
+  if (lease->turnover)
+    fail_if_starved(l, lease, number);
+  return slot_at(e, lease, number);
 }
 
 void lower_release_slot(Lowering *l, Slot slot, Reg releases) {
@@ -132,7 +132,7 @@ static int64_t place(const Op *alloca, int64_t *used) {
   return offset;
 }
 
-// The first thread tells the others which frame it claimed.
+// The first thread tells the others which frame it leased.
 void lower_open_frame(Lowering *l) {
   Emitter *e = l->e;
   Ops allocas = tile_collect(e->arena, l->entry, OP_ALLOCA);
@@ -147,8 +147,8 @@ void lower_open_frame(Lowering *l) {
   bytes = round_up(larger(bytes, 1), alignment);
   Reg is_first = lower_is_first_thread(l);
   int64_t frames = lower_pool_slots(l, bytes, smaller(MOST_QUEUED_FRAMES, fitting(bytes, USUAL_POOL_BYTES)));
-  Claim claim = lower_begin_claim(l, (Pool){"frame", bytes, frames, "acq_rel"}, is_first);
-  l->frame = lower_finish_claim(l, &claim);
+  Lease lease = lower_begin_lease(l, (Pool){"frame", bytes, frames, "acq_rel"}, is_first);
+  l->frame = lower_finish_lease(l, &lease);
   emit_ptx(e, NULL, REGS(is_first, l->shared, l->frame.bytes), "@$0 st.shared.b64 [$1], $2;");
   lower_synchronise(l);
   l->frame.bytes = emit_ptx(e, e->i64, REGS(l->shared), "ld.shared.b64 $0, [$1];");

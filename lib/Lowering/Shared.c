@@ -70,7 +70,7 @@ static void move_tile(Lowering *l, const SharedTile *tile, const Layout *layout,
   uint32_t free_bits = held & ~tile->fixed_bits;
   bool allow_matrices = !is_store || (l->target->has_stmatrix && !tile->predicate);
   SharedMove move =
-      tile_plan_shared_move(layout, free_bits, tile->offsets, emit_element_bytes(tile->element), allow_matrices);
+      tile_choose_shared_move(layout, free_bits, tile->offsets, emit_element_bytes(tile->element), allow_matrices);
   SharedCursor cursor = lower_shared_cursor(l, tile, &move.threads);
   uint32_t apart = free_bits & ~tile_linear_reach(&move.together);
   size_t count = (size_t)1 << move.together.count;

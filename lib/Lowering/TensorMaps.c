@@ -52,15 +52,15 @@ void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
   Reg is_first_producer = emit_compare_with(l->e, LLVMIntEQ, l->role.thread, (int64_t)l->role.warps * WARP_SIZE);
   int64_t bytes = (int64_t)descriptors.count * DESCRIPTOR_BYTES;
   Pool pool = {"descriptor", bytes, lower_pool_slots(l, bytes, DESCRIPTOR_SLOTS), "acquire"};
-  l->descriptors_claim = lower_begin_claim(l, pool, is_first_producer);
+  l->descriptors_lease = lower_begin_lease(l, pool, is_first_producer);
 }
 
 static void await_slot(Lowering *l) {
-  l->descriptors = lower_finish_claim(l, &l->descriptors_claim);
+  l->descriptors = lower_finish_lease(l, &l->descriptors_lease);
 }
 
 void lower_open_descriptors(Lowering *l, const Op *roles) {
-  if (l->descriptors_claim.locks && tile_region(roles, 1)->first->kind != OP_DESCRIPTOR)
+  if (l->descriptors_lease.locks && tile_region(roles, 1)->first->kind != OP_DESCRIPTOR)
     await_slot(l);
 }
 

@@ -2,7 +2,8 @@
 //
 // Every thread runs the same few instructions, so no warp diverges; only the role's first thread stores. Room is
 // reserved for a whole straight run of events at its first, which keeps branches, and the registers that a claim needs,
-// out of the middle of a trip. Where there is no chunk the cursor counts from zero, and so counts the events dropped.
+// out of the middle of an iteration. Where there is no chunk the cursor counts from zero, and so counts the events
+// dropped.
 #include "IR/Trace.h"
 #include "Analysis/ControlFlow.h"
 #include "Lowering/Lowering.h"

@@ -4,11 +4,11 @@
 #include "Asm/Template.h"
 #include "Cache/MemoryCache.h"
 #include "Driver/Version.h"
+#include "IR/Mma.h"
 #include "Runtime/Assemble.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
 #include "Support/File.h"
-#include "Transforms/Products.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -276,7 +276,7 @@ static bool is_left_to_loader(Arena *scratch, const Compiler *compiler, const Mo
     return false;
   FOR_EACH_OP (entry, &module->body)
     FOR_EACH_NESTED_OP (op, entry)
-      if (tile_is_product(op) || op->kind == OP_MMAF_SCALED)
+      if (tile_is_mma(op) || op->kind == OP_MMAF_SCALED)
         return !*tile_list_ptxas(scratch, compiler->ptxas);
   return false;
 }

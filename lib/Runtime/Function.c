@@ -167,10 +167,10 @@ TileStatus tile_instantiate(Arena *scratch, const TileFunction *function, const 
   return status;
 }
 
-// Left to itself, pair-blocks must guess from the sizes whether rows straddle cache lines.
+// Left to itself, form-clusters must guess from the sizes whether rows straddle cache lines.
 static void hint_at_pairs(const Target *target, Op *entry, bool straddles) {
-  bool has_product = tile_contains_kind(entry, OP_MMAF) || tile_contains_kind(entry, OP_MMAI);
-  if (has_product && target->has_wgmma && !tile_hint(entry, target->name, "num_cta_in_cga", 0))
+  bool has_mma = tile_contains_kind(entry, OP_MMAF) || tile_contains_kind(entry, OP_MMAI);
+  if (has_mma && target->has_wgmma && !tile_hint(entry, target->name, "num_cta_in_cga", 0))
     tile_set_hint(entry, target->name, "num_cta_in_cga", straddles ? 2 : 1);
 }
 

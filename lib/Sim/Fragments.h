@@ -1,4 +1,4 @@
-// How a warp holds the matrices of a tensor-core product, and the arithmetic that mma and wgmma share.
+// How a warp holds the matrices of a tensor-core MMA, and the arithmetic that mma and wgmma share.
 //
 // Lane 4g + t holds parts of rows g and g + 8. In A and B a register is four bytes of a row of K: bytes 4t to 4t + 3
 // of some 16. In the accumulator a lane has columns 2t and 2t + 1 of every eight.

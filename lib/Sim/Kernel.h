@@ -157,7 +157,7 @@ struct Instruction {
   const PtxType *type;        // of the sources
   const PtxType *result_type; // where it differs
   const PtxType *narrow_type; // of some operands of mixed-precision arithmetic
-  const PtxType *second_type; // of a product's B
+  const PtxType *second_type; // of an MMA's B
   FloatRounding rounding;
   Space space;
   int variant, count;  // each family has its own meaning for these

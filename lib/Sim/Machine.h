@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
   Groups groups;
   Time fenced, committed, completed;
-  const Instruction *awaited; // the product at which it waits for the rest of its warpgroup
+  const Instruction *awaited; // the MMA at which it waits for the rest of its warpgroup
   RegisterUse *uses;          // for each row; NULL until needed
 } Products;
 

@@ -1,7 +1,7 @@
 // Finds races within a block, by vector clocks.
 //
 // An agent is whatever accesses memory in its own order: a thread, a thread's asynchronous copies, a warpgroup's
-// products, or the bulk copies that signal one mbarrier. A clock says up to which time each agent's accesses are known
+// MMAs, or the bulk copies that signal one mbarrier. A clock says up to which time each agent's accesses are known
 // to have happened. Barriers pass clocks between threads, and a wait for an asynchronous operation advances the entry
 // of its agent. Each word of memory remembers its last write and some reads since; a new access must know of those
 // that it conflicts with.

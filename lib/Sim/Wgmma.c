@@ -1,6 +1,6 @@
-// Asynchronous products of a warpgroup.
+// Asynchronous MMAs of a warpgroup.
 //
-// A product runs when the last of the four warps reaches it. Until a wait covers it, no other instruction may name its
+// An MMA runs when the last of the four warps reaches it. Until a wait covers it, no other instruction may name its
 // registers, and a write to its operands in shared memory is a race; so nobody can tell that it ran early.
 #include "Sim/Decoder.h"
 #include "Sim/Fragments.h"

@@ -19,13 +19,13 @@ typedef struct {
 // How an entry's plan gives way, step by step, when its shared memory runs out. Past the last, the budgets halve.
 enum { FALLBACK_FEWER_STAGES = 1, FALLBACK_ONE_STAGE, FALLBACK_SMALLER_PIECES };
 
-// What one trip of a loop that absorb-blocks has made runs.
-enum { ABSORBED_BLOCKS = 1, ABSORBED_PAIRS };
+// What one iteration of a loop that make-persistent has made runs.
+enum { WALKS_BLOCKS = 1, WALKS_BALANCED_RUNS };
 
 int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);
 
 // An attribute that plan-block, or the driver, has set on the entry.
-static inline int64_t tile_planned(const Pass *pass, AttrKey key) {
+static inline int64_t tile_setting(const Pass *pass, AttrKey key) {
   return tile_op_integer(pass->entry, key);
 }
 

@@ -3,7 +3,7 @@
 #include "IR/Verifier.h"
 #include "Support/System.h"
 #include "Transforms/Pass.h"
-#include "Transforms/Stages.h"
+#include "Transforms/Phases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ enum { MOST_OPTIONS = 2 };
 typedef struct {
   PassInfo info;
   TileStatus (*run)(Pass *pass);
-  Stages after, before;
+  Phases after, before;
   bool is_for_module, checks_own_options;
   const char *options[MOST_OPTIONS + 1];
 } Registered;
@@ -27,8 +27,8 @@ static const Registered passes[] = {
 // Passes that only add speed return at once at -O0.
 static const char default_pipeline[] =
     "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
-    "merge-loads,mark-updates,split-products,plan-block,split-tiles,licm,absorb-blocks,licm,"
-    "select-products,canonicalize,cse,dce,assign-roles,pair-blocks,pipeline,"
+    "merge-loads,mark-updates,split-mmas,plan-block,split-tiles,licm,make-persistent,licm,"
+    "select-mmas,canonicalize,cse,dce,assign-roles,form-clusters,pipeline,"
     "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
     "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
     "alternate-products";
@@ -98,7 +98,7 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
     if (!entry->regions.count || registered->is_for_module)
       continue;
     if (settings->verify_each)
-      TILE_TRY(tile_check_stage(entry, registered->info.name, registered->after, registered->before));
+      TILE_TRY(tile_check_phase(entry, registered->info.name, registered->after, registered->before));
     TILE_TRY(run_once(registered, (Pass){module, entry, NULL, settings->target, settings, options}));
   }
   if (settings->after_pass)

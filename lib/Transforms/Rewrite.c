@@ -66,7 +66,7 @@ static void mark_users(Arena *arena, const Block *block, const Value *value, Map
     tile_check_chain(user);
     if (user->kind == OP_VIEW || user->kind == OP_STAGE || user->kind == OP_WGMMA)
       mark_users(arena, block, tile_result(user, 0), users);
-    // The last trip's product goes on reading until the wait after the loop.
+    // The last iteration's MMA goes on reading until the wait after the loop.
     if (user->kind == OP_CONTINUE && value->type->kind == TYPE_IN_FLIGHT)
       mark_users(arena, block, tile_result(tile_exit_target(user), tile_use_index(use)), users);
     if (user->kind != OP_VIEW && user->kind != OP_STAGE)

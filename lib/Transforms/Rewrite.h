@@ -20,7 +20,7 @@ void tile_remove_dead_code(Arena *arena, Op *entry);
 // The first and the last op of the value's block that use it, or use a view of it; NULL if there is none.
 void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last);
 
-// Whether a `for` makes any trip.
+// Whether a `for` makes any iteration.
 Value *tile_build_loop_runs(Builder *builder, const Op *loop);
 Value *tile_build_token(Builder *builder);
 // What stands for the token of an op that is going away: its last operand, or else a new token made before it.

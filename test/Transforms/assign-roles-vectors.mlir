@@ -1,5 +1,5 @@
 // A row of scales beside a product is staged like the operands, if one copy or a few wide ones can make it.
-// DEFINE: %{passes} = --passes=raise-accesses,canonicalize,licm,dce,plan-block,select-products,assign-roles,pipeline,dce
+// DEFINE: %{passes} = --passes=raise-accesses,canonicalize,licm,dce,plan-block,select-mmas,assign-roles,pipeline,dce
 // RUN: tile-opt %s %{passes} | FileCheck %s --check-prefixes STAGED,HOPPER --implicit-check-not="tile.load "
 // RUN: tile-opt %s %{passes} --mcpu sm_80 | FileCheck %s --check-prefix STAGED --implicit-check-not="tile.load "
 // STAGED: tile.buffer {stages = {{[2-8]}}} : shared<1x64xf32>

@@ -1,4 +1,4 @@
-// DEFINE: %{roles} = tile-opt %s --passes=raise-accesses,canonicalize,licm,dce,plan-block,select-products,assign-roles
+// DEFINE: %{roles} = tile-opt %s --passes=raise-accesses,canonicalize,licm,dce,plan-block,select-mmas,assign-roles
 // RUN: %{roles} --verify-diagnostics | FileCheck %s
 // RUN: %{roles} --mcpu sm_80 | FileCheck %s --check-prefix NEVER
 // RUN: %{roles} -O1 | FileCheck %s --check-prefix NEVER
@@ -116,7 +116,7 @@ cuda_tile.module @m {
     %zeros = constant <f32: 0.0> : !sum
     %row, %t = atomic_rmw_tko relaxed device %counter, add, %c1 : tile<ptr<i32>>, tile<i32> -> tile<i32>, token
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
-      // expected-remark @below {{its address or its loop depends on a product or an atomic}}
+      // expected-remark @below {{its address or its loop depends on an MMA or an atomic}}
       %a, %ta = load_view_tko weak %tiles[%row, %k] : !tiles, tile<i32> -> !half, token
       %next = mmaf %a, %a, %sum : !half, !half, !sum
       continue %next : !sum

@@ -1,4 +1,4 @@
-// DEFINE: %{before} = raise-accesses,canonicalize,licm,dce,plan-block,select-products,dce,assign-roles
+// DEFINE: %{before} = raise-accesses,canonicalize,licm,dce,plan-block,select-mmas,dce,assign-roles
 // RUN: tile-opt %s --passes=%{before},overlap-products --verify-diagnostics | FileCheck %s
 !tensor = tensor_view<256x256xf16, strides=[256,1]>
 !tiles = partition_view<tile=(64x64), !tensor>
@@ -23,7 +23,7 @@ cuda_tile.module @m {
     %c0 = constant <i32: 0> : tile<i32>
     %c1 = constant <i32: 1> : tile<i32>
     %zeros = constant <f32: 0.0> : !sum
-    // expected-remark @below {{products stay in flight across trips}}
+    // expected-remark @below {{MMAs stay in flight across iterations}}
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
       %b, %tb = load_view_tko weak %tiles[%k, %c1] : !tiles, tile<i32> -> !half, token
@@ -55,7 +55,7 @@ cuda_tile.module @m {
     %c0 = constant <i32: 0> : tile<i32>
     %c1 = constant <i32: 1> : tile<i32>
     %zeros = constant <f32: 0.0> : !sum
-    // expected-remark @below {{the last product runs beside the next trip's first}}
+    // expected-remark @below {{the last MMA runs beside the next iteration's first}}
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
       %scores = mmaf %a, %a, %zeros : !half, !half, !sum
@@ -78,7 +78,7 @@ cuda_tile.module @m {
     %c0 = constant <i32: 0> : tile<i32>
     %c1 = constant <i32: 1> : tile<i32>
     %zeros = constant <f32: 0.0> : !sum
-    // expected-remark @below {{each trip waits for its own products}}
+    // expected-remark @below {{each iteration waits for its own MMAs}}
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
       %product = mmaf %a, %a, %sum : !half, !half, !sum

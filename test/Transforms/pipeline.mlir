@@ -1,4 +1,4 @@
-// DEFINE: %{before} = raise-accesses,canonicalize,licm,dce,plan-block,select-products
+// DEFINE: %{before} = raise-accesses,canonicalize,licm,dce,plan-block,select-mmas
 // RUN: tile-opt %s --mcpu sm_80 --passes='%{before},pipeline{stages=3},dce' --verify-diagnostics | FileCheck %s
 // RUN: tile-opt %s --mcpu sm_80 --passes=%{before},pipeline -O0 | FileCheck %s --check-prefix NEVER
 // NEVER-NOT: tile.copy
@@ -30,7 +30,7 @@ cuda_tile.module @m {
     %c1 = constant <i32: 1> : tile<i32>
     %zeros = constant <f32: 0.0> : !sum
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
-      // expected-remark @below {{this load runs 2 trips ahead}}
+      // expected-remark @below {{this load runs 2 iterations ahead}}
       %a, %ta = load_view_tko weak %tiles[%c0, %k] : !tiles, tile<i32> -> !half, token
       %next = mmaf %a, %a, %sum : !half, !half, !sum
       continue %next : !sum
@@ -57,7 +57,7 @@ cuda_tile.module @m {
     %total = for %k in (%c0 to %n, step %c1) : tile<i32> iter_values(%sum = %zeros) -> (!sum) {
       %partial = ftof %sum : !sum -> !half
       %stored = store_view_tko weak %partial, %tiles[%c0, %k] : !half, !tiles, tile<i32> -> token
-      // expected-remark @below {{not pipelined because its address or its token depends on the trip before}}
+      // expected-remark @below {{not pipelined because its address or its token depends on the iteration before}}
       %a, %ta = load_view_tko weak %tiles[%c0, %k] token = %stored : !tiles, tile<i32> -> !half, token
       %next = mmaf %a, %a, %sum : !half, !half, !sum
       continue %next : !sum

@@ -25,7 +25,7 @@ cuda_tile.module @m {
     %block, %y, %z = get_tile_block_id : !int
     %c0 = constant <i32: 0> : !int
     for %k in (%c0 to %n, step %step) : !int {
-      // expected-remark @below {{this load runs 4 trips ahead}}
+      // expected-remark @below {{this load runs 4 iterations ahead}}
       %x, %loaded = load_view_tko weak %sources[%k, %block] : !tiles, !int -> !tile, token
       %stored = store_view_tko weak %x, %targets[%k, %block] : !tile, !tiles, !int -> token
     }
@@ -41,7 +41,7 @@ cuda_tile.module @m {
     %block, %y, %z = get_tile_block_id : !int
     %c0 = constant <i32: 0> : !int
     for %k in (%block to %n, step %step) : !int {
-      // expected-remark @below {{this load runs 4 trips ahead}}
+      // expected-remark @below {{this load runs 4 iterations ahead}}
       %x, %loaded = load_view_tko weak %sources[%c0, %k] : !tiles, !int -> !tile, token
       %stored = store_view_tko weak %x, %targets[%c0, %k] : !tile, !tiles, !int -> token
     }

@@ -32,11 +32,11 @@ static void put_yaml(Text *yaml, const TileDiagnostic *remark, RemarkKind kind, 
   tile_text_put(yaml, "\n...\n");
 }
 
-// tileiras has just two categories. Our remarks on products say so in their names, and the rest are about where data
+// tileiras has just two categories. Our remarks on MMAs say so in their names, and the rest are about where data
 // is.
 static Categories category_of(const char *name) {
-  bool is_on_products = strstr(name, "Product") || strstr(name, "TensorCore") || strstr(name, "Overlap");
-  return is_on_products ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
+  bool is_on_mmas = strstr(name, "MMA") || strstr(name, "TensorCore") || strstr(name, "Overlap");
+  return is_on_mmas ? CATEGORY_TENSOR_CORE : CATEGORY_MEMORY;
 }
 
 static void report_remark(Report *report, const TileDiagnostic *diagnostic) {

@@ -28,7 +28,7 @@ static Problem random_problem(Trial *trial) {
     threads.columns[changed] = one_in(trial, 2) ? 0 : problem.to->local.columns[0];
     problem.from = tile_layout_distribute(trial->module, &threads, problem.bits);
   }
-  problem.plan = tile_plan_conversion(problem.from, problem.to, problem.bytes, problem.limit);
+  problem.plan = tile_choose_conversion(problem.from, problem.to, problem.bytes, problem.limit);
   return problem;
 }
 
@@ -67,7 +67,7 @@ static void buffers_are_bijections_within_their_limit(Trial *trial) {
   assert_int_equal(problem.plan.round_bits & ~tile_layout_register_bits(problem.to), 0);
 
   // The lowering plans again, from the bytes that were allocated.
-  Conversion again = tile_plan_conversion(problem.from, problem.to, problem.bytes, used);
+  Conversion again = tile_choose_conversion(problem.from, problem.to, problem.bytes, used);
   assert_int_equal(again.round_bits, problem.plan.round_bits);
   assert_memory_equal(&again.buffer, &problem.plan.buffer, sizeof again.buffer);
 }
@@ -84,7 +84,7 @@ static Instruction random_instruction(Trial *trial, const Layout *layout, const 
                                       bool allow_matrices) {
   uint32_t buffer_bits = tile_linear_reach(buffer);
   uint32_t available = tile_layout_register_bits(layout) & buffer_bits;
-  Instruction instruction = {layout, tile_plan_shared_move(layout, available, buffer, bytes, allow_matrices),
+  Instruction instruction = {layout, tile_choose_shared_move(layout, available, buffer, bytes, allow_matrices),
                              offsets_in(trial, buffer, buffer_bits), buffer_bits, .bytes = (uint32_t)bytes};
   uint32_t together = tile_linear_reach(&instruction.move.together);
   assert_int_equal(together & ~available, 0);
@@ -195,7 +195,7 @@ static void usual_conversions_have_few_bank_conflicts(Trial *trial) {
   Problem problem = {usual_layout(trial, type, warps, from), .bytes = tile_type_bytes(type->element)};
   int to = (from + random_between(trial, 1, 2)) % 3;
   problem.to = usual_layout(trial, type, warps, to);
-  problem.plan = tile_plan_conversion(problem.from, problem.to, problem.bytes, 32768);
+  problem.plan = tile_choose_conversion(problem.from, problem.to, problem.bytes, 32768);
   assert_few_conflicts(trial, &problem);
 }
 

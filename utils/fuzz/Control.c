@@ -1,17 +1,17 @@
 // Branches, loops and the values that they carry.
 #include "fuzz/Generator.h"
 
-enum { MOST_CARRIED = 3, MOST_NESTED_LOOPS = 3, MOST_REPEATS = 96, LONG_TRIPS = 11, SMALL_START = 16 };
+enum { MOST_CARRIED = 3, MOST_NESTED_LOOPS = 3, MOST_REPEATS = 96, LONG_ITERATIONS = 11, SMALL_START = 16 };
 
 struct Loop {
   Op *op;
   Scope *outer;
   Loop *parent;
-  int64_t trips; // at most
-  bool wants_product, carries_tokens;
-  Accumulator carried[MOST_CARRIED]; // as the body gets them, with the growth of one trip
+  int64_t iterations; // at most
+  bool wants_mma, carries_tokens;
+  Accumulator carried[MOST_CARRIED]; // as the body gets them, with the growth of one iteration
   size_t carried_count;
-  Value *next_trip; // of a `loop`, which counts for itself
+  Value *next_iteration; // of a `loop`, which counts for itself
   Values next_pointers;
   VECTOR(Op *) continues;
 };
@@ -171,46 +171,46 @@ static Value *rescale(Generator *g, Known known) {
 
 typedef struct {
   Accumulator accumulator;
-  bool wants_product;
+  bool wants_mma;
 } Update;
 
 static Value *update_arm(Generator *g, const void *data, bool is_else) {
   const Update *update = data;
   return is_else && !chance(g, 40) ? update->accumulator.known.value
-                                   : fuzz_update(g, update->accumulator, update->wants_product);
+                                   : fuzz_update(g, update->accumulator, update->wants_mma);
 }
 
-static Value *update_once(Generator *g, Accumulator accumulator, bool wants_product) {
+static Value *update_once(Generator *g, Accumulator accumulator, bool wants_mma) {
   enum { PLAINLY, REPLACE, SHUFFLE, RESCALE, TWICE, BRANCH, LOOP };
   Known known = accumulator.known;
   const Type *type = known.value->type;
   bool computes = has_arithmetic(kind_of(type));
   int deep = has_fuel(g);
-  int how = PICK_WEIGHTED(g, computes * (wants_product ? 24 : 10), wants_product ? 0 : 4, deep,
-                          deep * computes * (wants_product ? 5 + 20 * g->chains : 1), deep * 2, deep * 2, deep * 2);
+  int how = PICK_WEIGHTED(g, computes * (wants_mma ? 24 : 10), wants_mma ? 0 : 4, deep,
+                          deep * computes * (wants_mma ? 5 + 20 * g->chains : 1), deep * 2, deep * 2, deep * 2);
   g->fuel -= how > REPLACE;
   switch (how) {
   case PLAINLY:
-    return wants_product ? fuzz_add_product(g, accumulator) : add(g, accumulator);
+    return wants_mma ? fuzz_add_mma(g, accumulator) : add(g, accumulator);
   case REPLACE:
     return fuzz_value(g, type, (Need){accumulator.start, known.need.signed_zeros});
   case BRANCH:
-    return build_branch(g, update_arm, &(Update){accumulator, wants_product});
+    return build_branch(g, update_arm, &(Update){accumulator, wants_mma});
   case LOOP:
-    return fuzz_loop(g, &accumulator, wants_product);
+    return fuzz_loop(g, &accumulator, wants_mma);
   case TWICE:
     accumulator.growth /= 2;
-    accumulator.known.value = fuzz_update(g, accumulator, wants_product && !chance(g, 40));
-    return fuzz_update(g, accumulator, wants_product);
+    accumulator.known.value = fuzz_update(g, accumulator, wants_mma && !chance(g, 40));
+    return fuzz_update(g, accumulator, wants_mma);
   default:
     accumulator.known.value = how == SHUFFLE ? fuzz_shuffle(g, known.value) : rescale(g, known);
-    return fuzz_update(g, accumulator, wants_product);
+    return fuzz_update(g, accumulator, wants_mma);
   }
 }
 
-Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_product) {
+Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_mma) {
   fuzz_choices_enter(g->choices);
-  Value *value = update_once(g, accumulator, wants_product);
+  Value *value = update_once(g, accumulator, wants_mma);
   fuzz_choices_leave(g->choices);
   return value;
 }
@@ -228,7 +228,7 @@ static Values carried_values(Generator *g, bool updates) {
   for (size_t i = 0; i < loop->carried_count; i++) {
     Known known = loop->carried[i].known;
     if (updates)
-      known.value = fuzz_update(g, loop->carried[i], loop->wants_product && fuzz_can_multiply_into(known.value->type));
+      known.value = fuzz_update(g, loop->carried[i], loop->wants_mma && fuzz_can_multiply_into(known.value->type));
     VECTOR_PUSH(g->arena, &values, known.value);
   }
   if (updates)
@@ -240,13 +240,13 @@ static Values carried_values(Generator *g, bool updates) {
 
 static void continue_with(Generator *g, Values values) {
   Loop *loop = g->scope->loop;
-  if (loop->next_trip)
-    VECTOR_PUSH(g->arena, &values, loop->next_trip);
+  if (loop->next_iteration)
+    VECTOR_PUSH(g->arena, &values, loop->next_iteration);
   VECTOR_PUSH(g->arena, &loop->continues, tile_build(here(g), OP_CONTINUE, NO_TYPES, values));
 }
 
 static void build_exit(Generator *g) {
-  int how = PICK_WEIGHTED(g, 3, g->scope->loop->next_trip ? 3 : 0, can_return(g));
+  int how = PICK_WEIGHTED(g, 3, g->scope->loop->next_iteration ? 3 : 0, can_return(g));
   if (how == 2) {
     build_return(g);
     return;
@@ -258,8 +258,8 @@ static void build_exit(Generator *g) {
     continue_with(g, values);
 }
 
-// The number of trips, as an i32 of at most `most`.
-static Value *pick_trips(Generator *g, int64_t most) {
+// The number of iterations, as an i32 of at most `most`.
+static Value *pick_iterations(Generator *g, int64_t most) {
   Counter counters[MOST_COUNTERS];
   int count = fuzz_counters(g, counters);
   switch (PICK_WEIGHTED(g, 4, 6, count ? 5 : 0, 1)) {
@@ -276,13 +276,13 @@ static Value *pick_trips(Generator *g, int64_t most) {
   }
 }
 
-// Returns the trip, from 0.
-static Value *open_for(Generator *g, Loop *loop, Value *trips, Values initial, Scope *body) {
+// Returns the iteration, from 0.
+static Value *open_for(Generator *g, Loop *loop, Value *iterations, Values initial, Scope *body) {
   static const TypeKind kinds[] = {TYPE_I32, TYPE_I64, TYPE_I16, TYPE_I8};
   TypeKind kind = kinds[PICK_WEIGHTED(g, 16, 2, 1, 1)];
   int64_t first = chance(g, 25) ? pick(g, 9) - 4 : 0;
   int64_t step = chance(g, 25) ? 2 + pick(g, 3) : 1;
-  Value *upper = tile_build_resize(here(g), trips, kind, true);
+  Value *upper = tile_build_resize(here(g), iterations, kind, true);
   if (step > 1)
     upper = tile_build_binary_constant(here(g), OP_MULI, upper, step);
   int64_t shift = first - pick(g, step);
@@ -294,12 +294,12 @@ static Value *open_for(Generator *g, Loop *loop, Value *trips, Values initial, S
   if (chance(g, 15) && shift >= 0)
     tile_op_set_integer(loop->op, ATTR_UNSIGNED, true);
   *body = open_scope(g, tile_region(loop->op, 0));
-  Value *trip = tile_build_resize(&body->builder, tile_argument(body->builder.block, 0), TYPE_I32, true);
-  trip = first ? tile_build_binary_constant(&body->builder, OP_SUBI, trip, first) : trip;
-  return step > 1 ? tile_build_binary_constant(&body->builder, OP_DIVI, trip, step) : trip;
+  Value *iteration = tile_build_resize(&body->builder, tile_argument(body->builder.block, 0), TYPE_I32, true);
+  iteration = first ? tile_build_binary_constant(&body->builder, OP_SUBI, iteration, first) : iteration;
+  return step > 1 ? tile_build_binary_constant(&body->builder, OP_DIVI, iteration, step) : iteration;
 }
 
-static Value *open_loop(Generator *g, Loop *loop, Value *trips, Values initial, Scope *body) {
+static Value *open_loop(Generator *g, Loop *loop, Value *iterations, Values initial, Scope *body) {
   Value *zero = tile_build_integer(here(g), TYPE_I32, 0);
   loop->op = tile_build(here(g), OP_LOOP, NO_TYPES, initial);
   Block *block = tile_op_add_region(loop->op);
@@ -308,27 +308,27 @@ static Value *open_loop(Generator *g, Loop *loop, Value *trips, Values initial, 
     tile_block_add_argument(g->module, block, initial.items[i]->type);
   }
   tile_op_add_operand(loop->op, zero);
-  Value *trip = tile_block_add_argument(g->module, block, zero->type);
+  Value *iteration = tile_block_add_argument(g->module, block, zero->type);
   *body = open_scope(g, block);
-  loop->next_trip = tile_build_binary_constant(&body->builder, OP_ADDI, trip, 1);
-  Value *is_done = tile_build_compare(&body->builder, COMPARE_GREATER_EQUAL, true, trip, trips);
+  loop->next_iteration = tile_build_binary_constant(&body->builder, OP_ADDI, iteration, 1);
+  Value *is_done = tile_build_compare(&body->builder, COMPARE_GREATER_EQUAL, true, iteration, iterations);
   Op *test = tile_build_if(&body->builder, is_done, NO_TYPES);
   Builder leaving = tile_builder_at_end(tile_region(test, 0));
   Builder staying = tile_builder_at_end(tile_region(test, 1));
   tile_build(&leaving, OP_BREAK, NO_TYPES, (Values){block->arguments.items, initial.count});
   tile_build(&staying, OP_YIELD, NO_TYPES, NO_VALUES);
-  return trip;
+  return iteration;
 }
 
-static int64_t pick_most_trips(Generator *g, const Accumulator *accumulator) {
-  static const int counts[] = {1, 2, 3, 4, 5, 0, LONG_TRIPS, LONG_TRIPS + 2};
-  int64_t trips = counts[PICK_WEIGHTED(g, 3, 6, 6, 4, 4, 1, 1, 1)];
+static int64_t pick_most_iterations(Generator *g, const Accumulator *accumulator) {
+  static const int counts[] = {1, 2, 3, 4, 5, 0, LONG_ITERATIONS, LONG_ITERATIONS + 2};
+  int64_t iterations = counts[PICK_WEIGHTED(g, 3, 6, 6, 4, 4, 1, 1, 1)];
   int64_t elements = accumulator ? tile_type_count(accumulator->known.value->type) : (int64_t)1 << g->tile_bits;
   int64_t affordable = larger(2, g->most_work / 2 / elements) / g->scope->repeats;
   int depth = 0;
   for (const Loop *loop = g->scope->loop; loop; loop = loop->parent)
     depth++;
-  return smaller(trips,
+  return smaller(iterations,
                  depth < MOST_NESTED_LOOPS ? larger(1, smaller(affordable, MOST_REPEATS / g->scope->repeats)) : 1);
 }
 
@@ -351,7 +351,7 @@ static void pick_carried(Generator *g, Loop *loop, const Accumulator *accumulato
 static void fill_body(Generator *g, Loop *loop, Value **arguments) {
   for (size_t i = 0; i < loop->carried_count; i++) {
     loop->carried[i].known.value = arguments[i];
-    loop->carried[i].growth /= larger(1, loop->trips);
+    loop->carried[i].growth /= larger(1, loop->iterations);
     fuzz_remember(g, loop->carried[i].known);
   }
   if (loop->carries_tokens)
@@ -374,11 +374,11 @@ static void fill_body(Generator *g, Loop *loop, Value **arguments) {
       tile_op_add_operand(loop->continues.items[i], loop->next_pointers.items[j]);
 }
 
-Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_product) {
-  Loop loop = {.outer = g->scope, .parent = g->scope->loop, .wants_product = wants_product};
-  loop.trips = pick_most_trips(g, accumulator);
+Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_mma) {
+  Loop loop = {.outer = g->scope, .parent = g->scope->loop, .wants_mma = wants_mma};
+  loop.iterations = pick_most_iterations(g, accumulator);
   pick_carried(g, &loop, accumulator);
-  Value *trips = pick_trips(g, loop.trips);
+  Value *iterations = pick_iterations(g, loop.iterations);
   loop.carries_tokens = chance(g, 75) && has_tokens(g);
   Values initial = {0};
   for (size_t i = 0; i < loop.carried_count; i++)
@@ -387,9 +387,9 @@ Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_produc
     push_tokens(g, &initial);
 
   Scope body;
-  Value *trip = (oddity(g, 20) ? open_loop : open_for)(g, &loop, trips, initial, &body);
+  Value *iteration = (oddity(g, 20) ? open_loop : open_for)(g, &loop, iterations, initial, &body);
   body.loop = &loop;
-  body.counter = (Counter){trip, larger(1, loop.trips)};
+  body.counter = (Counter){iteration, larger(1, loop.iterations)};
   body.repeats *= body.counter.count;
   g->scope = &body;
   fill_body(g, &loop, body.builder.block->arguments.items + (loop.op->kind == OP_FOR));
@@ -411,8 +411,8 @@ Scope *fuzz_step_out_of_loop(Generator *g, Scope *scope) {
   return inner;
 }
 
-int64_t fuzz_loop_trips(const Loop *loop) {
-  return loop->trips;
+int64_t fuzz_loop_iterations(const Loop *loop) {
+  return loop->iterations;
 }
 
 Value *fuzz_carry_pointers(Generator *g, Value *first, int64_t step) {

@@ -4,11 +4,11 @@
 // operands, until the fuel is spent and only loads, constants and earlier values remain.
 //
 // Integers may be anything, and are masked where an op would be undefined. A request for floats comes with a Need. Sums
-// and products, whose order is open, ask for whole numbers so small that every order is exact. Library functions are
+// and MMAs, whose order is open, ask for whole numbers so small that every order is exact. Library functions are
 // stored at once, and compared within a bound.
 //
 // There are no races, because inputs are only read, and each store has its own buffer with a part for each block and
-// trip. The exceptions are atomics that commute, and accesses that tokens order.
+// iteration. The exceptions are atomics that commute, and accesses that tokens order.
 //
 // C leaves the order of arguments open, so a list of them has at most one call that chooses or builds.
 #pragma once
@@ -34,7 +34,7 @@ typedef struct {
   Need need;
 } Known;
 
-// A block's index or a loop's trip, as an i32 below `count`.
+// A block's index or a loop's iteration, as an i32 below `count`.
 typedef struct {
   Value *value;
   int64_t count;
@@ -79,13 +79,13 @@ typedef struct {
   // The program's character.
   int tile_bits;        // its tiles have at most this many index bits
   int unaligned_chance; // of a tensor, in percent
-  TypeKind factor;      // of most products
+  TypeKind factor;      // of most MMAs
   int depth_bits;       // of their K
   bool is_tidy;         // most of it is as a tuned kernel is, so that the compiler takes its fastest paths
   bool is_split;        // its largest tiles exceed the registers
-  bool chains;          // most products multiply the result of another
+  bool chains;          // most MMAs multiply the result of another
   bool wants_indices;   // for now, values are made of iotas, constants and counters
-  bool is_chaining;     // for now, the product is the first of two
+  bool is_chaining;     // for now, the MMA is the first of two
   bool has_printed;
   // What keeps it small.
   int fuel;                // ops that may still be picked
@@ -204,22 +204,22 @@ typedef struct {
 // Control.c
 Production fuzz_branch, fuzz_accumulation;
 Accumulator fuzz_start_accumulator(Generator *g, const Type *type, Need need);
-Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_product);
+Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_mma);
 // Runs statements alone if `accumulator` is NULL.
-Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_product);
+Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_mma);
 void fuzz_conditional_statements(Generator *g);
 void fuzz_return_early(Generator *g);
 // Makes `scope` current, at a place just before the innermost loop. Returns the scope to go back to.
 Scope *fuzz_step_out_of_loop(Generator *g, Scope *scope);
-int64_t fuzz_loop_trips(const Loop *loop);
-// Makes the innermost loop carry pointers, which start as `first` and move on by `step` on each trip.
+int64_t fuzz_loop_iterations(const Loop *loop);
+// Makes the innermost loop carry pointers, which start as `first` and move on by `step` on each iteration.
 Value *fuzz_carry_pointers(Generator *g, Value *first, int64_t step);
 
-// Products.c
-Production fuzz_product, fuzz_product_loop;
+// Mmas.c
+Production fuzz_mma, fuzz_mma_loop;
 bool fuzz_can_multiply_into(const Type *type);
-Value *fuzz_add_product(Generator *g, Accumulator accumulator);
-const Type *fuzz_pick_product_type(Generator *g);
+Value *fuzz_add_mma(Generator *g, Accumulator accumulator);
+const Type *fuzz_pick_mma_type(Generator *g);
 
 // Memory.c
 Production fuzz_load, fuzz_load_cell, fuzz_round_trip, fuzz_view_size;

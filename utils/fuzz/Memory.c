@@ -118,12 +118,12 @@ static Op *give_global(Generator *g, Place *place, Need need) {
 
 // Through pointers that the loop carries and advances, as Triton's kernels do.
 static Op *load_walking(Generator *g, const Type *type, Need need) {
-  int64_t trips = fuzz_loop_trips(g->scope->loop);
+  int64_t iterations = fuzz_loop_iterations(g->scope->loop);
   Scope before;
   Scope *inner = fuzz_step_out_of_loop(g, &before);
   Place place = fuzz_plan_place(g, type, PLACE_SHARED);
   int64_t step = place.is_aligned ? 16 << pick(g, 3) : 1 + pick(g, 40);
-  place.extent += trips * step;
+  place.extent += iterations * step;
   fuzz_give_buffer(g, &place, need, 0);
   Pointers from = fuzz_pointers(g, &place);
   g->scope = inner;

@@ -4,7 +4,7 @@
 #include "fuzz/Generator.h"
 
 typedef enum {
-  PLACE_SHARED,   // elements, blocks and trips may all overlap
+  PLACE_SHARED,   // elements, blocks and iterations may all overlap
   PLACE_OWNED,    // nothing overlaps, given a slot for each counter that the indices leave out
   PLACE_DISTINCT, // the elements of one tile do not overlap
   PLACE_DENSE,    // they fill the memory exactly

@@ -5,7 +5,7 @@
 
 enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 3 << 17 };
 
-// A tile of this many index bits is split, or of one more beside products. Each fallback past the fourth takes one off.
+// A tile of this many index bits is split, or of one more beside MMAs. Each fallback past the fourth takes one off.
 enum { SPLIT_BITS = 16, UNSPLIT_FALLBACKS = 4, MOST_FALLBACKS = 11 };
 
 Value *fuzz_parameter(Generator *g, const Type *element, CaseArgument argument) {
@@ -75,10 +75,10 @@ static void store_inexact(Generator *g) {
     fuzz_store(g, (Known){value, {0, !ulps}}, ulps);
 }
 
-static void store_products(Generator *g) {
-  const Type *type = fuzz_pick_product_type(g);
+static void store_mmas(Generator *g) {
+  const Type *type = fuzz_pick_mma_type(g);
   Need need = {tile_type_is_float(type->element) ? fuzz_exact_limit(kind_of(type)) : 0};
-  Known sum = {fuzz_produce(g, fuzz_product_loop, type, need), need};
+  Known sum = {fuzz_produce(g, fuzz_mma_loop, type, need), need};
   if (chance(g, 25))
     sum = (Known){fuzz_update(g, (Accumulator){{sum.value}}, false)};
   if (chance(g, 40)) {
@@ -154,29 +154,29 @@ static void pick_compiler(Generator *g) {
   g->test->level = 3 - PICK_WEIGHTED(g, 70, 10, 10, 10);
 }
 
-static void pick_character(Generator *g, bool has_products) {
+static void pick_character(Generator *g, bool has_mmas) {
   static const TypeKind factors[] = {TYPE_F16,    TYPE_BF16, TYPE_TF32, TYPE_F8E4M3FN,
                                      TYPE_F8E5M2, TYPE_I8,   TYPE_F32,  TYPE_F64};
   // In thousandths, by bits. Large tiles are rare, because they are slow.
-  if (has_products)
+  if (has_mmas)
     g->tile_bits = PICK_WEIGHTED(g, 10, 10, 10, 10, 15, 15, 20, 50, 60, 130, 240, 200, 110, 30, 9, 3, 2, 1);
   else
     g->tile_bits = PICK_WEIGHTED(g, 40, 40, 60, 80, 100, 110, 130, 130, 120, 90, 45, 20, 8, 3, 1, 1, 4, 1);
   g->factor = factors[PICK_WEIGHTED(g, 10, 3, 3, 2, 1, 3, 2, 1)];
-  g->is_tidy = chance(g, has_products ? 55 : 10);
-  g->chains = chance(g, 25) && has_products;
+  g->is_tidy = chance(g, has_mmas ? 55 : 10);
+  g->chains = chance(g, 25) && has_mmas;
   int odd = !g->is_tidy;
   g->depth_bits = PICK_WEIGHTED(g, 2 * odd, 2 * odd, 2 * odd, 4 * odd, 10, 14, 8, 2, 1);
   if (g->is_tidy && (g->factor < TYPE_F16))
     g->depth_bits = (int)larger(g->depth_bits, 5);
-  if (!has_products)
+  if (!has_mmas)
     g->depth_bits = (int)smaller(g->depth_bits, g->tile_bits / 2 + 2);
   g->unaligned_chance = (int[]){0, 40, 100}[PICK_WEIGHTED(g, g->is_tidy ? 40 : 4, 3, 2)];
 }
 
 // A plan that has been cut back splits tiles that are quick to simulate.
-static void pick_fallbacks(Generator *g, bool has_products) {
-  int split_bits = SPLIT_BITS + has_products;
+static void pick_fallbacks(Generator *g, bool has_mmas) {
+  int split_bits = SPLIT_BITS + has_mmas;
   int how = PICK_WEIGHTED(g, 86, 4, 10);
   if (how == 1)
     g->test->fallbacks = 1 + pick(g, UNSPLIT_FALLBACKS);
@@ -207,24 +207,24 @@ static void pick_grid(Generator *g) {
 
 static void fill_entry(Generator *g) {
   pick_compiler(g);
-  bool has_products = chance(g, 30);
-  pick_character(g, has_products);
-  pick_fallbacks(g, has_products);
+  bool has_mmas = chance(g, 30);
+  pick_character(g, has_mmas);
+  pick_fallbacks(g, has_mmas);
   g->most_work = larger(USUAL_WORK, (int64_t)8 << g->tile_bits);
   pick_grid(g);
   g->fuel = 16 - pick(g, 14);
-  g->fuel = has_products || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;
+  g->fuel = has_mmas || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;
   if (chance(g, 15))
     fuzz_add_hints(g, g->entry);
-  for (int cells = PICK_WEIGHTED(g, has_products ? 12 : 16, 3, 1); cells > 0; cells--)
+  for (int cells = PICK_WEIGHTED(g, has_mmas ? 12 : 16, 3, 1); cells > 0; cells--)
     fuzz_add_cell(g);
-  fuzz_statements(g, has_products ? chance(g, g->cell_count ? 80 : 10) : 2 + 2 * g->cell_count);
-  if (!has_products)
+  fuzz_statements(g, has_mmas ? chance(g, g->cell_count ? 80 : 10) : 2 + 2 * g->cell_count);
+  if (!has_mmas)
     return;
   if (chance(g, 15))
     fuzz_return_early(g);
   fuzz_choices_enter(g->choices);
-  store_products(g);
+  store_mmas(g);
   fuzz_choices_leave(g->choices);
   fuzz_statements(g, chance(g, 10));
 }

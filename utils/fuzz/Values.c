@@ -123,7 +123,7 @@ static const struct {
     {fuzz_repack, 3, 0, true},
     {fuzz_reduce, 14, 1, true},
     {fuzz_scan, 7, 1, true},
-    {fuzz_product, 8, 0, true},
+    {fuzz_mma, 8, 0, true},
     {fuzz_branch, 5, 2, true},
     {fuzz_accumulation, 9, 1, true},
     {fuzz_round_trip, 3, 0, true},

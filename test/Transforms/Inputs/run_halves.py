@@ -13,4 +13,4 @@ with tempfile.TemporaryDirectory() as folder:
         path.write_text(SOURCE.replace("128x", f"{height}x").replace("x64", "x256"))
         said = run([sys.argv[1], path, "--device=sim", f"-mcpu={target}", "--remarks"], folder, 2, 1, 72,
                    tile=(height, 256))
-        assert said.count("[SplitProduct]") == height // 256, said
+        assert said.count("[SplitMMA]") == height // 256, said

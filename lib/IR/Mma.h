@@ -1,0 +1,15 @@
+// The operands of a matrix multiply-accumulate, before and after an instruction is chosen for it.
+#pragma once
+
+#include "IR/IR.h"
+
+enum { MMA_LEFT, MMA_RIGHT, MMA_ACCUMULATOR };
+
+static inline bool tile_is_mma(const Op *op) {
+  return op->kind == OP_MMAF || op->kind == OP_MMAI;
+}
+
+// The dimension of the left or right operand that is summed over.
+static inline int tile_depth_dim(const Type *operand, size_t side) {
+  return operand->rank - (side == MMA_LEFT ? 1 : 2);
+}

@@ -1,0 +1,69 @@
+// Instructions that ptxas gets wrong, spelt another way. NVPTX makes them from many forms of LLVM IR, so only its text
+// shows them all.
+#include "Lowering/Module.h"
+#include "Lowering/Ptx/PtxText.h"
+
+typedef enum { ALWAYS, WITH_CONSTANT, IN_BOUNDED_SUM } Occasion;
+
+typedef struct {
+  const char *mnemonic;
+  const char *spelling; // $0, $1 and $2 are the operands
+  Occasion occasion;
+} Rule;
+
+#define WIDENED(name, sign)                                                                                            \
+  "{ .reg .b32 a, b; cvt." sign "32." sign "16 a, $1; cvt." sign "32." sign "16 b, $2; " name                          \
+  ".s32 a, a, b; cvt.u16.u32 $0, a; }"
+
+static const Rule rules[] = {
+    // 13.0 does not wrap a signed 16-bit negation, so that -(-32768) is positive for what follows.
+    {"neg.s16", "sub.u16 $0, 0, $1;"},
+    {"sub.s16", "sub.u16 $0, $1, $2;"},
+    // 13.0 can crash on a pair of these whose results are compared.
+    {"min.s16", WIDENED("min", "s")},
+    {"max.s16", WIDENED("max", "s")},
+    {"min.u16", WIDENED("min", "u")},
+    {"max.u16", WIDENED("max", "u")},
+    // 13.0 to 13.4 take a signed minimum of this and a constant to lie between the constants.
+    {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", WITH_CONSTANT},
+    // 13.0 to 13.4 make min(c - x, y) one instruction, and turn it into min(x - c, y) if they then find c constant.
+    {"sub.s32", "{ .reg .b32 a; not.b32 a, $2; add.s32 a, a, 1; add.s32 $0, $1, a; }", IN_BOUNDED_SUM},
+    {"neg.s32", "{ .reg .b32 a; not.b32 a, $1; add.s32 $0, a, 1; }", IN_BOUNDED_SUM},
+};
+
+static bool applies(const Rule *rule, const PtxLine *line) {
+  if (rule->occasion == WITH_CONSTANT)
+    return !lower_is_ptx_register(line->operands[2]);
+  return rule->occasion == ALWAYS || (line->is_in_bounded_sum && lower_is_ptx_register(line->operands[1]));
+}
+
+static const Rule *rule_for(const PtxLine *line) {
+  for (size_t i = 0; i < COUNT_OF(rules); i++)
+    if (tile_bytes_equal(line->mnemonic, rules[i].mnemonic) && applies(&rules[i], line))
+      return &rules[i];
+  return NULL;
+}
+
+static void spell(Text *text, const Rule *rule, const Bytes *operands) {
+  for (const char *at = rule->spelling; *at; at++) {
+    Bytes piece = *at == '$' ? operands[*++at - '0'] : (Bytes){at, 1};
+    tile_text_append(text, piece.data, piece.size);
+  }
+}
+
+Bytes lower_rewrite_ptx(Arena *scratch, Arena *arena, const char *ptx) {
+  PtxLines lines = lower_read_integer_lines(scratch, ptx);
+  Text text = {arena};
+  const char *rest = ptx;
+  for (size_t i = 0; i < lines.count; i++) {
+    const PtxLine *line = lines.items[i];
+    const Rule *rule = rule_for(line);
+    if (!rule)
+      continue;
+    tile_text_append(&text, rest, (size_t)(line->mnemonic.data - rest));
+    spell(&text, rule, line->operands);
+    rest = line->end;
+  }
+  tile_text_put(&text, rest);
+  return (Bytes){text.data, text.size};
+}

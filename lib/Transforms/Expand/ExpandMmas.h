@@ -1,0 +1,6 @@
+#pragma once
+
+#include "IR/Builder.h"
+
+// The result of an mmaf, mmai or mmaf_scaled in terms of simpler ops, or NULL if it is to stay.
+Value *tile_expand_mma(Builder *builder, const Op *op);

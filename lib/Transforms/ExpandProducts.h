@@ -1,6 +1,0 @@
-#pragma once
-
-#include "IR/Builder.h"
-
-// The result of an mmaf, mmai or mmaf_scaled in terms of simpler ops, or NULL if it is to stay.
-Value *tile_expand_product(Builder *builder, const Op *op);
