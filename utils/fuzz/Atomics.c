@@ -15,6 +15,32 @@ static Op *build_atomic(Generator *g, OpKind kind, const Type *tile, Values oper
   return op;
 }
 
+static Op *reduce_into_memory(Generator *g, Known known, PlaceUse use) {
+  const Type *type = known.value->type;
+  Place place = fuzz_plan_place(g, type, use);
+  fuzz_give_buffer(g, &place, known.need, 0);
+  Op *op = NULL;
+  if (chance(g, 50) && fuzz_has_view(&place) && !place.gathered) {
+    Values operands = {0};
+    fuzz_view(g, &place, PADDING_NONE, &operands);
+    VECTOR_PUSH(g->arena, &operands, known.value);
+    VECTOR_PUSH(g->arena, &operands, g->token);
+    op = build_atomic(g, OP_ATOMIC_RED_VIEW, type, operands);
+  } else {
+    Pointers to = fuzz_pointers(g, &place);
+    op = build_atomic(g, OP_ATOMIC_RMW, type, VALUES(to.pointers, known.value, to.mask, NULL));
+  }
+  tile_op_set_integer(op, ATTR_SCOPE, larger(tile_op_integer(op, ATTR_SCOPE), SCOPE_DEVICE));
+  return op;
+}
+
+// Blocks and iterations may meet at an address, but each adds to it only once.
+void fuzz_add_atomically(Generator *g, Known known) {
+  Need need = {smaller(known.need.bound, fuzz_exact_limit(kind_of(known.value->type)) / (1 + g->scope->repeats))};
+  Known term = {fuzz_fit(g, known, need), need};
+  tile_op_set_integer(reduce_into_memory(g, term, PLACE_DISTINCT), ATTR_MODE, ATOMIC_ADDF);
+}
+
 void fuzz_atomic_reduction(Generator *g) {
   static const TypeKind kinds[] = {TYPE_I32, TYPE_F32, TYPE_I64, TYPE_F64, TYPE_F16, TYPE_BF16};
   TypeKind kind = kinds[PICK_WEIGHTED(g, 4, 3, 2, 1, 2, 2)];
@@ -23,21 +49,8 @@ void fuzz_atomic_reduction(Generator *g) {
   bool collides = kind <= TYPE_I64 || terms <= fuzz_exact_limit(kind);
   Need need = {kind <= TYPE_I64 ? 0 : fuzz_exact_limit(kind) / (collides ? terms : 2)};
   Value *value = fuzz_value(g, type, need);
-  Place place = fuzz_plan_place(g, type, collides ? PLACE_SHARED : PLACE_OWNED);
-  fuzz_give_buffer(g, &place, need, 0);
-  Op *op = NULL;
-  if (chance(g, 50) && fuzz_has_view(&place) && !place.gathered) {
-    Values operands = {0};
-    fuzz_view(g, &place, PADDING_NONE, &operands);
-    VECTOR_PUSH(g->arena, &operands, value);
-    VECTOR_PUSH(g->arena, &operands, g->token);
-    op = build_atomic(g, OP_ATOMIC_RED_VIEW, type, operands);
-  } else {
-    Pointers to = fuzz_pointers(g, &place);
-    op = build_atomic(g, OP_ATOMIC_RMW, type, VALUES(to.pointers, value, to.mask, NULL));
-  }
+  Op *op = reduce_into_memory(g, (Known){value, need}, collides ? PLACE_SHARED : PLACE_OWNED);
   tile_op_set_integer(op, ATTR_MODE, pick_mode(g, kind, false));
-  tile_op_set_integer(op, ATTR_SCOPE, larger(tile_op_integer(op, ATTR_SCOPE), SCOPE_DEVICE));
 }
 
 // One or two atomics in a row, on elements that nothing else touches.

@@ -2,6 +2,7 @@
 #include "fuzz/Generator.h"
 
 enum { MOST_CARRIED = 3, MOST_NESTED_LOOPS = 3, MOST_REPEATS = 96, LONG_ITERATIONS = 11, SMALL_START = 16 };
+enum { MOST_OUTER_ITERATIONS = 4 };
 
 struct Loop {
   Op *op;
@@ -11,7 +12,10 @@ struct Loop {
   bool wants_mma, carries_tokens;
   Accumulator carried[MOST_CARRIED]; // as the body gets them, with the growth of one iteration
   size_t carried_count;
-  Value *next_iteration; // of a `loop`, which counts for itself
+  Step *step; // or NULL, to update each accumulator alone
+  const void *step_data;
+  Value *iteration; // of a `loop`, which counts for itself
+  bool is_while;    // it is in cuTile Python's form, and its last result is the count
   Values next_pointers;
   VECTOR(Op *) continues;
 };
@@ -52,10 +56,7 @@ static Value *condition(Generator *g) {
 
 // Branches
 
-// Fills a branch, and returns what it yields, if anything.
-typedef Value *Arm(Generator *g, const void *data, bool is_else);
-
-static Value *build_branch(Generator *g, Arm *arm, const void *data) {
+Value *fuzz_if(Generator *g, Arm *arm, const void *data) {
   Op *op = tile_build_if(here(g), condition(g), NO_TYPES);
   Scope *outer = g->scope;
   bool carries_tokens = chance(g, 70) && has_tokens(g);
@@ -93,7 +94,7 @@ static Value *value_arm(Generator *g, const void *data, bool is_else) {
 }
 
 Known fuzz_branch(Generator *g, const Type *type, Need need) {
-  return (Known){build_branch(g, value_arm, &(Request){type, need}), need};
+  return (Known){fuzz_if(g, value_arm, &(Request){type, need}), need};
 }
 
 static Value *statement_arm(Generator *g, const void *data, bool is_else) {
@@ -137,7 +138,7 @@ void fuzz_conditional_statements(Generator *g) {
   if (chance(g, 25) && can_return(g))
     fuzz_return_early(g);
   else
-    build_branch(g, statement_arm, NULL);
+    fuzz_if(g, statement_arm, NULL);
 }
 
 // Accumulators
@@ -159,8 +160,7 @@ static Value *add(Generator *g, Accumulator accumulator) {
   return fuzz_binary(g, is_full ? OP_MAXF : OP_ADDF, known.value, other);
 }
 
-// By 1, 0 or -1 for each row, as attention corrects its sum.
-static Value *rescale(Generator *g, Known known) {
+Value *fuzz_rescale(Generator *g, Known known) {
   Type rows = *known.value->type;
   for (int dim = 0; dim < rows.rank; dim++)
     rows.shape[dim] = dim + 1 < rows.rank ? rows.shape[dim] : 1;
@@ -195,7 +195,7 @@ static Value *update_once(Generator *g, Accumulator accumulator, bool wants_mma)
   case REPLACE:
     return fuzz_value(g, type, (Need){accumulator.start, known.need.signed_zeros});
   case BRANCH:
-    return build_branch(g, update_arm, &(Update){accumulator, wants_mma});
+    return fuzz_if(g, update_arm, &(Update){accumulator, wants_mma});
   case LOOP:
     return fuzz_loop(g, &accumulator, wants_mma);
   case TWICE:
@@ -203,7 +203,7 @@ static Value *update_once(Generator *g, Accumulator accumulator, bool wants_mma)
     accumulator.known.value = fuzz_update(g, accumulator, wants_mma && !chance(g, 40));
     return fuzz_update(g, accumulator, wants_mma);
   default:
-    accumulator.known.value = how == SHUFFLE ? fuzz_shuffle(g, known.value) : rescale(g, known);
+    accumulator.known.value = how == SHUFFLE ? fuzz_shuffle(g, known.value) : fuzz_rescale(g, known);
     return fuzz_update(g, accumulator, wants_mma);
   }
 }
@@ -224,10 +224,18 @@ Known fuzz_accumulation(Generator *g, const Type *type, Need need) {
 
 static Values carried_values(Generator *g, bool updates) {
   Loop *loop = g->scope->loop;
+  Value *stepped[MOST_CARRIED] = {0};
+  if (updates && loop->step) {
+    fuzz_choices_enter(g->choices);
+    loop->step(g, loop->step_data, loop->carried, stepped);
+    fuzz_choices_leave(g->choices);
+  }
   Values values = {0};
   for (size_t i = 0; i < loop->carried_count; i++) {
     Known known = loop->carried[i].known;
-    if (updates)
+    if (stepped[i])
+      known.value = stepped[i];
+    else if (updates)
       known.value = fuzz_update(g, loop->carried[i], loop->wants_mma && fuzz_can_multiply_into(known.value->type));
     VECTOR_PUSH(g->arena, &values, known.value);
   }
@@ -240,20 +248,28 @@ static Values carried_values(Generator *g, bool updates) {
 
 static void continue_with(Generator *g, Values values) {
   Loop *loop = g->scope->loop;
-  if (loop->next_iteration)
-    VECTOR_PUSH(g->arena, &values, loop->next_iteration);
+  if (loop->iteration) {
+    Value *next = tile_build_binary_constant(here(g), OP_ADDI, loop->iteration, 1);
+    VECTOR_PUSH(g->arena, &values, next);
+  }
   VECTOR_PUSH(g->arena, &loop->continues, tile_build(here(g), OP_CONTINUE, NO_TYPES, values));
 }
 
+static void build_break(Builder *builder, const Loop *loop, Values values) {
+  Op *op = tile_build(builder, OP_BREAK, NO_TYPES, values);
+  if (loop->is_while)
+    tile_op_add_operand(op, loop->iteration);
+}
+
 static void build_exit(Generator *g) {
-  int how = PICK_WEIGHTED(g, 3, g->scope->loop->next_iteration ? 3 : 0, can_return(g));
+  int how = PICK_WEIGHTED(g, 3, g->scope->loop->iteration ? 3 : 0, can_return(g));
   if (how == 2) {
     build_return(g);
     return;
   }
   Values values = carried_values(g, chance(g, 35));
   if (how == 1)
-    tile_build(here(g), OP_BREAK, NO_TYPES, values);
+    build_break(here(g), g->scope->loop, values);
   else
     continue_with(g, values);
 }
@@ -308,21 +324,25 @@ static Value *open_loop(Generator *g, Loop *loop, Value *iterations, Values init
     tile_block_add_argument(g->module, block, initial.items[i]->type);
   }
   tile_op_add_operand(loop->op, zero);
-  Value *iteration = tile_block_add_argument(g->module, block, zero->type);
+  loop->iteration = tile_block_add_argument(g->module, block, zero->type);
+  loop->is_while = chance(g, 70);
+  if (loop->is_while)
+    tile_op_add_result(loop->op, zero->type);
   *body = open_scope(g, block);
-  loop->next_iteration = tile_build_binary_constant(&body->builder, OP_ADDI, iteration, 1);
-  Value *is_done = tile_build_compare(&body->builder, COMPARE_GREATER_EQUAL, true, iteration, iterations);
-  Op *test = tile_build_if(&body->builder, is_done, NO_TYPES);
-  Builder leaving = tile_builder_at_end(tile_region(test, 0));
-  Builder staying = tile_builder_at_end(tile_region(test, 1));
-  tile_build(&leaving, OP_BREAK, NO_TYPES, (Values){block->arguments.items, initial.count});
+  Comparison comparison = loop->is_while ? COMPARE_LESS : COMPARE_GREATER_EQUAL;
+  Value *holds = tile_build_compare(&body->builder, comparison, true, loop->iteration, iterations);
+  Op *test = tile_build_if(&body->builder, holds, NO_TYPES);
+  Builder leaving = tile_builder_at_end(tile_region(test, loop->is_while));
+  Builder staying = tile_builder_at_end(tile_region(test, !loop->is_while));
+  build_break(&leaving, loop, (Values){block->arguments.items, initial.count});
   tile_build(&staying, OP_YIELD, NO_TYPES, NO_VALUES);
-  return iteration;
+  return loop->iteration;
 }
 
 static int64_t pick_most_iterations(Generator *g, const Accumulator *accumulator) {
   static const int counts[] = {1, 2, 3, 4, 5, 0, LONG_ITERATIONS, LONG_ITERATIONS + 2};
-  int64_t iterations = counts[PICK_WEIGHTED(g, 3, 6, 6, 4, 4, 1, 1, 1)];
+  int long_weight = g->is_kernel ? 3 : 1;
+  int64_t iterations = counts[PICK_WEIGHTED(g, 3, 6, 6, 4, 4, 1, long_weight, long_weight)];
   int64_t elements = accumulator ? tile_type_count(accumulator->known.value->type) : (int64_t)1 << g->tile_bits;
   int64_t affordable = larger(2, g->most_work / 2 / elements) / g->scope->repeats;
   int depth = 0;
@@ -356,7 +376,7 @@ static void fill_body(Generator *g, Loop *loop, Value **arguments) {
   }
   if (loop->carries_tokens)
     take_tokens(g, g->scope, arguments + loop->carried_count);
-  fuzz_statements(g, loop->carried_count ? (loop->carries_tokens ? chance(g, 50) : oddity(g, 15)) : 2);
+  fuzz_statements(g, loop->carried_count || loop->step ? (loop->carries_tokens ? chance(g, 50) : oddity(g, 15)) : 2);
   if (oddity(g, 15) && has_fuel(g)) {
     g->fuel--;
     leave_early(g, build_exit);
@@ -374,33 +394,60 @@ static void fill_body(Generator *g, Loop *loop, Value **arguments) {
       tile_op_add_operand(loop->continues.items[i], loop->next_pointers.items[j]);
 }
 
-Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_mma) {
-  Loop loop = {.outer = g->scope, .parent = g->scope->loop, .wants_mma = wants_mma};
-  loop.iterations = pick_most_iterations(g, accumulator);
-  pick_carried(g, &loop, accumulator);
-  Value *iterations = pick_iterations(g, loop.iterations);
-  loop.carries_tokens = chance(g, 75) && has_tokens(g);
+void fuzz_pick_group(Generator *g, Value *counter) {
+  int how = PICK_WEIGHTED(g, 2, 2, 3);
+  if (how == 1) // it stays the same for two iterations
+    counter = tile_build_binary_constant(here(g), OP_SHRI, counter, 1);
+  if (how == 2)
+    counter = fuzz_produce(g, fuzz_load, counter->type, ANY_NUMBERS);
+  g->scope->group = tile_build_binary_constant(here(g), OP_ANDI, counter, GROUP_COUNT - 1);
+}
+
+static void build_loop(Generator *g, Loop *loop) {
+  loop->outer = g->scope;
+  loop->parent = g->scope->loop;
+  Value *iterations = pick_iterations(g, loop->iterations);
+  loop->carries_tokens = chance(g, 75) && has_tokens(g);
   Values initial = {0};
-  for (size_t i = 0; i < loop.carried_count; i++)
-    VECTOR_PUSH(g->arena, &initial, loop.carried[i].known.value);
-  if (loop.carries_tokens)
+  for (size_t i = 0; i < loop->carried_count; i++)
+    VECTOR_PUSH(g->arena, &initial, loop->carried[i].known.value);
+  if (loop->carries_tokens)
     push_tokens(g, &initial);
 
   Scope body;
-  Value *iteration = (oddity(g, 20) ? open_loop : open_for)(g, &loop, iterations, initial, &body);
-  body.loop = &loop;
-  body.counter = (Counter){iteration, larger(1, loop.iterations)};
+  bool counts_itself = loop->step ? chance(g, 22) : oddity(g, 20);
+  Value *iteration = (counts_itself ? open_loop : open_for)(g, loop, iterations, initial, &body);
+  body.loop = loop;
+  body.counter = (Counter){iteration, larger(1, loop->iterations)};
   body.repeats *= body.counter.count;
   g->scope = &body;
-  fill_body(g, &loop, body.builder.block->arguments.items + (loop.op->kind == OP_FOR));
-  g->scope = loop.outer;
+  if (g->has_groups && chance(g, loop->carried_count ? 55 : 100))
+    fuzz_pick_group(g, iteration);
+  fill_body(g, loop, body.builder.block->arguments.items + (loop->op->kind == OP_FOR));
+  g->scope = loop->outer;
 
-  if (loop.carries_tokens)
-    take_tokens(g, g->scope, loop.op->results.items + loop.carried_count);
+  if (loop->carries_tokens)
+    take_tokens(g, g->scope, loop->op->results.items + loop->carried_count);
+}
+
+Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_mma) {
+  Loop loop = {.iterations = pick_most_iterations(g, accumulator), .wants_mma = wants_mma};
+  pick_carried(g, &loop, accumulator);
+  build_loop(g, &loop);
   for (size_t i = 1; i < loop.carried_count; i++)
     if (chance(g, 80))
       fuzz_store(g, (Known){tile_result(loop.op, i), loop.carried[i].known.need}, 0);
   return accumulator ? tile_result(loop.op, 0) : NULL;
+}
+
+Value **fuzz_loop_of(Generator *g, Step *step, const void *data, const Accumulator *accumulators, size_t count) {
+  Loop loop = {.iterations = pick_most_iterations(g, accumulators), .step = step, .step_data = data};
+  if (!count) // leave most of the work to the loops within
+    loop.iterations = smaller(loop.iterations, MOST_OUTER_ITERATIONS);
+  for (; loop.carried_count < count; loop.carried_count++)
+    loop.carried[loop.carried_count] = accumulators[loop.carried_count];
+  build_loop(g, &loop);
+  return loop.op->results.items;
 }
 
 Scope *fuzz_step_out_of_loop(Generator *g, Scope *scope) {

@@ -18,7 +18,7 @@
 #include "fuzz/Case.h"
 #include "fuzz/Choices.h"
 
-enum { LARGEST_RANK = 4, MOST_CELLS = 2, MOST_COUNTERS = 8 };
+enum { LARGEST_RANK = 4, MOST_CELLS = 2, MOST_COUNTERS = 8, GROUP_COUNT = 4 };
 
 typedef struct {
   int64_t bound;     // whole numbers of at most this magnitude, or anything if this is 0
@@ -60,6 +60,7 @@ typedef struct Scope {
   int64_t repeats; // how often it runs in the whole launch, at most
   Loop *loop;      // the innermost
   Counter counter; // if this is the body of a loop
+  Value *group;    // an i32 below GROUP_COUNT, on which tensors may depend; or NULL
   CellTokens tokens[MOST_CELLS];
   VECTOR(Known) known;
 } Scope;
@@ -84,6 +85,9 @@ typedef struct {
   bool is_tidy;         // most of it is as a tuned kernel is, so that the compiler takes its fastest paths
   bool is_split;        // its largest tiles exceed the registers
   bool chains;          // most MMAs multiply the result of another
+  bool is_kernel;       // its MMAs are in a loop of Kernels.c
+  bool has_groups;      // tensors change from one iteration or block to the next
+  bool has_pages;       // many operands are joined from pages
   bool wants_indices;   // for now, values are made of iotas, constants and counters
   bool is_chaining;     // for now, the MMA is the first of two
   bool has_printed;
@@ -138,6 +142,8 @@ void fuzz_statements(Generator *g, int most);
 Value *fuzz_parameter(Generator *g, const Type *element, CaseArgument argument);
 // A parameter that is not negative. If `is_promised`, `assume`s say so, and say what divides it.
 Value *fuzz_number(Generator *g, TypeKind kind, int64_t value, bool is_promised);
+// Assumes that the number is not negative, and has the small powers of two that divide `multiple` as factors.
+Value *fuzz_promise(Builder *builder, Value *number, int64_t multiple);
 Value *fuzz_assume(Builder *builder, Value *value, Attr predicate);
 void fuzz_add_hints(Generator *g, Op *op);
 // Innermost first, without those that are always 0. Returns how many there are.
@@ -201,12 +207,24 @@ typedef struct {
   int64_t start, growth;
 } Accumulator;
 
+// Fills a branch, and returns what it yields, if anything.
+typedef Value *Arm(Generator *g, const void *data, bool is_else);
+// Fills an iteration, and sets the `next` value of each accumulator.
+typedef void Step(Generator *g, const void *data, const Accumulator *accumulators, Value **next);
+
 // Control.c
 Production fuzz_branch, fuzz_accumulation;
 Accumulator fuzz_start_accumulator(Generator *g, const Type *type, Need need);
+Value *fuzz_if(Generator *g, Arm *arm, const void *data);
+// By 1, 0 or -1 for each row, as attention corrects its sum.
+Value *fuzz_rescale(Generator *g, Known known);
 Value *fuzz_update(Generator *g, Accumulator accumulator, bool wants_mma);
 // Runs statements alone if `accumulator` is NULL.
 Value *fuzz_loop(Generator *g, const Accumulator *accumulator, bool wants_mma);
+// Returns the last value of each accumulator.
+Value **fuzz_loop_of(Generator *g, Step *step, const void *data, const Accumulator *accumulators, size_t count);
+// Gives the current scope a group, which follows `counter` or is loaded.
+void fuzz_pick_group(Generator *g, Value *counter);
 void fuzz_conditional_statements(Generator *g);
 void fuzz_return_early(Generator *g);
 // Makes `scope` current, at a place just before the innermost loop. Returns the scope to go back to.
@@ -216,10 +234,16 @@ int64_t fuzz_loop_iterations(const Loop *loop);
 Value *fuzz_carry_pointers(Generator *g, Value *first, int64_t step);
 
 // Mmas.c
-Production fuzz_mma, fuzz_mma_loop;
+Production fuzz_mma, fuzz_mma_loop, fuzz_operand;
 bool fuzz_can_multiply_into(const Type *type);
 Value *fuzz_add_mma(Generator *g, Accumulator accumulator);
 const Type *fuzz_pick_mma_type(Generator *g);
+
+// Kernels.c
+void fuzz_store_kernel(Generator *g);
+
+// Pages.c
+Production fuzz_load_pages;
 
 // Memory.c
 Production fuzz_load, fuzz_load_cell, fuzz_round_trip, fuzz_view_size;
@@ -231,6 +255,7 @@ void fuzz_update_in_place(Generator *g);
 // Atomics.c
 Production fuzz_atomic_fetch;
 void fuzz_atomic_reduction(Generator *g);
+void fuzz_add_atomically(Generator *g, Known known);
 
 // Multimem.c
 void fuzz_multimem(Generator *g);

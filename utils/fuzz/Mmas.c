@@ -95,12 +95,10 @@ static Known chained(Generator *g, const Type *type, Need need) {
   return fuzz_convert(g, (Known){scores, need}, kind_of(type));
 }
 
-static Known operand(Generator *g, const Type *type, Need need);
-
 static Known invariant(Generator *g, const Type *type, Need need) {
   Scope before;
   Scope *inner = fuzz_step_out_of_loop(g, &before);
-  Value *value = fuzz_produce(g, operand, type, need);
+  Value *value = fuzz_produce(g, fuzz_operand, type, need);
   g->scope = inner;
   return (Known){value, need};
 }
@@ -116,15 +114,16 @@ static Known shared(Generator *g, const Type *type, Need need) {
   return (Known){0};
 }
 
-static Known operand(Generator *g, const Type *type, Need need) {
+Known fuzz_operand(Generator *g, const Type *type, Need need) {
   static Production *const ways[] = {fuzz_load, transposed_load, reshaped_load, converted_load, shared,
-                                     invariant, fuzz_load_cell,  computed,      chained};
+                                     invariant, fuzz_load_cell,  computed,      chained,        fuzz_load_pages};
+  int loads = g->is_kernel ? 4 : 1;
   int converted = kind_of(type) == TYPE_TF32 ? 20 : 1;
-  return ways[PICK_WEIGHTED(g, 16, 6, 3, converted, 5,
+  return ways[PICK_WEIGHTED(g, 16 * loads, 6 * loads, 3 * loads, converted, 5,
                             !g->scope->loop  ? 0
                             : g->is_chaining ? 16
                                              : 4,
-                            4 * g->cell_count, 4, has_fuel(g))](g, type, need);
+                            4 * g->cell_count, 4, has_fuel(g), g->has_pages ? 24 * loads : 1)](g, type, need);
 }
 
 static const Type *matrix(Generator *g, const Type *sum, TypeKind kind, int64_t rows, int64_t columns) {
@@ -161,8 +160,8 @@ static Value *add_scaled_mma(Generator *g, Value *sum, int64_t depth) {
   int64_t blocks = depth / formats[format].block;
   Need factors = {USUAL_FACTOR};
   Need scales = {LARGEST_SCALE};
-  Value *left = fuzz_produce(g, operand, matrix(g, type, formats[format].factor, rows, depth), factors);
-  Value *right = fuzz_produce(g, operand, matrix(g, type, formats[format].factor, depth, columns), factors);
+  Value *left = fuzz_produce(g, fuzz_operand, matrix(g, type, formats[format].factor, rows, depth), factors);
+  Value *right = fuzz_produce(g, fuzz_operand, matrix(g, type, formats[format].factor, depth, columns), factors);
   Value *left_scale = fuzz_value(g, matrix(g, type, formats[format].scale, rows, blocks), scales);
   Value *right_scale = fuzz_value(g, matrix(g, type, formats[format].scale, blocks, columns), scales);
   if (formats[format].scale == TYPE_F8E8M0FNU && chance(g, 50)) { // the scaled factors leave the range of f32
@@ -211,10 +210,10 @@ static Value *add_plain_mma(Generator *g, Accumulator accumulator, TypeKind fact
   bool rounds = chance(g, 50) && factor == TYPE_TF32 && room >= USUAL_FACTOR * ROUNDED_FACTOR;
   if (chance(g, 25) && room && !rounds) // all of one factor's bits
     needs[pick(g, 2)].bound = room / needs[0].bound;
-  Production *first = chance(g, g->chains ? 85 : 5) && has_fuel(g) && !g->is_chaining ? chained : operand;
+  Production *first = chance(g, g->chains ? 85 : 5) && has_fuel(g) && !g->is_chaining ? chained : fuzz_operand;
   Value *left = fuzz_produce(g, first, matrix(g, type, factor, type->shape[type->rank - 2], depth), needs[0]);
   const Type *right_type = matrix(g, type, factor, depth, type->shape[type->rank - 1]);
-  Value *right = rounds ? rounded_to_tf32(g, right_type) : fuzz_produce(g, operand, right_type, needs[1]);
+  Value *right = rounds ? rounded_to_tf32(g, right_type) : fuzz_produce(g, fuzz_operand, right_type, needs[1]);
   if (factor == TYPE_I8)
     return add_integer_mma(g, left, right, accumulator.known.value);
   Value *result = tile_build_value(here(g), OP_MMAF, type, VALUES(left, right, accumulator.known.value));

@@ -161,7 +161,57 @@ static int pick_memory_order(Generator *g, const Place *place, int64_t *order) {
   return (int)order[last];
 }
 
-static void plan_axes(Generator *g, Place *place, PlaceUse use) {
+// The group of a loop around here, or of the block. That of an outer loop is the likeliest.
+static Value *pick_group(Generator *g) {
+  Value *group = NULL;
+  for (const Scope *scope = g->scope; scope; scope = scope->parent)
+    if (scope->group && (!group || chance(g, 60)))
+      group = scope->group;
+  return group;
+}
+
+// `fixed + group * step`, with the `assume`s that a front end would give it.
+static Value *by_group(Generator *g, const Place *place, int64_t fixed, int64_t step) {
+  Value *group = tile_build_resize(here(g), place->group, place->index_kind, true);
+  Value *value = tile_build_binary_constant(here(g), OP_MULI, group, step);
+  value = tile_build_binary_constant(here(g), OP_ADDI, value, fixed);
+  return place->is_aligned ? fuzz_promise(here(g), value, fixed | step) : value;
+}
+
+// The last tile loses some of its elements, but never all.
+static void vary_size(Generator *g, Place *place, int dim) {
+  Axis *axis = &place->axes[dim];
+  int64_t unit = axis->stride == 1 ? alignment_of(place) : 1;
+  int64_t last = axis->size - (axis->count - 1) * axis->step;
+  int64_t most_units = (last - 1) / (GROUP_COUNT - 1) / unit;
+  if (!most_units)
+    return;
+  axis->size_value = by_group(g, place, axis->size, -unit * (1 + pick(g, most_units)));
+  place->is_ragged = true;
+}
+
+// Tensors that move could overlap, so only shared ones do.
+static void vary_by_group(Generator *g, Place *place, PlaceUse use, int outermost) {
+  int64_t unit = alignment_of(place);
+  for (int dim = 0; dim < place->tile->rank; dim++)
+    if (chance(g, 45))
+      vary_size(g, place, dim);
+  if (use != PLACE_SHARED)
+    return;
+  Axis *axis = &place->axes[outermost];
+  if (axis->stride > 1 && chance(g, 40)) {
+    axis->stride_value = by_group(g, place, axis->stride, unit);
+    place->extent += (axis->size - 1) * (GROUP_COUNT - 1) * unit;
+  }
+  if (chance(g, 65)) {
+    int64_t step = unit * (1 + pick(g, 40));
+    place->shift = by_group(g, place, 0, step);
+    place->extent += (GROUP_COUNT - 1) * step;
+  }
+}
+
+// `pages` tiles lie along `paged_dim`, unless that is -1.
+static void plan_axes(Generator *g, Place *place, PlaceUse use, int paged_dim, int64_t pages) {
   const Type *tile = place->tile;
   int64_t order[LARGEST_RANK] = {0};
   int innermost = pick_memory_order(g, place, order);
@@ -169,26 +219,46 @@ static void plan_axes(Generator *g, Place *place, PlaceUse use) {
     place->axes[dim] = (Axis){.count = 1, .step = tile->shape[dim]};
   if (use != PLACE_DENSE)
     assign_indices(g, place, use);
+  if (paged_dim >= 0)
+    place->axes[paged_dim] = (Axis){.count = pages, .step = tile->shape[paged_dim]};
   pick_sizes(g, place, use, innermost);
   pick_strides(g, place, use, order);
   pick_dynamic(g, place);
-  if (tile->rank && !g->wants_indices && oddity(g, 12)) {
+  bool may_vary =
+      g->has_groups && tile->rank && use != PLACE_DENSE && !is_nibbles(place) && kind_of(tile) != TYPE_F8E8M0FNU;
+  place->group = may_vary && chance(g, 75) ? pick_group(g) : NULL;
+  if (place->group) {
+    vary_by_group(g, place, use, (int)order[0]);
+  } else if (tile->rank && paged_dim < 0 && !g->wants_indices && oddity(g, 12)) {
     place->sparse_dim = chance(g, 30) ? pick(g, tile->rank) : 0;
     if (!keeps_pairs(place) || place->sparse_dim != innermost)
       pick_gathered(g, place, use);
   }
 }
 
-Place fuzz_plan_place(Generator *g, const Type *tile, PlaceUse use) {
-  fuzz_choices_enter(g->choices);
+static Place start_place(Generator *g, const Type *tile) {
   Place place = {tile, .extent = 1, .slot = {NULL, 1}};
   place.is_aligned = !chance(g, g->unaligned_chance);
   place.splits_bytes = is_nibbles(&place) && !place.is_aligned && chance(g, 70);
   place.index_kind = chance(g, 12) ? TYPE_I64 : TYPE_I32;
+  return place;
+}
+
+Place fuzz_plan_pages(Generator *g, const Type *tile, int dim, int64_t count) {
+  fuzz_choices_enter(g->choices);
+  Place place = start_place(g, tile);
+  plan_axes(g, &place, PLACE_SHARED, dim, count);
+  fuzz_choices_leave(g->choices);
+  return place;
+}
+
+Place fuzz_plan_place(Generator *g, const Type *tile, PlaceUse use) {
+  fuzz_choices_enter(g->choices);
+  Place place = start_place(g, tile);
   if (oddity(g, 6) && !is_nibbles(&place) && !g->wants_indices && has_fuel(g))
     pick_offsets(g, &place, use);
   else
-    plan_axes(g, &place, use);
+    plan_axes(g, &place, use, -1, 0);
   fuzz_choices_leave(g->choices);
   return place;
 }
@@ -202,6 +272,8 @@ int64_t fuzz_enter_slot(Generator *g, Place *place) {
   int64_t pitch = round_up(place->extent, alignment_of(place));
   if (place->slot.value)
     place->base = fuzz_offset(g, place->base, tile_build_binary_constant(here(g), OP_MULI, place->slot.value, pitch));
+  if (place->shift)
+    place->base = fuzz_offset(g, place->base, place->shift);
   return (place->slot.count - 1) * pitch + place->extent;
 }
 
@@ -271,7 +343,7 @@ static Pointers pointers_along_axes(Generator *g, const Place *place) {
     if (!is_like_triton)
       coordinates = tile_build_broadcast(here(g), tile_build_resize(here(g), coordinates, TYPE_I64, true), tile);
     bool is_gathered = place->gathered && dim == place->sparse_dim;
-    if (masks_all || (place->is_ragged && is_gathered) ||
+    if (masks_all || place->group || (place->is_ragged && is_gathered) ||
         axis->size < (axis->count - 1) * axis->step + tile->shape[dim]) {
       Value *size = spread(g, axis->size_value, axis->size, coordinates->type);
       Value *inside = tile_build_compare(here(g), COMPARE_LESS, is_like_triton && !is_gathered, coordinates, size);
@@ -342,7 +414,7 @@ static Value *build_view(Generator *g, const Place *place, Padding padding) {
   }
   for (int dim = 0; view.kind == TYPE_STRIDED_VIEW && dim < tile->rank; dim++)
     view.strides[dim] = place->axes[dim].step;
-  Builder *builder = chance(g, 70) && is_in_prologue(place->base) ? &g->prologue : here(g);
+  Builder *builder = chance(g, 70) && is_in_prologue(place->base) && !place->group ? &g->prologue : here(g);
   Value *tensor = build_tensor_view(g, builder, place, view.dim_map);
   if (chance(g, 10) && place->is_aligned && is_in_prologue(place->base) && place->base->op)
     tensor = fuzz_assume(builder, tensor, (Attr){ATTR_KIND_DIV_BY, ALIGNMENT});

@@ -30,10 +30,14 @@ typedef struct {
   Value *offsets;    // of every element, instead of the axes; or NULL
   int64_t extent;    // in elements
   Counter slot;
+  Value *group; // on which its base, a size or a stride depends; or NULL
+  Value *shift; // of its base, in elements; or NULL
   Value *base;
 } Place;
 
 Place fuzz_plan_place(Generator *g, const Type *tile, PlaceUse use);
+// For a view of `count` tiles along `dim`. The caller sets that index of each access.
+Place fuzz_plan_pages(Generator *g, const Type *tile, int dim, int64_t count);
 // Gives the place a new parameter, which is filled and compared as `need` and `ulps` say.
 void fuzz_give_buffer(Generator *g, Place *place, Need need, int64_t ulps);
 // Moves the base to the place's slot, and returns the number of elements in all the slots.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { LARGEST_PRINT_BITS = 6, LARGEST_PROMISED_DIVISOR = 16, MOST_BLOCKS = 12, USUAL_WORK = 3 << 17 };
+enum { MOST_KERNEL_BLOCKS = 4 }; // which leaves work for long loops
 
 // A tile of this many index bits is split, or of one more beside MMAs. Each fallback past the fourth takes one off.
 enum { SPLIT_BITS = 16, UNSPLIT_FALLBACKS = 4, MOST_FALLBACKS = 11 };
@@ -19,13 +20,15 @@ Value *fuzz_assume(Builder *builder, Value *value, Attr predicate) {
   return result;
 }
 
+Value *fuzz_promise(Builder *builder, Value *number, int64_t multiple) {
+  int64_t divisor = (multiple | LARGEST_PROMISED_DIVISOR) & -(multiple | LARGEST_PROMISED_DIVISOR);
+  number = fuzz_assume(builder, number, (Attr){ATTR_KIND_BOUNDED, .first = {true, 0}});
+  return divisor > 1 ? fuzz_assume(builder, number, (Attr){ATTR_KIND_DIV_BY, divisor}) : number;
+}
+
 Value *fuzz_number(Generator *g, TypeKind kind, int64_t value, bool is_promised) {
   Value *number = fuzz_parameter(g, tile_type_simple(g->module, kind), (CaseArgument){.bits = value});
-  if (!is_promised)
-    return number;
-  int64_t divisor = (value | LARGEST_PROMISED_DIVISOR) & -(value | LARGEST_PROMISED_DIVISOR);
-  number = fuzz_assume(&g->prologue, number, (Attr){ATTR_KIND_BOUNDED, .first = {true, 0}});
-  return divisor > 1 ? fuzz_assume(&g->prologue, number, (Attr){ATTR_KIND_DIV_BY, divisor}) : number;
+  return is_promised ? fuzz_promise(&g->prologue, number, value) : number;
 }
 
 int fuzz_counters(const Generator *g, Counter counters[MOST_COUNTERS]) {
@@ -174,6 +177,15 @@ static void pick_character(Generator *g, bool has_mmas) {
   g->unaligned_chance = (int[]){0, 40, 100}[PICK_WEIGHTED(g, g->is_tidy ? 40 : 4, 3, 2)];
 }
 
+// Tiles are large enough for a warpgroup, and tensors seldom keep TMA from them.
+static void pick_kernel_character(Generator *g) {
+  g->is_tidy = true;
+  g->tile_bits = 11 + PICK_WEIGHTED(g, 8, 10, 3, 1);
+  g->factor = TYPE_F16;
+  g->depth_bits = 5;
+  g->unaligned_chance = chance(g, 7) ? 40 : 0;
+}
+
 // A plan that has been cut back splits tiles that are quick to simulate.
 static void pick_fallbacks(Generator *g, bool has_mmas) {
   int split_bits = SPLIT_BITS + has_mmas;
@@ -191,6 +203,7 @@ static void pick_fallbacks(Generator *g, bool has_mmas) {
 static void pick_grid(Generator *g) {
   uint32_t *grid = g->test->grid;
   int64_t room = smaller(MOST_BLOCKS, larger(2, USUAL_WORK / 12 >> g->tile_bits));
+  room = g->is_kernel ? smaller(room, MOST_KERNEL_BLOCKS) : room;
   for (int axis = 0; axis < 3; axis++) {
     grid[axis] = chance(g, axis ? 25 : 65) ? 1 + (uint32_t)pick(g, smaller(room, axis ? 3 : 8)) : 1;
     room /= grid[axis];
@@ -207,8 +220,15 @@ static void pick_grid(Generator *g) {
 
 static void fill_entry(Generator *g) {
   pick_compiler(g);
-  bool has_mmas = chance(g, 30);
-  pick_character(g, has_mmas);
+  int subject = PICK_WEIGHTED(g, 54, 22, 24);
+  bool has_mmas = subject > 0;
+  g->is_kernel = subject == 2;
+  if (g->is_kernel)
+    pick_kernel_character(g);
+  else
+    pick_character(g, has_mmas);
+  g->has_groups = chance(g, g->is_kernel ? 30 : 8);
+  g->has_pages = chance(g, g->is_kernel ? 25 : 8);
   pick_fallbacks(g, has_mmas);
   g->most_work = larger(USUAL_WORK, (int64_t)8 << g->tile_bits);
   pick_grid(g);
@@ -216,6 +236,8 @@ static void fill_entry(Generator *g) {
   g->fuel = has_mmas || g->tile_bits > 10 ? 2 + g->fuel / 3 : g->fuel;
   if (chance(g, 15))
     fuzz_add_hints(g, g->entry);
+  if (g->has_groups && g->blocks[0].value && chance(g, 30))
+    fuzz_pick_group(g, g->blocks[0].value);
   for (int cells = PICK_WEIGHTED(g, has_mmas ? 12 : 16, 3, 1); cells > 0; cells--)
     fuzz_add_cell(g);
   fuzz_statements(g, has_mmas ? chance(g, g->cell_count ? 80 : 10) : 2 + 2 * g->cell_count);
@@ -223,8 +245,10 @@ static void fill_entry(Generator *g) {
     return;
   if (chance(g, 15))
     fuzz_return_early(g);
+  if (chance(g, g->is_kernel ? 20 : 8))
+    g->token = tile_build_value(here(g), OP_GDC_WAIT, g->token->type, VALUES(g->token));
   fuzz_choices_enter(g->choices);
-  store_mmas(g);
+  (g->is_kernel ? fuzz_store_kernel : store_mmas)(g);
   fuzz_choices_leave(g->choices);
   fuzz_statements(g, chance(g, 10));
 }
