@@ -12,7 +12,7 @@ from typing import Any
 import cuda.tile as ct
 from cuda.tile import _compile, compilation
 
-from .workloads import ITEM_BYTES, WORKLOADS, Array, Config, Workload
+from .workloads import ITEM_BYTES, WORKLOADS, Array, Config, Launch, Workload
 
 Jobs = dict[tuple[str, str], Future[str | None]]
 
@@ -21,8 +21,10 @@ def version_of(tileiras: Path) -> str:
     return " ".join(subprocess.run([tileiras, "--version"], capture_output=True, text=True, check=True).stdout.split())
 
 
-def file_of(folder: Path, workload: Workload, config: Config, suffix: str = "cubin") -> Path:
-    return folder / f"{workload.name}.{config.name.replace('+', '.').replace('=', '')}.{suffix}"
+def files_of(folder: Path, workload: Workload, config: Config, suffix: str = "cubin") -> list[Path]:
+    """One for each launch."""
+    stem = f"{workload.name}.{config.name.replace('+', '.').replace('=', '')}"
+    return [folder / ".".join(filter(None, (stem, launch.name, suffix))) for launch in workload.launches(config)]
 
 
 def constraint(array: Array) -> Any:
@@ -36,24 +38,25 @@ def constraint(array: Array) -> Any:
         shape_divisible_by=[1 if size % 16 else 16 for size in array.shape])
 
 
-def signature(workload: Workload, config: Config) -> Any:
-    parameters = [*map(constraint, (*workload.inputs, workload.output)),
-                  *(compilation.ScalarConstraint(ct.float32) for _ in workload.scalars), *workload.constants(config)]
+def signature(workload: Workload, launch: Launch) -> Any:
+    parameters = [*(constraint(workload.arrays[index]) for index in launch.arrays),
+                  *(compilation.ScalarConstraint(ct.float32) for _ in launch.scalars), *launch.constants]
     return compilation.KernelSignature(parameters, compilation.CallingConvention.cutile_python_v1(), workload.name)
 
 
-def export(workload: Workload, config: Config, gpu_name: str, path: Path, **options: str) -> None:
-    output = io.BytesIO()
-    compilation.export_kernel(workload.kernel.replace_hints(**config.hints), [signature(workload, config)], output,
-                              gpu_code=gpu_name, **options)
-    path.write_bytes(output.getvalue())
+def export(workload: Workload, config: Config, gpu_name: str, paths: list[Path], **options: str) -> None:
+    for launch, path in zip(workload.launches(config), paths, strict=True):
+        output = io.BytesIO()
+        compilation.export_kernel(launch.kernel.replace_hints(**launch.hints), [signature(workload, launch)], output,
+                                  gpu_code=gpu_name, **options)
+        path.write_bytes(output.getvalue())
 
 
 def write_bytecode(workloads: list[Workload], gpu_name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for workload in workloads:
         for config in workload.configs:
-            export(workload, config, gpu_name, file_of(folder, workload, config, "tileirbc"),
+            export(workload, config, gpu_name, files_of(folder, workload, config, "tileirbc"),
                    output_format="tileir_bytecode", bytecode_version="13.3")
 
 
@@ -70,7 +73,7 @@ def compile_one(name: str, config: Config, tileiras: Path, gpu_name: str, folder
         chosen = _compile._find_compiler_bin().path
         if not tileiras.samefile(chosen):
             return f"cuTile Python chose {chosen} over {tileiras}; uninstall nvidia-cuda-tileiras from this environment"
-        export(WORKLOADS[name], config, gpu_name, file_of(folder, WORKLOADS[name], config), output_format="cubin")
+        export(WORKLOADS[name], config, gpu_name, files_of(folder, WORKLOADS[name], config), output_format="cubin")
     except Exception as error:
         return f"compile failed: {error}"
     return None
@@ -85,7 +88,7 @@ def compiling(workloads: list[Workload], tileiras: Path, gpu_name: str, folder: 
                              put_first_on_path, (tileiras, is_peer)) as pool:
         yield {(workload.name, config.name): pool.submit(compile_one, workload.name, config, tileiras, gpu_name, folder)
                for workload in workloads for config in workload.configs
-               if not file_of(folder, workload, config).exists()}
+               if not all(map(Path.exists, files_of(folder, workload, config)))}
 
 
 def failures(jobs: Jobs) -> dict[tuple[str, str], str]:

@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("utils/bench", description=__doc__)
     add = parser.add_argument
-    add("--only", default="", metavar="REGEX", help="workloads to run; an edit brings its original")
+    add("--only", default="", metavar="REGEX", help="workloads to run, and those that they are judged against")
     add("--peers", choices=["triton", "none"], default="triton", help="the libraries and the copy always run")
     add("--peer-tileiras", type=Path, metavar="PATH", help="NVIDIA's tileiras, or a folder from --write-peer-cubins")
     add("--tileiras", type=Path, default=ROOT / "build/libexec/tile/tileiras", metavar="PATH", help="our compiler")
@@ -98,7 +98,8 @@ def write_cubins(workloads: list[Workload], options: argparse.Namespace) -> int:
     if not is_peer:
         for workload in workloads:
             for config in workload.configs:
-                build.file_of(folder, workload, config).unlink(missing_ok=True)
+                for path in build.files_of(folder, workload, config):
+                    path.unlink(missing_ok=True)
     tileiras = options.peer_tileiras.absolute() if is_peer else our_compiler(options)
     with build.compiling(workloads, tileiras, options.gpu_name, folder, is_peer) as jobs:
         failures = build.failures(jobs)

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from . import build, references
 from .results import BASELINE, TRITON, Candidate, Plan, Result
-from .workloads import Config, Workload
+from .workloads import Launch, Workload
 
 Run = Callable[[], object]
 Announce = Callable[[Candidate], None]
@@ -39,12 +39,12 @@ def median_time(run: Run, launches: int) -> float:
     return 1000 * statistics.median(start.elapsed_time(end) for start, end in events)
 
 
-def tile_launcher(workload: Workload, config: Config, cubin: Path, arrays: list[Tensor]) -> Run:
+def tile_launcher(workload: Workload, launch: Launch, cubin: Path, arrays: list[Tensor]) -> Run:
     """Launches through cuTile Python, whose first launch is handed the cubin that it compiled for us earlier."""
-    kernel = workload.kernel.replace_hints(**config.hints)
+    kernel = launch.kernel.replace_hints(**launch.hints)
     stream = torch.cuda.current_stream()
-    grid = workload.grid(config, torch.cuda.get_device_properties(0).multi_processor_count)
-    arguments = (*arrays, *workload.scalars, *workload.constants(config))
+    grid = launch.grid(torch.cuda.get_device_properties(0).multi_processor_count)
+    arguments = (*(arrays[index] for index in launch.arrays), *launch.scalars, *launch.constants)
     loaded = False
 
     def prebuilt(_: Any, signatures: list[Any], *rest: Any, **named: Any) -> Any:
@@ -64,21 +64,32 @@ def tile_launcher(workload: Workload, config: Config, cubin: Path, arrays: list[
     return run
 
 
-def candidates(workload: Workload, plan: Plan, inputs: list[Tensor], output: Tensor) -> Iterator[tuple[Candidate, Run]]:
+def in_turn(runs: list[Run]) -> Run:
+    return runs[0] if len(runs) == 1 else lambda: [run() for run in runs]
+
+
+def candidates(workload: Workload, plan: Plan, inputs: list[Tensor], output: Tensor,
+               scratch: list[Tensor]) -> Iterator[tuple[Candidate, Run]]:
     for contestant, folder in plan.cubins.items():
         for config in workload.configs:
-            cubin = build.file_of(folder, workload, config)
-            yield (contestant, config.name), tile_launcher(workload, config, cubin, [*inputs, output])
+            cubins = zip(workload.launches(config), build.files_of(folder, workload, config), strict=True)
+            runs = [tile_launcher(workload, launch, cubin, [*inputs, output, *scratch]) for launch, cubin in cubins]
+            yield (contestant, config.name), in_turn(runs)
     if plan.triton:
         from . import triton_peer
         for name, run in triton_peer.candidates(workload, inputs, output):
             yield (TRITON, name), run
 
 
-def check(workload: Workload, run: Run, output: Tensor, expected: Tensor) -> None:
-    output.fill_(math.nan)
+def spoil(array: Tensor) -> Tensor:
+    return array.fill_(math.nan if array.is_floating_point() else torch.iinfo(array.dtype).min)
+
+
+def check(workload: Workload, run: Run, output: Tensor, scratch: list[Tensor], expected: Tensor) -> None:
+    for array in output, *scratch:
+        spoil(array)
     run()
-    error = references.worst_row_error(output, expected)
+    error = references.worst_row_error(output, expected, workload.norm_floor)
     if not error <= workload.tolerance:
         raise ValueError(f"wrong answer: a row is off by {error:.2g} of its norm, allowed {workload.tolerance:.2g}; "
                          f"{int(output.isnan().sum())} elements are NaN or unwritten")
@@ -101,19 +112,19 @@ def interleave(runs: dict[Candidate, Run], result: Result, plan: Plan, announce:
 def measure(workload: Workload, plan: Plan, result: Result, announce: Announce) -> None:
     """Fills in `result`, skipping what has already failed there. Raises if the GPU is left unusable."""
     result.device = torch.cuda.get_device_name()
-    inputs = [references.draw(array) for array in workload.inputs]
-    output = references.draw(workload.output)
+    inputs = references.inputs_of(workload)
+    output, *scratch = map(references.draw, (workload.output, *workload.scratch))
     expected = references.answer(workload, inputs)
     # PyTorch loads its own kernels at their first use, which must not be taken for a candidate's hang.
-    references.worst_row_error(output.fill_(math.nan), expected)
+    references.worst_row_error(spoil(output), expected, workload.norm_floor)
     runs = {(BASELINE, workload.baseline): references.baseline(workload, inputs)}
-    runs.update(candidates(workload, plan, inputs, output))
+    runs.update(candidates(workload, plan, inputs, output, scratch))
 
     def attempt(candidate: Candidate) -> None:
         announce(candidate)
         try:
             if candidate[0] != BASELINE:
-                check(workload, runs[candidate], output, expected)
+                check(workload, runs[candidate], output, scratch, expected)
             microseconds = median_time(runs[candidate], TUNING_LAUNCHES)
             # The first few launches of a short kernel are too uneven to choose by.
             if microseconds < SHORT_MICROSECONDS:

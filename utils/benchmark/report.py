@@ -3,7 +3,7 @@ from html import escape
 from statistics import geometric_mean
 
 from .results import BASELINE, OURS, TILEIRAS, TRITON, Result
-from .workloads import WORKLOADS, Goal
+from .workloads import EDITS, WORKLOADS, Goal
 
 HEADER = f"{'workload':40}{'us':>8}{'rate':>13}  {'against':8}{'ours':>6}{'triton':>7}{'tileiras':>9}  our tile"
 AGAINST_TILEIRAS = Goal("all but the edits, against tileiras", 1.00, 1.15)
@@ -11,7 +11,8 @@ AGAINST_TILEIRAS = Goal("all but the edits, against tileiras", 1.00, 1.15)
 
 def speed(result: Result, contestant: str, against: str = BASELINE) -> float | None:
     if contestant in result.times and against in result.times:
-        return result.times[against] / result.times[contestant]
+        share = WORKLOADS[result.name].share if against == BASELINE else 1
+        return share * result.times[against] / result.times[contestant]
     return None
 
 
@@ -47,7 +48,7 @@ def row(result: Result, all_configs: bool) -> str:
 
 
 def goal_speed(result: Result, results: dict[str, Result]) -> float | None:
-    """An edit and its original are each timed beside the same baseline, which cancels the GPU's drift."""
+    """A workload and its original are each timed beside the same baseline, which cancels the GPU's drift."""
     ours, original = speed(result, OURS), WORKLOADS[result.name].original
     if not original:
         return ours
@@ -68,15 +69,15 @@ def verdict(goal: Goal, speeds: list[float | None], total: int, triton: list[flo
 def summary(results: list[Result]) -> str:
     by_name = {result.name: result for result in results}
     lines = [f"{'goal':46}{'ours':>6}{'must':>6}{'aim':>6}{'to triton':>11}  reached"]
-    for goal in dict.fromkeys(WORKLOADS[name].goal for name in by_name):
+    for goal in filter(None, dict.fromkeys(WORKLOADS[name].goal for name in by_name)):
         members = [result for result in results if WORKLOADS[result.name].goal == goal]
         lines.append(verdict(goal, [goal_speed(result, by_name) for result in members],
                              sum(workload.goal == goal for workload in WORKLOADS.values()),
                              [speed(result, OURS, TRITON) for result in members]))
-    originals = [result for result in results if not WORKLOADS[result.name].original]
+    originals = [result for result in results if WORKLOADS[result.name].goal != EDITS]
     if any(TILEIRAS in result.times for result in originals):
         lines.append(verdict(AGAINST_TILEIRAS, [speed(result, OURS, TILEIRAS) for result in originals],
-                             sum(not workload.original for workload in WORKLOADS.values()), []))
+                             sum(workload.goal != EDITS for workload in WORKLOADS.values()), []))
     return "\n".join(lines)
 
 

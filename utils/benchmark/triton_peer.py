@@ -52,7 +52,7 @@ def streams(workload: Workload, inputs: list[Tensor], out: Tensor) -> Candidates
 
 def candidates(workload: Workload, inputs: list[Tensor], output: Tensor) -> Candidates:
     family = products if workload.product else attention if workload.heads else streams
-    if not workload.original:
+    if workload.has_triton_peer:
         yield from family(workload, inputs, output)
 
 
@@ -69,7 +69,8 @@ def fill_cache(workloads: list[Workload]) -> None:
     A candidate that fails here fails again when it is measured, and is reported then.
     """
     parts = 3
-    jobs = [(workload.name, part, parts) for workload in workloads if not workload.original for part in range(parts)]
+    jobs = [(workload.name, part, parts) for workload in workloads if workload.has_triton_peer
+            for part in range(parts)]
     if jobs:
         with ProcessPoolExecutor(min(len(jobs), len(os.sched_getaffinity(0))),
                                  multiprocessing.get_context("fork")) as pool:
