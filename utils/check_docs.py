@@ -7,6 +7,7 @@ docs/testing.md says how a page marks its examples.
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"(?P<notes>(?:^<!--(?:(?!-->).)*-->\n)*)^```(?P<language>\w*)\n(?P<code>.*?)^```$", re.M | re.S)
 NOTE = re.compile(r"<!-- *([\w ]+):\s*(.*?)\s*-->", re.S)
-NOTE_NAMES = {"file", "given", "excerpt of", "run by", "not run"}
+NOTE_NAMES = {"file", "given", "excerpt of", "output of", "run by", "not run"}
 
 
 @dataclass
@@ -55,6 +56,20 @@ def missing_from(name: str, wanted: list[str]) -> str | None:
     return f"{name} lacks: {missing[0]}" if missing else None
 
 
+def plain(text: str) -> str:
+    return re.sub(r"\s+", " ", re.sub(r"%\w+", "%", text)).strip()
+
+
+def missing_from_output(command: str, code: str, folder: Path) -> str | None:
+    done = subprocess.run(shlex.split(command), cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    rest = plain(done.stdout)
+    for part in filter(None, map(plain, re.split(r"\.\.\.|\n", code))):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return f"the output lacks: {part}"
+    return None
+
+
 def check_example(example: Example, folder: Path) -> str | None:
     notes, code = example.notes, example.code
     if unknown := notes.keys() - NOTE_NAMES:
@@ -63,6 +78,8 @@ def check_example(example: Example, folder: Path) -> str | None:
         (folder / notes["file"]).write_text(code)
     if "excerpt of" in notes:
         return missing_from(notes["excerpt of"], [part.strip() for part in code.split("...")])
+    if "output of" in notes:
+        return missing_from_output(notes["output of"], code, folder)
     if "run by" in notes:
         return missing_from(notes["run by"], re.findall(r"[^\s\\]+", re.sub(r"#.*", "", code)))
     if "not run" in notes:

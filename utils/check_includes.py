@@ -6,7 +6,8 @@ from pathlib import Path
 # What each folder of lib/ may include beside itself.
 ALLOWED: dict[str, set[str]] = {"Support": set()}
 ALLOWED |= {folder: {"Support"} for folder in ("IR", "Target", "Cache", "Sim", "Trace")}
-ALLOWED |= {folder: {"Support", "IR"} for folder in ("Asm", "Bytecode", "Analysis", "Layout", "Interp")}
+ALLOWED |= {folder: {"Support", "IR"} for folder in ("Asm", "Bytecode", "Layout", "Interp")}
+ALLOWED["Analysis"] = {"Support", "IR", "Target"}
 for layer in "Transforms", "Gpu", "Lowering", "Driver", "Runtime", "Host":
     ALLOWED[layer] = set(ALLOWED)
 # A public header counts as part of the lowest folder that implements it.

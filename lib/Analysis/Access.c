@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+Value *tile_viewed(Value *shared) {
+  while (tile_defined_by(shared, OP_VIEW) || tile_defined_by(shared, OP_PART))
+    shared = tile_operand(shared->op, 0);
+  return shared;
+}
+
 bool tile_is_access(const Op *op) {
   return op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_ATOMIC || op->kind == OP_COPY ||
          op->kind == OP_TENSOR_COPY;

@@ -40,6 +40,14 @@ static inline uint32_t tile_axis_bits(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 0 : tile_dim_mask(access->type, axis->dim);
 }
 
+// Whether the op names bytes of the buffer that is its first operand.
+static inline bool tile_is_shared_alias(const Op *op) {
+  return op->kind == OP_SLOT || op->kind == OP_VIEW || op->kind == OP_PART;
+}
+
+// The slot or the buffer of which a value in shared memory is a view or a part.
+Value *tile_viewed(Value *shared);
+
 bool tile_is_access(const Op *op);
 Access tile_access_of(const Op *op);
 

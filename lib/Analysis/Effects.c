@@ -27,7 +27,7 @@ static void visit(Search *search, Value *token) {
   VECTOR_PUSH(search->arena, &search->waiting, token);
 }
 
-bool tile_token_follows_effect(Arena *arena, Value *token) {
+static bool token_follows(Arena *arena, Value *token, bool (*matters)(const Op *)) {
   Search search = {arena};
   for (visit(&search, token); search.waiting.count;) {
     Value *current = search.waiting.items[--search.waiting.count];
@@ -36,12 +36,24 @@ bool tile_token_follows_effect(Arena *arena, Value *token) {
       visit(&search, sources.items[i]->value);
     if (sources.count || !current->op)
       continue;
-    if (tile_has_effect(current->op))
+    if (matters(current->op))
       return true;
     for (size_t i = 0; i < current->op->operands.count; i++)
       visit(&search, tile_operand(current->op, i));
   }
   return false;
+}
+
+bool tile_token_follows_effect(Arena *arena, Value *token) {
+  return token_follows(arena, token, tile_has_effect);
+}
+
+static bool changes_memory(const Op *op) {
+  return tile_has_effect(op) && op->kind != OP_GDC_WAIT && op->kind != OP_GDC_LAUNCH_DEPENDENTS;
+}
+
+bool tile_token_follows_write(Arena *arena, Value *token) {
+  return token_follows(arena, token, changes_memory);
 }
 
 bool tile_load_precedes_effect(Arena *arena, const Op *load) {

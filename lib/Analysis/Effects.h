@@ -19,5 +19,7 @@ bool tile_may_wait_for_other_blocks(const Op *entry);
 
 // Whether tokens order an op with an effect before `token`.
 bool tile_token_follows_effect(Arena *arena, Value *token);
-// Whether one must come after the load, by its token or as part of an update in place.
+// The same, but for the ops that wait for or start other grids.
+bool tile_token_follows_write(Arena *arena, Value *token);
+// Whether an op with an effect must come after the load, by its token or as part of an update in place.
 bool tile_load_precedes_effect(Arena *arena, const Op *load);

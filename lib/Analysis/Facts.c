@@ -352,7 +352,7 @@ static Facts of_result(const FactTable *table, const Op *op, const Type *type) {
     return of_slice(source, first_type, type);
   case OP_GET_TILE_BLOCK_ID:
   case OP_GET_NUM_TILE_BLOCKS:
-  case OP_MULTIPROCESSORS:
+  case OP_RESIDENT_BLOCKS:
   case OP_TAKE:
     return with_range(facts, type, 0, facts.high);
   case OP_ALLOCA:

@@ -1,5 +1,6 @@
 // What follows an op's mnemonic: its syntax from Ops.def, or that of an irregular op.
 #include "Asm/Parser.h"
+#include "IR/Schedule.h"
 
 typedef struct {
   Parser *parser;
@@ -312,11 +313,43 @@ static bool peek_dictionary(Parser *parser) {
   return found;
 }
 
+static Value *parse_labelled(Parser *parser, const char *label) {
+  tile_expect(parser, label);
+  tile_expect(parser, "=");
+  return tile_parse_operand(parser);
+}
+
+static Value *parse_if_labelled(Parser *parser, const char *label) {
+  return tile_peek_pair(parser, ",", label) && tile_accept(parser, ",") ? parse_labelled(parser, label) : NULL;
+}
+
+static void parse_access(Parser *parser, Op *op) {
+  tile_op_add_operand(op, tile_parse_operand(parser));
+  while (op->operands.count < ACCESS_FIRST_AXIS)
+    tile_op_add_operand(op, NULL);
+  while (tile_peek_pair(parser, ",", "axis") && tile_accept(parser, ",") && tile_accept(parser, "axis")) {
+    tile_expect(parser, "(");
+    for (size_t part = 0; part < OPERANDS_PER_AXIS; part++) {
+      bool is_given = tile_peek(parser, tile_axis_label(part));
+      tile_op_add_operand(op, is_given ? parse_labelled(parser, tile_axis_label(part)) : NULL);
+      tile_accept(parser, ",");
+    }
+    tile_expect(parser, ")");
+  }
+  for (size_t i = ACCESS_MASK; i < ACCESS_FIRST_AXIS; i++)
+    tile_op_set_operand(op, i, parse_if_labelled(parser, tile_access_label(op->kind, i)));
+  tile_op_add_operand(op, parse_if_labelled(parser, tile_access_label(op->kind, ACCESS_FIRST_AXIS)));
+}
+
 // Nothing marks an empty list of operands, so the list must begin on the op's line.
 static void parse_schedule_op(OpParser *state) {
   Parser *parser = state->parser;
   Op *op = state->op;
-  bool more = parser->position.line == op->location.line && (tile_peek(parser, "%") || tile_peek(parser, "_"));
+  bool is_access = tile_access_label(op->kind, ACCESS_DATA);
+  if (is_access)
+    parse_access(parser, op);
+  bool more =
+      !is_access && parser->position.line == op->location.line && (tile_peek(parser, "%") || tile_peek(parser, "_"));
   for (; more; more = tile_accept(parser, ","))
     tile_op_add_operand(op, tile_accept(parser, "_") ? NULL : tile_parse_operand(parser));
   if (peek_dictionary(parser))
@@ -326,7 +359,7 @@ static void parse_schedule_op(OpParser *state) {
 }
 
 static void parse_schedule_and_layouts(Parser *parser, Op *op) {
-  if (tile_accept(parser, "plan"))
+  if (tile_accept(parser, "schedule"))
     tile_parse_schedule(parser, op);
   if (!op->results.count || !tile_accept(parser, "in"))
     return;

@@ -6,6 +6,7 @@
 
 #include "Asm/PrinterHost.h"
 #include "Asm/Template.h"
+#include "IR/Schedule.h"
 
 #include <inttypes.h>
 
@@ -213,9 +214,35 @@ static void print_make_tensor_view(Printer *printer, const Op *op) {
   tile_type_print(view, printer->out);
 }
 
+static void print_labelled(Printer *printer, const char *separator, const char *label, const Value *value) {
+  if (!value)
+    return;
+  tile_text_printf(printer->out, "%s%s = ", separator, label);
+  print_value(printer, value);
+}
+
+static void print_access(Printer *printer, const Op *op) {
+  size_t token = op->operands.count - 1;
+  print_value(printer, tile_operand(op, ACCESS_BASE));
+  for (size_t i = ACCESS_FIRST_AXIS; i + OPERANDS_PER_AXIS <= token; i += OPERANDS_PER_AXIS) {
+    const char *separator = "";
+    put(printer, ", axis(");
+    for (size_t part = 0; part < OPERANDS_PER_AXIS; part++) {
+      print_labelled(printer, separator, tile_axis_label(part), tile_operand(op, i + part));
+      separator = tile_operand(op, i + part) ? ", " : separator;
+    }
+    put(printer, ")");
+  }
+  for (size_t i = ACCESS_MASK; i <= ACCESS_FIRST_AXIS; i++)
+    print_labelled(printer, ", ", tile_access_label(op->kind, i), tile_operand(op, i < ACCESS_FIRST_AXIS ? i : token));
+}
+
 static void print_schedule_op(Printer *printer, const Op *op) {
   put(printer, op->operands.count ? " " : "");
-  print_operands(printer, op, (Span){0, op->operands.count}, print_value);
+  if (tile_access_label(op->kind, ACCESS_DATA) && op->operands.count > ACCESS_FIRST_AXIS)
+    print_access(printer, op);
+  else
+    print_operands(printer, op, (Span){0, op->operands.count}, print_value);
   tile_print_other_attributes(printer, op, "");
   print_result_types(printer, op, " : ", "");
 }
@@ -299,7 +326,7 @@ static void print_op(Printer *printer, const Op *op) {
       print_syntax(printer, op, info->syntax);
     else
       custom_printers[op->kind](printer, op);
-    tile_print_other_attributes(printer, op, " plan");
+    tile_print_other_attributes(printer, op, " schedule");
   }
   print_layouts(printer, op);
   print_regions(printer, op);

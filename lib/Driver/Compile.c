@@ -54,7 +54,7 @@ static Ops entries_of(Arena *arena, const Module *module) {
 static void fall_back(Op *entry, int64_t steps) {
   tile_op_set_integer(entry, ATTR_FALLBACK, steps);
   tile_report(entry->module->context, TILE_SEVERITY_MISSED, tile_op_source(entry),
-              "shared memory ran out, so the plan was cut back %d time%s", (int)steps, steps > 1 ? "s" : "");
+              "shared memory ran out, so the schedule was cut back %d time%s", (int)steps, steps > 1 ? "s" : "");
 }
 
 // Plans again from a clone of the module until shared memory suffices. Only the entries that overflowed give way.

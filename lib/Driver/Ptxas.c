@@ -89,7 +89,8 @@ void tile_report_assembler_log(TileContext *context, const char *log) {
     if ((rest = after(line, "Function properties for ")))
       function = rest;
     else if ((rest = strstr(line, "(C75")))
-      remark(context, TILE_SEVERITY_MISSED, strstr(line, "wgmma") ? "SerializedMMAs" : "AssemblerNote", "%s", rest);
+      remark(context, TILE_SEVERITY_MISSED, strstr(line, "serialized") ? "SerializedMMAs" : "AssemblerNote", "%s",
+             rest);
     else if ((rest = after(line, "stack frame, ")) && strtol(rest, NULL, 10) > 0)
       remark(context, TILE_SEVERITY_MISSED, "RegisterSpill", "'%s' does not fit in registers: %s", function, rest);
     else if ((rest = after(line, ": Used ")))

@@ -215,6 +215,12 @@ bool tile_op_contains(const Op *ancestor, const Op *op) {
   return op != NULL;
 }
 
+bool tile_op_precedes(const Op *first, const Op *second) {
+  while (first && first != second)
+    first = first->next;
+  return first != NULL;
+}
+
 Op *tile_op_ancestor_in(const Block *block, Op *op) {
   while (op && op->parent != block)
     op = tile_op_parent(op);
@@ -271,6 +277,14 @@ void tile_op_set_integers(Op *op, AttrKey key, const int64_t *values, size_t cou
 void tile_op_set_string(Op *op, AttrKey key, const char *text, size_t size) {
   const char *copy = tile_duplicate_string(op->module->arena, text, size);
   tile_op_set_attr(op, key, (Attr){ATTR_KIND_STRING, .count = size, .string = copy});
+}
+
+void tile_op_remove_attr(Op *op, AttrKey key) {
+  size_t kept = 0;
+  for (size_t i = 0; i < op->attrs.count; i++)
+    if (op->attrs.items[i].key != key)
+      op->attrs.items[kept++] = op->attrs.items[i];
+  op->attrs.count = kept;
 }
 
 void tile_op_copy_attrs(Op *op, const Op *from) {

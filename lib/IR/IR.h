@@ -132,8 +132,9 @@ void tile_use_set(Use *use, Value *value);
 void tile_value_replace(Value *old, Value *replacement);
 
 Op *tile_op_walk(const Op *op, const Op *root);
-bool tile_op_contains(const Op *ancestor, const Op *op); // true for the op itself
-Op *tile_op_ancestor_in(const Block *block, Op *op);     // `op` or the op around it that is in `block`, or NULL
+bool tile_op_contains(const Op *ancestor, const Op *op);  // true for the op itself
+bool tile_op_precedes(const Op *first, const Op *second); // in one block; true for the op itself
+Op *tile_op_ancestor_in(const Block *block, Op *op);      // `op` or the op around it that is in `block`, or NULL
 Block *tile_value_block(const Value *value);
 // A carried argument has the layout of its initial value.
 const Layout *tile_value_layout(const Value *value);
@@ -145,6 +146,7 @@ void tile_op_set_attr(Op *op, AttrKey key, Attr value);
 void tile_op_set_integer(Op *op, AttrKey key, int64_t value);
 void tile_op_set_integers(Op *op, AttrKey key, const int64_t *values, size_t count);
 void tile_op_set_string(Op *op, AttrKey key, const char *text, size_t size);
+void tile_op_remove_attr(Op *op, AttrKey key);
 void tile_op_copy_attrs(Op *op, const Op *from);
 
 static inline Value *tile_operand(const Op *op, size_t index) {

@@ -9,6 +9,10 @@ static inline bool tile_is_mma(const Op *op) {
   return op->kind == OP_MMAF || op->kind == OP_MMAI;
 }
 
+static inline bool tile_is_selected_mma(const Op *op) {
+  return op->kind == OP_MMA || op->kind == OP_MMA_ASYNC;
+}
+
 // The dimension of the left or right operand that is summed over.
 static inline int tile_depth_dim(const Type *operand, size_t side) {
   return operand->rank - (side == MMA_LEFT ? 1 : 2);

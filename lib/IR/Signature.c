@@ -82,6 +82,9 @@ static const char *const enumerators[ATTR_KEY_COUNT][MAX_ENUMERATORS] = {
     [ATTR_MODE] = {"and", "or", "xor", "add", "addf", "max", "min", "umax", "umin", "xchg"},
     [ATTR_REDUCTION] = {"add", "min", "max", "and", "or", "xor", "umin", "umax"},
     [ATTR_PRIVATE] = {"public", "private"},
+    [ATTR_ROLE] = {"consumers", "producer"},
+    [ATTR_VIA] = {"registers", "tma", "cp_async", "threads"},
+    [ATTR_WAIT] = {"at_once", "first_use", "next_iteration"},
 };
 
 const char *tile_enumerator_name(AttrKey key, int64_t value) {

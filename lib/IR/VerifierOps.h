@@ -70,7 +70,7 @@ OpRule tile_rule_event;
 
 // VerifierSchedule.c
 OpRule tile_rule_access, tile_rule_view, tile_rule_store_shared, tile_rule_load_shared, tile_rule_convert_layout,
-    tile_rule_mma, tile_rule_take_off, tile_rule_wait, tile_rule_warp_roles, tile_rule_reinterpret;
+    tile_rule_mma, tile_rule_in_flight, tile_rule_part, tile_rule_wait, tile_rule_warp_roles, tile_rule_reinterpret;
 // Checks what passes may add to any op: planned attributes, layouts, and values of their own types.
 OpRule tile_verify_schedule;
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_WARP_BITS = 5, LARGEST_SIZE = 1 << 24 };
+enum { MOST_WARP_BITS = 5, MOST_SLOTS = 16, LARGEST_SIZE = 1 << 24 };
 
 // ---- Any op ----
 
@@ -18,12 +18,15 @@ static const struct {
     [ATTR_PRODUCER_WARPS] = {1, 1 << MOST_WARP_BITS, true},
     [ATTR_OCCUPANCY] = {0, 64},
     [ATTR_CLUSTER] = {2, 2},
-    [ATTR_TILE_LIMIT] = {32, LARGEST_SIZE, true},
+    [ATTR_REGISTERS] = {24, 256},
+    [ATTR_PRODUCER_REGISTERS] = {24, 256},
     [ATTR_SHARED_LIMIT] = {1, LARGEST_SIZE},
     [ATTR_SCRATCH_LIMIT] = {128, LARGEST_SIZE, true},
     [ATTR_SHARED_BYTES] = {0, INT64_MAX / 4},
     [ATTR_SHARED_OFFSET] = {0, INT64_MAX / 4},
-    [ATTR_STAGES] = {1, 1024},
+    [ATTR_OFFSET] = {0, LARGEST_SIZE},
+    [ATTR_DEPTH] = {1, MOST_SLOTS},
+    [ATTR_STAGE] = {1 - MOST_SLOTS, 1},
     [ATTR_ARRIVALS] = {1, LARGEST_SIZE},
     [ATTR_PENDING] = {0, LARGEST_SIZE},
 };
@@ -57,8 +60,10 @@ static bool is_distribution(const Layout *layout, int bits) {
          layout->threads.count <= LANE_BITS + MOST_WARP_BITS;
 }
 
-static bool is_bijection(const Layout *layout, int bits) {
-  bool is_onto = !layout->threads.count && layout->local.count == bits;
+static bool is_bijection(const Layout *layout, int bits, bool may_skip_offsets) {
+  int used =
+      may_skip_offsets ? count_bits(tile_linear_inputs_touching(&layout->local, UINT32_MAX)) : layout->local.count;
+  bool is_onto = !layout->threads.count && used == bits;
   for (int bit = 0; bit < bits && is_onto; bit++)
     is_onto = tile_linear_solve(&layout->local, 1U << bit, &(uint32_t){0});
   return is_onto && tile_linear_reach(&layout->local) == low_mask(bits);
@@ -68,7 +73,7 @@ static TileStatus verify_layout(Verifier *verifier, const Op *op, const Value *r
   // No operand of a copy has the layout in which it works, so its token does.
   const Type *type = op->kind == OP_COPY ? operand_type(op, ACCESS_DATA) : result->type;
   if (result->type->kind == TYPE_SHARED) {
-    REQUIRE(verifier, op, result->layout && is_bijection(result->layout, tile_index_bits(type)),
+    REQUIRE(verifier, op, result->layout && is_bijection(result->layout, tile_index_bits(type), op->kind == OP_PART),
             "expects a layout with one offset for each element of %s", spelled(verifier, type));
   } else if (result->layout) {
     bool is_held = type->kind == TYPE_TILE || type->kind == TYPE_IN_FLIGHT || op->kind == OP_COPY;
@@ -82,7 +87,7 @@ static TileStatus verify_layout(Verifier *verifier, const Op *op, const Value *r
 static TileStatus verify_traceable(Verifier *verifier, const Op *op, Values values) {
   for (size_t i = 0; i < values.count; i++) {
     TypeKind kind = values.items[i]->type->kind;
-    bool may_be_carried = kind == TYPE_IN_FLIGHT && op->kind == OP_FOR;
+    bool may_be_carried = kind == TYPE_IN_FLIGHT && tile_op_has_trait(op, TRAIT_CONTROL);
     REQUIRE(verifier, op, kind < TYPE_SHARED || may_be_carried, "cannot pass on %s",
             spelled(verifier, values.items[i]->type));
   }
@@ -157,6 +162,22 @@ TileStatus tile_rule_view(Verifier *verifier, const Op *op) {
   return require_same_elements(verifier, op, operand_type(op, 0), result_type(op, 0));
 }
 
+TileStatus tile_rule_part(Verifier *verifier, const Op *op) {
+  const Value *whole = tile_operand(op, 0);
+  const Value *part = tile_result(op, 0);
+  uint32_t reach = part->layout ? tile_linear_inputs_touching(&part->layout->local, UINT32_MAX) : 0;
+  REQUIRE(verifier, op,
+          part->type->element == whole->type->element &&
+              reach + tile_op_integer(op, ATTR_OFFSET) < tile_type_count(whole->type),
+          "expects %s to lie within %s", spelled(verifier, part->type), spelled(verifier, whole->type));
+  FOR_EACH_USE (use, part)
+    REQUIRE(verifier, op,
+            use->user->kind == OP_COPY || use->user->kind == OP_TENSOR_COPY || use->user->kind == OP_DESCRIPTOR ||
+                use->user->kind == OP_STORE_SHARED,
+            "can only be written, but '%s' uses it", tile_op_name(use->user));
+  return TILE_OK;
+}
+
 TileStatus tile_rule_store_shared(Verifier *verifier, const Op *op) {
   const Type *tile = operand_type(op, 0);
   const Type *shared = operand_type(op, 1);
@@ -203,6 +224,7 @@ TileStatus tile_rule_mma(Verifier *verifier, const Op *op) {
   const Type *right = operand_type(op, 1);
   const Type *accumulator = operand_type(op, 2);
   const Type *result = result_type(op, 0);
+  REQUIRE(verifier, op, tile_op_attr(op, ATTR_INSTRUCTION), "lacks its attribute instruction");
   REQUIRE(verifier, op, left->kind == TYPE_TILE || left->kind == TYPE_SHARED,
           "expects its left operand to be a tile or in shared memory, found %s", spelled(verifier, left));
   REQUIRE(verifier, op, multiplies(left, right, result), "expects %s times %s to have the shape of %s",
@@ -214,7 +236,7 @@ TileStatus tile_rule_mma(Verifier *verifier, const Op *op) {
   return tile_require_tile(verifier, op, "its accumulator", accumulator, result->element, result);
 }
 
-TileStatus tile_rule_take_off(Verifier *verifier, const Op *op) {
+TileStatus tile_rule_in_flight(Verifier *verifier, const Op *op) {
   const Type *in_flight = result_type(op, 0);
   return tile_require_tile(verifier, op, "its operand", operand_type(op, 0), in_flight->element, in_flight);
 }
@@ -230,7 +252,8 @@ TileStatus tile_rule_wait(Verifier *verifier, const Op *op) {
 
 TileStatus tile_rule_warp_roles(Verifier *verifier, const Op *op) {
   REQUIRE(verifier, op, tile_op_parent(op) && tile_op_parent(op)->kind == OP_ENTRY, "must be directly in an entry");
-  REQUIRE(verifier, op, tile_op_attr(op, ATTR_PRODUCER_WARPS), "lacks its attribute producer_warps");
+  REQUIRE(verifier, op, tile_op_attr(tile_op_parent(op), ATTR_PRODUCER_WARPS),
+          "expects its entry to have producer_warps");
   for (size_t i = 0; i < op->regions.count; i++) {
     const Block *role = tile_region(op, i);
     REQUIRE(verifier, op, !role->arguments.count && (!role->last || !role->last->operands.count),

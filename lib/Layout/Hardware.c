@@ -23,7 +23,7 @@ static uint32_t halve(const Type *type, int dim, int64_t *extent) {
   return coordinate_bit(type, dim, log2_floor((uint64_t)*extent));
 }
 
-const Layout *tile_layout_wgmma_result(Module *module, const Type *result, int warps) {
+const Layout *tile_layout_warpgroup_result(Module *module, const Type *result, int warps) {
   int rows = result->rank - 2;
   int columns = result->rank - 1;
   int64_t width = result->shape[columns];
@@ -137,7 +137,7 @@ bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box) {
   *box = (SharedBox){.line_bytes = SWIZZLE_CHUNK_BYTES};
   for (int bit = 0; bit < layout->local.count; bit++) {
     uint32_t fresh = layout->local.columns[bit] & ~tile_linear_reach(&box->order);
-    if (!is_power_of_two(fresh))
+    if (layout->local.columns[bit] && !is_power_of_two(fresh))
       return false;
     tile_linear_push(&box->order, fresh);
   }
@@ -154,17 +154,4 @@ bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box) {
     if (expected.columns[bit] != layout->local.columns[bit])
       return false;
   return true;
-}
-
-bool tile_fits_tensor_cores(const Type *left, const Type *result) {
-  TypeKind kind = left->element->kind;
-  bool has_type = kind == TYPE_I8 || kind == TYPE_F16 || kind == TYPE_BF16 || kind == TYPE_TF32 || kind == TYPE_F64 ||
-                  kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2;
-  return has_type && result->shape[result->rank - 2] >= MMA_ROWS && result->shape[result->rank - 1] >= MMA_COLUMNS &&
-         left->shape[left->rank - 1] * tile_type_bytes(left->element) >= MMA_DEPTH_BYTES;
-}
-
-bool tile_fits_wgmma(const Type *left, const Type *result) {
-  return tile_fits_tensor_cores(left, result) && left->element->kind != TYPE_F64 &&
-         result->shape[result->rank - 2] >= WGMMA_ROWS;
 }

@@ -3,11 +3,11 @@
 
 #include "Layout/Layout.h"
 
-enum { MMA_ROWS = 16, MMA_COLUMNS = 8, MMA_DEPTH_BYTES = 32, WGMMA_ROWS = 64, WGMMA_MOST_COLUMNS = 256 };
+enum { MMA_ROWS = 16, MMA_COLUMNS = 8, MMA_DEPTH_BYTES = 32 };
 enum { SWIZZLE_CHUNK_BYTES = 16, SWIZZLE_LINE_BYTES = 128, SWIZZLE_PERIOD_LINES = 8 };
 enum { MOST_TMA_AXES = 5, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8 };
 
-const Layout *tile_layout_wgmma_result(Module *module, const Type *result, int warps);
+const Layout *tile_layout_warpgroup_result(Module *module, const Type *result, int warps);
 // `by_rows` gives each warp whole rows where it can, so that the result can be the left operand of the next MMA.
 const Layout *tile_layout_mma_result(Module *module, const Type *result, int warps, bool by_rows);
 // How many neighbours along K a lane holds of an operand.
@@ -20,12 +20,12 @@ const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool 
 // several such panels.
 const Layout *tile_layout_swizzled(Module *module, const Type *matrix, int inner_dim);
 // The same, but neighbouring lines move pairs of chunks, so that 32 bytes from each of four lines share no bank.
-// Neither TMA nor wgmma knows this order.
+// Neither TMA nor an asynchronous MMA knows this order.
 const Layout *tile_layout_swizzled_by_pairs(Module *module, const Type *matrix, int inner_dim);
 
-// A shared layout, read as TMA and wgmma describe it.
+// A shared layout, read as TMA describes it.
 typedef struct {
-  LinearMap order;             // the index bit behind each bit of the offset, before swizzling
+  LinearMap order;             // the index bit behind each bit of the offset, before swizzling; zero outside a part
   int line_bytes;              // the swizzle: 32, 64 or 128, or 16 for none
   int box_dims[MOST_TMA_AXES]; // the dimensions that one copy walks, innermost first
   int box_rank;
@@ -34,6 +34,3 @@ typedef struct {
 
 // False when no tensor map writes that layout.
 bool tile_shared_box(const Type *type, const Layout *layout, SharedBox *box);
-
-bool tile_fits_tensor_cores(const Type *left, const Type *result);
-bool tile_fits_wgmma(const Type *left, const Type *result);

@@ -73,7 +73,7 @@ static const char *instruction_of(Lowering *l, const Op *op, const Access *acces
   int bits = 8 * tile_type_bytes(access->type->element);
   if (op->kind != OP_ATOMIC)
     return tile_format(arena, op->kind == OP_LOAD ? "@$2 ld.%s.b%d $0, [$3];" : "@$2 st.%s.b%d [$3], $4;", how, bits);
-  if (access->type->element->kind == TYPE_BF16 && !l->target->has_bf16_arithmetic)
+  if (access->type->element->kind == TYPE_BF16 && !tile_target_has(l->target, FEATURE_BF16_ARITHMETIC))
     return tile_format(arena,
                        "{ .reg .pred again; .reg .b16 seen, sum, one; mov.b16 one, 0x3f80; @!$2 bra DONE;\n"
                        "AGAIN: mov.b16 seen, $0; fma.rn.bf16 sum, seen, one, $4; atom.%s.cas.b16 $0, [$3], seen, sum;\n"

@@ -63,7 +63,7 @@ Reg lower_widen_float(Lowering *l, Reg value, const Type *element) {
     return value;
   if (element->kind == TYPE_F8E5M2) // the upper byte of an f16
     value = emit_bitcast(e, emit_with(e, LLVMShl, emit_resize(e, value, e->i16, false), 8), e->f16);
-  else if (element->kind == TYPE_F8E4M3FN && l->target->has_fp8)
+  else if (element->kind == TYPE_F8E4M3FN && tile_target_has(l->target, FEATURE_FP8))
     value = emit_bitcast(
         e,
         emit_resize(e,
@@ -123,7 +123,7 @@ static Reg encode(Lowering *l, Reg value, const Type *element, Format format, Ro
 
 static Reg round_to_tf32(Lowering *l, Reg value) {
   Emitter *e = l->e;
-  if (l->target->has_tf32_rounding)
+  if (tile_target_has(l->target, FEATURE_TF32_ROUNDING))
     return emit_bitcast(e, emit_pure_ptx(e, e->i32, REGS(value), "cvt.rn.tf32.f32 $0, $1;"), e->f32);
   Reg bits = emit_as_integer(e, value);
   Reg is_odd = emit_with(e, LLVMAnd, emit_with(e, LLVMLShr, bits, TF32_UNUSED_BITS), 1);
@@ -150,7 +150,8 @@ Reg lower_narrow_float(Lowering *l, Reg value, const Type *element, Rounding rou
     return LLVMBuildFPCast(l->e->builder, value, lower_element_type(l, element), "");
   if (is_nearest && from_f32 && kind == TYPE_TF32)
     return round_to_tf32(l, value);
-  if (is_nearest && from_f32 && l->target->has_fp8 && (kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2))
+  if (is_nearest && from_f32 && tile_target_has(l->target, FEATURE_FP8) &&
+      (kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2))
     return emit_resize(l->e, lower_round_to_fp8_pair(l->e, value, value, kind), l->e->i8, false);
   return encode(l, value, element, format_of(kind), rounding);
 }
@@ -194,7 +195,7 @@ static Reg float_to_integer(Emitter *e, Reg value, bool is_signed, bool saturate
   // Out of range is undefined, and front ends count on a conversion to i1 being a test for zero.
   if (bits == 1 && !saturates)
     return LLVMBuildFCmp(e->builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
-  // ptxas forgets to saturate when it sees that a negative value came from a comparison.
+  // Workaround LOST_SATURATION
   if (saturates && !is_signed)
     value = emit_pure_ptx(e, LLVMTypeOf(value), REGS(value, LLVMConstNull(LLVMTypeOf(value))), "max.f%d $0, $1, $2;",
                           emit_width(value));

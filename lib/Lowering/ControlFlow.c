@@ -1,4 +1,4 @@
-// Loops, branches and warp roles. Every thread of a role takes the same path, since conditions are scalars.
+// Loops and branches. Every thread of a role takes the same path, since conditions are scalars.
 #include "Analysis/ControlFlow.h"
 #include "Analysis/Effects.h"
 #include "IR/Trace.h"
@@ -19,6 +19,11 @@ typedef struct {
 static bool travels_packed(const Value *value) {
   int bits = tile_type_bits(value->type->element);
   return (bits == 8 || bits == 16) && tile_layout_register_count(tile_value_layout(value)) >= 32U / (unsigned)bits;
+}
+
+// An accumulator in flight is in words already.
+static bool needs_packing(const Value *value) {
+  return value->type->kind != TYPE_IN_FLIGHT && travels_packed(value);
 }
 
 static Join open_join(Lowering *l, Values values) {
@@ -46,7 +51,7 @@ static void jump(Lowering *l, const Join *join, const Op *op, size_t count) {
   for (size_t i = 0; i < count; i++) {
     size_t slot = join->values.count - count + i;
     Regs regs = lower_operand(l, op, op->operands.count - count + i);
-    if (join->phis[slot].count && travels_packed(join->values.items[slot]))
+    if (join->phis[slot].count && needs_packing(join->values.items[slot]))
       regs = emit_pack(l->e, regs);
     for (size_t j = 0; j < join->phis[slot].count; j++)
       emit_incoming(l->e, join->phis[slot].items[j], regs.items[j]);
@@ -65,7 +70,7 @@ static void enter(Lowering *l, const Join *join) {
       regs.items[j] = LLVMConstNull(LLVMTypeOf(phi));
       LLVMInstructionEraseFromParent(phi);
     }
-    if (regs.count && travels_packed(value))
+    if (regs.count && needs_packing(value))
       regs = emit_unpack(l->e, regs, lower_element_type(l, value->type->element),
                          tile_layout_register_count(tile_value_layout(value)));
     lower_bind(l, value, regs);
@@ -78,7 +83,7 @@ static Joins *joins_for(Lowering *l, const Op *op) {
   return joins;
 }
 
-static void lower_region(Lowering *l, const Block *block) {
+void lower_region(Lowering *l, const Block *block) {
   lower_block_body(l, block);
   lower_op(l, block->last);
 }
@@ -120,12 +125,11 @@ void lower_jump(Lowering *l, const Op *op) {
   jump(l, op->kind == OP_CONTINUE ? &joins->start : &joins->end, op, op->operands.count);
 }
 
-// When ptxas 13.0 proves that no wgmma is reached, it also drops one of the accumulator's initial values. So where a
-// bound or a condition could decide that, it is mixed with a zero that ptxas cannot know. One in constant memory would
-// cost each launch a cache miss.
+// Workaround DROPPED_ACCUMULATOR: where a bound or a condition decides whether an asynchronous MMA is reached, it is
+// mixed with a zero that ptxas cannot know. One in constant memory would cost each launch a cache miss.
 static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
   Emitter *e = l->e;
-  if (!tile_contains_kind(op->kind == OP_IF && tile_may_jump_out(op) ? l->entry : op, OP_WGMMA))
+  if (!tile_contains_kind(op->kind == OP_IF && tile_may_jump_out(op) ? l->entry : op, OP_MMA_ASYNC))
     return value;
   Reg count = emit_special_register(e, "nsmid");
   Reg zero = emit_binary(e, LLVMMul, count, emit_with(e, LLVMLShr, count, 16)); // no bit of a product is known
@@ -134,7 +138,7 @@ static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
 
 static bool is_worth_unrolling(const Op *loop) {
   FOR_EACH_NESTED_OP (op, loop)
-    if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_STAGE || op->kind == OP_PRINT || tile_is_event(op) ||
+    if (tile_op_attr(op, ATTR_SHARED_OFFSET) || op->kind == OP_SLOT || op->kind == OP_PRINT || tile_is_event(op) ||
         tile_is_loop(op))
       return false;
   return true;
@@ -182,98 +186,4 @@ void lower_if(Lowering *l, const Op *op) {
   emit_continue_in(l->e, otherwise);
   lower_region(l, tile_region(op, 1));
   enter(l, &joins->end);
-}
-
-// ---- Roles. Consumers are the first warps, so that their warpgroups are aligned.
-
-enum { MOST_REGISTERS = 240, REGISTER_STEP = 8 };
-
-// Zero where setmaxnreg has nothing to gain.
-typedef struct {
-  int consumer, producer;
-} Registers;
-
-static int producer_need(const Block *producer) {
-  int need = 40;
-  int holding_tiles = tile_op_integer(producer->parent, ATTR_PRODUCER_WARPS) > WARPGROUP_WARPS ? 88 : 120;
-  for (const Op *op = producer->first; op; op = tile_op_walk(op, producer->parent)) {
-    if (op->kind == OP_COPY || op->kind == OP_STORE_SHARED)
-      need = (int)larger(need, op->kind == OP_COPY ? 72 : holding_tiles);
-  }
-  return need;
-}
-
-// Only a whole warpgroup can give up registers.
-static int whole_producer_warps(const Op *roles) {
-  return (int)larger(WARPGROUP_WARPS, tile_op_integer(roles, ATTR_PRODUCER_WARPS));
-}
-
-// What the roles take must add up to what the block was given at its start; ptxas does not check.
-static Registers share_registers(const Lowering *l, const Op *roles) {
-  int warps = l->role.warps + whole_producer_warps(roles);
-  int producer = producer_need(tile_region(roles, 1));
-  int rest = lower_registers_at_entry(l->entry, warps) * warps - producer * whole_producer_warps(roles);
-  int consumer = (int)smaller(rest / l->role.warps / REGISTER_STEP * REGISTER_STEP, MOST_REGISTERS);
-  int unshared = lower_registers_at_entry(l->entry, l->role.warps + (int)tile_op_integer(roles, ATTR_PRODUCER_WARPS));
-  return consumer > unshared ? (Registers){consumer, producer} : (Registers){0};
-}
-
-static void lower_producer(Lowering *l, const Op *op, Role whole) {
-  Emitter *e = l->e;
-  int first_thread = whole.warps * WARP_SIZE;
-  l->role = (Role){(int)tile_op_integer(op, ATTR_PRODUCER_WARPS), PRODUCER_BARRIER,
-                   emit_with(e, LLVMSub, whole.thread, first_thread)};
-  l->role.warp_thread = emit_with(e, LLVMSub, whole.warp_thread, first_thread);
-  l->role.exit = emit_new_block(e);
-  LLVMBasicBlockRef idle =
-      emit_if(e, emit_compare_with(e, LLVMIntULT, l->role.warp_thread, (int64_t)l->role.warps * WARP_SIZE));
-  lower_open_recorder(l, tile_region(op, 1), TILE_TRACE_ROLE_PRODUCER);
-  lower_open_rings(l);
-  lower_open_descriptors(l, op);
-  lower_region(l, tile_region(op, 1));
-  emit_continue_in(e, l->role.exit);
-  // The descriptors are released while the consumers finish. A multicast copy may
-  // land in the other CTA after it has here, so a cluster waits for the consumers first.
-  if (l->descriptors.lock && !tile_op_integer(l->entry, ATTR_CLUSTER)) {
-    lower_await_fills(l);
-    lower_close_descriptors(l);
-    lower_drain_rings(l);
-  } else {
-    lower_drain_rings(l);
-    lower_close_descriptors(l);
-  }
-  lower_close_recorder(l);
-  emit_end_if(e, idle);
-}
-
-void lower_warp_roles(Lowering *l, const Op *op) {
-  Emitter *e = l->e;
-  Role whole = l->role;
-  Registers registers = share_registers(l, op);
-  l->threads +=
-      WARP_SIZE * (registers.producer ? whole_producer_warps(op) : (int)tile_op_integer(op, ATTR_PRODUCER_WARPS));
-  l->registers = lower_registers_at_entry(l->entry, l->threads / WARP_SIZE);
-  lower_ask_for_descriptors(l, op);
-  lower_await_rings(l);
-  LLVMBasicBlockRef end = emit_new_block(e);
-  LLVMBasicBlockRef producer =
-      emit_if(e, emit_compare_with(e, LLVMIntULT, whole.warp_thread, (int64_t)whole.warps * WARP_SIZE));
-
-  if (registers.consumer)
-    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.inc.sync.aligned.u32 %d;", registers.consumer);
-  l->role.barrier = CONSUMERS_BARRIER;
-  l->role.exit = emit_new_block(e);
-  lower_open_recorder(l, tile_region(op, 0), TILE_TRACE_ROLE_CONSUMERS);
-  lower_open_rings(l);
-  lower_region(l, tile_region(op, 0));
-  emit_continue_in(e, l->role.exit);
-  lower_close_recorder(l);
-  LLVMBuildBr(e->builder, end);
-
-  emit_continue_in(e, producer);
-  if (registers.producer)
-    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.dec.sync.aligned.u32 %d;", registers.producer);
-  lower_producer(l, op, whole);
-  emit_end_if(e, end);
-  l->role = whole;
 }

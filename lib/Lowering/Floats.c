@@ -26,9 +26,8 @@ static bool may_be_against(const Reg *x, double bound) {
   return true;
 }
 
-// ptxas turns a bound of 1 from above and then of 0 from below into a saturation, which takes NaN to 0 and not to 1.
-// LLVM turns a choice between x and 0 into a minimum or maximum, which loses the sign of -0. Neither knows these in
-// their mirror images, and a negated operand costs no instruction.
+// Workarounds CLAMP_OF_NAN and SIGN_OF_ZERO. Neither tool knows those forms in their mirror images, and a negated
+// operand costs no instruction.
 static Reg mirrored(Emitter *e, Reg x) {
   return LLVMIsAConstantFP(x) ? LLVMBuildFNeg(e->builder, x, "")
                               : emit_pure_ptx(e, LLVMTypeOf(x), REGS(x), "neg.f%d $0, $1;", emit_width(x));

@@ -14,15 +14,15 @@ static Reg divide(Emitter *e, Reg a, Reg b, bool is_signed, Rounding rounding) {
                      emit_resize(e, is_off, LLVMTypeOf(a), false));
 }
 
-// LLVM leaves a shift by the width or more undefined. The amount is clamped even where the result is then discarded,
-// or NVPTX would drop the test and look at its low 32 bits alone.
+// LLVM leaves a shift by the width or more undefined. The amount is clamped even where the result is then discarded:
+// workaround WIDE_SHIFT.
 static Reg shift(Emitter *e, LLVMOpcode opcode, Reg a, Reg amount) {
   Reg fits = emit_compare_with(e, LLVMIntULE, amount, emit_width(a) - 1);
   Reg shifted = emit_binary(e, opcode, a, emit_select(e, fits, amount, emit_like(a, emit_width(a) - 1)));
   return opcode == LLVMAShr ? shifted : emit_select(e, fits, shifted, emit_like(a, 0));
 }
 
-// ptxas takes the result of `abs` for a signed number that is never negative, which is wrong for the least integer.
+// Workaround ABS_OF_LEAST: the smaller of x and -x, unsigned.
 static Reg absolute(Emitter *e, Reg a) {
   Reg wide = emit_resize(e, a, emit_width(a) == 64 ? e->i64 : e->i32, true);
   Reg negated = emit_binary(e, LLVMSub, emit_like(wide, 0), wide);

@@ -1,4 +1,5 @@
 // Lowers an entry: its signature, and each op through the function that knows it.
+#include "Gpu/Schedule/Resources.h"
 #include "Lowering/Module.h"
 
 #include <string.h>
@@ -90,8 +91,9 @@ static void lower_rank_query(Lowering *l, const Op *op) {
   lower_bind_scalar(l, tile_result(op, 0), lower_cluster_rank(l));
 }
 
-static void lower_multiprocessors(Lowering *l, const Op *op) {
-  lower_bind_scalar(l, tile_result(op, 0), emit_special_register(l->e, "nsmid"));
+static void lower_resident_blocks(Lowering *l, const Op *op) {
+  int64_t occupancy = larger(1, tile_op_integer(l->entry, ATTR_OCCUPANCY));
+  lower_bind_scalar(l, tile_result(op, 0), emit_with(l->e, LLVMMul, emit_special_register(l->e, "nsmid"), occupancy));
 }
 
 static void lower_get_global(Lowering *l, const Op *op) {
@@ -109,7 +111,8 @@ static void lower_instruction(Lowering *l, const Op *op) {
   else if (op->kind == OP_MEMORY_FENCE_ALIAS)
     emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.alias;");
   // Without the feature, a kernel starts only once the one before it has ended.
-  else if ((op->kind == OP_GDC_WAIT || op->kind == OP_GDC_LAUNCH_DEPENDENTS) && l->target->has_grid_dependencies)
+  else if ((op->kind == OP_GDC_WAIT || op->kind == OP_GDC_LAUNCH_DEPENDENTS) &&
+           tile_target_has(l->target, FEATURE_GRID_DEPENDENCIES))
     emit_ptx(l->e, NULL, NO_REGS, "griddepcontrol.%s;", op->kind == OP_GDC_WAIT ? "wait" : "launch_dependents");
 }
 
@@ -140,7 +143,6 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_COPY] = lower_copy,
     [OP_DESCRIPTOR] = lower_descriptor,
     [OP_EXTRACT] = lower_extract,
-    [OP_FMA_PRODUCT] = lower_fma_product,
     [OP_FOR] = lower_for,
     [OP_GDC_LAUNCH_DEPENDENTS] = lower_instruction,
     [OP_GDC_WAIT] = lower_instruction,
@@ -149,6 +151,7 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_GET_TILE_BLOCK_ID] = lower_grid_query,
     [OP_HAND_OVER] = lower_hand_over,
     [OP_IF] = lower_if,
+    [OP_IN_FLIGHT] = lower_in_flight,
     [OP_IOTA] = lower_iota,
     [OP_JOIN_TOKENS] = lower_instruction,
     [OP_LOAD] = lower_load,
@@ -157,7 +160,8 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_MAKE_TOKEN] = lower_instruction,
     [OP_MEMORY_FENCE_ALIAS] = lower_instruction,
     [OP_MMA] = lower_mma,
-    [OP_MULTIPROCESSORS] = lower_multiprocessors,
+    [OP_MMA_ASYNC] = lower_mma,
+    [OP_PART] = lower_part,
     [OP_PASS_TURN] = lower_pass_turn,
     [OP_PERMUTE] = lower_permute,
     [OP_PRINT] = lower_print,
@@ -165,14 +169,14 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_REDUCE] = lower_reduce,
     [OP_RELEASE] = lower_release,
     [OP_RESHAPE] = lower_identity,
+    [OP_RESIDENT_BLOCKS] = lower_resident_blocks,
     [OP_RETURN] = lower_jump,
     [OP_RING] = lower_ring,
     [OP_SCAN] = lower_scan,
-    [OP_STAGE] = lower_stage,
+    [OP_SLOT] = lower_slot,
     [OP_STORE] = lower_store,
     [OP_STORE_SHARED] = lower_store_shared,
     [OP_TAKE] = lower_take,
-    [OP_TAKE_OFF] = lower_identity,
     [OP_TENSOR_COPY] = lower_tensor_copy,
     [OP_TRACE_BEGIN] = lower_event,
     [OP_TRACE_END] = lower_event,
@@ -182,7 +186,6 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_WAIT] = lower_wait,
     [OP_WAIT_COPIES] = lower_instruction,
     [OP_WARP_ROLES] = lower_warp_roles,
-    [OP_WGMMA] = lower_wgmma,
     [OP_YIELD] = lower_jump,
 };
 
@@ -195,7 +198,7 @@ bool lower_knows(OpKind kind) {
 enum { MOST_IN_A_ROW = 16 };
 
 static bool carries_registers(OpKind kind) {
-  return kind == OP_FOR || kind == OP_LOOP || kind == OP_FMA_PRODUCT || kind == OP_WAIT;
+  return kind == OP_FOR || kind == OP_LOOP || kind == OP_MMA || kind == OP_WAIT;
 }
 
 static void copy_results(Lowering *l, const Op *op) {
@@ -265,13 +268,6 @@ static void declare_function(Lowering *l, const Block *body) {
   }
 }
 
-// Each of an SM's four schedulers has a quarter of its registers.
-int lower_registers_at_entry(const Op *entry, int warps) {
-  enum { SCHEDULERS = 4, REGISTERS_PER_LANE = 512, REGISTER_STEP = 8 };
-  int64_t resident = round_up(warps * larger(1, tile_op_integer(entry, ATTR_OCCUPANCY)), SCHEDULERS) / SCHEDULERS;
-  return (int)(REGISTERS_PER_LANE / resident / REGISTER_STEP * REGISTER_STEP);
-}
-
 static void set_launch_attribute(Emitter *e, const char *name, int64_t value) {
   LLVMAddTargetDependentFunctionAttr(e->function, name, tile_format(e->arena, "%lld", (long long)value));
 }
@@ -287,7 +283,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
                   entry,
                   tile_find_facts(tables, entry),
                   NEW_ARRAY(tables, Regs, entry->module->value_count),
-                  .registers = lower_registers_at_entry(entry, warps),
+                  .registers = tile_registers_at_entry(warps, tile_op_integer(entry, ATTR_OCCUPANCY)),
                   .threads = warps * WARP_SIZE,
                   .lines = lowered->lines,
                   .globals = &lowered->globals};

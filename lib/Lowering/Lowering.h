@@ -49,14 +49,16 @@ typedef struct Lowering {
   FactTable facts;
   Regs *values; // by id
   Role role;
-  Reg shared;       // the address of the block's shared memory
-  Map joins;        // where `continue`, `break` and `yield` go, by their target
-  Map cursors;      // the role's place in each ring
-  Map in_flight;    // the registers that each wgmma reads its left operand from
-  Slot frame;       // holds the allocas
-  Slot descriptors; // holds the producer's tensor maps
+  Reg shared;             // the address of the block's shared memory
+  Map joins;              // where `continue`, `break` and `yield` go, by their target
+  Map cursors;            // the role's place in each ring
+  VECTOR(Regs) in_flight; // the registers that each asynchronous MMA so far reads its left operand from
+  size_t landed;          // how many of those have been waited for
+  Slot frame;             // holds the allocas
+  Slot descriptors;       // holds the producer's tensor maps
   Lease descriptors_lease;
-  Reg zeros; // in global memory, for boxes that lie outside their tensors
+  Map built_tensors; // what each descriptor in a loop was last built from
+  Reg zeros;         // in global memory, for boxes that lie outside their tensors
   int64_t frame_used, descriptors_used;
   int lowered[OP_KIND_COUNT]; // how many ops of each kind so far
   const Op *exchanged;        // the op whose scratch space was last read
@@ -70,7 +72,7 @@ typedef void LowerOp(Lowering *l, const Op *op);
 
 // Kernel.c
 void lower_block_body(Lowering *l, const Block *block); // all but the terminator
-int lower_registers_at_entry(const Op *entry, int warps);
+void lower_region(Lowering *l, const Block *block);
 void lower_op(Lowering *l, const Op *op);
 LLVMTypeRef lower_element_type(Lowering *l, const Type *element);
 Regs lower_value(const Lowering *l, const Value *value);
@@ -150,14 +152,14 @@ void lower_open_frame(Lowering *l);
 void lower_close_frame(Lowering *l);
 
 // Rings.c and TensorMaps.c
-Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage);
+Reg lower_full_barrier(Lowering *l, const Value *ring, Reg slot);
 void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
-void lower_await_fills(Lowering *l);
+void lower_await_fills(Lowering *l, const Value *ring);       // until every copy so far has landed
 void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
 void lower_open_descriptors(Lowering *l, const Op *roles);
-void lower_close_descriptors(Lowering *l);
+void lower_close_descriptors(Lowering *l, const Op *roles);
 
 // Print.c. `arguments` may be NULL.
 void lower_call_printf(Emitter *e, const char *format, Reg arguments);
@@ -179,8 +181,8 @@ LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permu
     lower_convert_layout, lower_reduce, lower_scan;
 LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
 LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
-LowerOp lower_buffer, lower_stage, lower_store_shared, lower_load_shared;
+LowerOp lower_buffer, lower_slot, lower_part, lower_store_shared, lower_load_shared;
 LowerOp lower_any, lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
-LowerOp lower_fma_product, lower_mma, lower_wgmma, lower_wait;
+LowerOp lower_mma, lower_in_flight, lower_wait;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
 LowerOp lower_print, lower_event;

@@ -49,13 +49,13 @@ static const char *targets_with_multimem(Arena *arena) {
   const Target *targets = tile_targets(&count);
   Text text = {arena};
   for (size_t i = 0; i < count; i++)
-    if (targets[i].has_multimem && tile_target_is_exclusive(&targets[i]))
+    if (tile_target_has(&targets[i], FEATURE_MULTIMEM) && tile_target_is_exclusive(&targets[i]))
       tile_text_printf(&text, "%s%s", text.size ? ", " : "", targets[i].name);
   return tile_text_string(&text);
 }
 
 static TileStatus check_pointers(const LoweredModule *lowered, const Op *op) {
-  if (lowered->target->has_multimem || !(tile_is_access(op) || op->kind == OP_DESCRIPTOR))
+  if (tile_target_has(lowered->target, FEATURE_MULTIMEM) || !(tile_is_access(op) || op->kind == OP_DESCRIPTOR))
     return TILE_OK;
   PointerAttribute attribute = tile_pointer_attribute(tile_operand(op, ACCESS_BASE)->type);
   if (attribute == POINTER_NONE)

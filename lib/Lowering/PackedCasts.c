@@ -53,7 +53,7 @@ static void widen_integers(Lowering *l, const Op *op, Regs four, Reg *results) {
     keep_upper_halves(e, results);
 }
 
-// The upper half is shifted down: ptxas 13.0 to 13.4 convert garbage if they unpack it and then find the word constant.
+// The upper half is shifted down, and not unpacked: workaround UNPACKED_CONSTANT.
 static void widen_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   Emitter *e = l->e;
   TypeKind to = tile_result(op, 0)->type->element->kind;
@@ -126,7 +126,7 @@ static ConvertFour *conversion_for(const Lowering *l, const Op *op) {
     return from == TYPE_I8 && is_f16_bf16_or_f32(to) ? widen_integers : NULL;
   if (op->kind == OP_FTOF && from == TYPE_F4E2M1FN)
     return to == TYPE_F16 || to == TYPE_BF16 ? widen_fp4 : NULL;
-  if (op->kind != OP_FTOF || !l->target->has_fp8)
+  if (op->kind != OP_FTOF || !tile_target_has(l->target, FEATURE_FP8))
     return NULL;
   if (is_fp8(from) && is_f16_bf16_or_f32(to))
     return widen_fp8;

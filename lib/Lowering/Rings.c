@@ -1,18 +1,19 @@
-// A ring is two mbarriers for each stage: one completes when the stage is full, the other when every consumer warp has
-// released it. Each role keeps its own cursor, a stage and the parity of its lap.
+// A ring is two mbarriers for each slot: one completes when the slot is full, the other when every consumer warp has
+// released it. Each role keeps its own cursor, a slot and the parity of its lap.
 //
-// A ring's operand, if it has one, says whether the two CTAs of the cluster fill each other's stages. Consumers then
-// release a stage in both, and arrivals and waits need the cluster's scope. A release of that scope would wait for all
+// A ring's operand, if it has one, says whether the two CTAs of the cluster fill each other's slots. Consumers then
+// release a slot in both, and arrivals and waits need the cluster's scope. A release of that scope would wait for all
 // of the thread's global stores, so they are relaxed, and fences that are restricted to shared memory order them.
 #include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
 typedef struct {
-  Reg stage, parity; // variables
+  Reg slot, parity; // variables
+  Reg kept;         // and one for the slot that a late release has kept, or -1
 } Cursor;
 
-static int64_t stages_of(const Value *ring) {
-  return tile_op_integer(ring->op, ATTR_STAGES);
+static int64_t depth_of(const Value *ring) {
+  return tile_op_integer(ring->op, ATTR_DEPTH);
 }
 
 // The CTAs that use the ring together: one or two.
@@ -22,12 +23,12 @@ static Reg sharers_of(Lowering *l, const Value *ring) {
   return emit_with(l->e, LLVMAdd, emit_resize(l->e, lower_scalar(l, tile_operand(ring->op, 0)), l->e->i32, false), 1);
 }
 
-Reg lower_full_barrier(Lowering *l, const Value *ring, Reg stage) {
-  return emit_add(l->e, lower_scalar(l, ring), emit_with(l->e, LLVMMul, stage, BARRIER_BYTES));
+Reg lower_full_barrier(Lowering *l, const Value *ring, Reg slot) {
+  return emit_add(l->e, lower_scalar(l, ring), emit_with(l->e, LLVMMul, slot, BARRIER_BYTES));
 }
 
-static Reg empty_barrier(Lowering *l, const Value *ring, Reg stage) {
-  return emit_with(l->e, LLVMAdd, lower_full_barrier(l, ring, stage), stages_of(ring) * BARRIER_BYTES);
+static Reg empty_barrier(Lowering *l, const Value *ring, Reg slot) {
+  return emit_with(l->e, LLVMAdd, lower_full_barrier(l, ring, slot), depth_of(ring) * BARRIER_BYTES);
 }
 
 void lower_ring(Lowering *l, const Op *op) {
@@ -35,10 +36,10 @@ void lower_ring(Lowering *l, const Op *op) {
   const Value *ring = tile_result(op, 0);
   lower_bind_scalar(l, ring, lower_allocation(l, op));
   Reg releases = emit_with(e, LLVMMul, sharers_of(l, ring), l->role.warps);
-  Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, l->role.thread, stages_of(ring)),
+  Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, l->role.thread, depth_of(ring)),
                           emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), releases);
   Reg barrier = lower_full_barrier(l, ring, l->role.thread);
-  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, l->role.thread, 2 * stages_of(ring)), barrier, count),
+  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, l->role.thread, 2 * depth_of(ring)), barrier, count),
            "@$0 mbarrier.init.shared::cta.b64 [$1], $2;");
 }
 
@@ -57,10 +58,12 @@ void lower_open_rings(Lowering *l) {
     if (op->kind != OP_RING)
       continue;
     Cursor *cursor = NEW(e->arena, Cursor);
-    cursor->stage = emit_variable(e, e->i32);
+    cursor->slot = emit_variable(e, e->i32);
     cursor->parity = emit_variable(e, e->i32);
-    LLVMBuildStore(e->builder, emit_i32(e, 0), cursor->stage);
+    LLVMBuildStore(e->builder, emit_i32(e, 0), cursor->slot);
     LLVMBuildStore(e->builder, emit_i32(e, 0), cursor->parity);
+    cursor->kept = emit_variable(e, e->i32);
+    LLVMBuildStore(e->builder, emit_i32(e, -1), cursor->kept);
     tile_map_put(e->arena, &l->cursors, tile_result(op, 0), cursor);
   }
 }
@@ -77,26 +80,26 @@ static void await_phase(Lowering *l, const Value *ring, Reg barrier, Reg parity)
              "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster;");
 }
 
-// Waits for the next stage to be free or full, moves on, and returns that stage.
+// Waits for the next slot to be free or full, moves on, and returns that slot.
 static Reg await_next(Lowering *l, const Value *ring, bool until_free) {
   Emitter *e = l->e;
   const Cursor *cursor = tile_map_get(&l->cursors, ring);
-  Reg stage = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+  Reg slot = LLVMBuildLoad2(e->builder, e->i32, cursor->slot, "");
   Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
-  Reg barrier = until_free ? empty_barrier(l, ring, stage) : lower_full_barrier(l, ring, stage);
+  Reg barrier = until_free ? empty_barrier(l, ring, slot) : lower_full_barrier(l, ring, slot);
   // A warp that has no part in filling a ring could fall a lap behind, and miss its phase. Only the first issues TMA.
   bool is_for_first_warp =
       until_free && l->role.warps > 1 && tile_op_integer(ring->op, ATTR_ARRIVALS) < (int64_t)l->role.warps * WARP_SIZE;
   LLVMBasicBlockRef waited = is_for_first_warp ? lower_if_first_warp(l) : NULL;
-  // On the first lap, the wait for a free stage is for the phase before the first, which counts as complete.
+  // On the first lap, the wait for a free slot is for the phase before the first, which counts as complete.
   await_phase(l, ring, barrier, emit_with(e, LLVMXor, parity, until_free));
   if (waited)
     emit_end_if(e, waited);
-  Reg next = emit_with(e, LLVMAdd, stage, 1);
-  Reg wraps = emit_compare_with(e, LLVMIntEQ, next, stages_of(ring));
-  LLVMBuildStore(e->builder, emit_select(e, wraps, emit_i32(e, 0), next), cursor->stage);
+  Reg next = emit_with(e, LLVMAdd, slot, 1);
+  Reg wraps = emit_compare_with(e, LLVMIntEQ, next, depth_of(ring));
+  LLVMBuildStore(e->builder, emit_select(e, wraps, emit_i32(e, 0), next), cursor->slot);
   LLVMBuildStore(e->builder, emit_binary(e, LLVMXor, parity, emit_resize(e, wraps, e->i32, false)), cursor->parity);
-  return stage;
+  return slot;
 }
 
 static void fence_if_asked(Lowering *l, const Op *op) {
@@ -123,15 +126,21 @@ void lower_publish(Lowering *l, const Op *op) {
 
 void lower_release(Lowering *l, const Op *op) {
   Emitter *e = l->e;
-  Reg stage = lower_scalar(l, tile_operand(op, 1));
+  Reg slot = lower_scalar(l, tile_operand(op, 1));
   const Value *ring = tile_operand(op, 0);
+  if (tile_op_integer(op, ATTR_LATE)) {
+    const Cursor *cursor = tile_map_get(&l->cursors, ring);
+    Reg kept = LLVMBuildLoad2(e->builder, e->i32, cursor->kept, "");
+    LLVMBuildStore(e->builder, slot, cursor->kept);
+    slot = kept;
+  }
   Reg lane = emit_with(e, LLVMAnd, l->role.thread, WARP_SIZE - 1);
   Reg arrives = emit_compare(e, LLVMIntULT, lane, sharers_of(l, ring));
-  if (tile_facts(&l->facts, tile_operand(op, 1)).low < 0)
-    arrives = emit_both(e, arrives, emit_compare_with(e, LLVMIntSGE, stage, 0));
+  if (tile_op_integer(op, ATTR_LATE))
+    arrives = emit_both(e, arrives, emit_compare_with(e, LLVMIntSGE, slot, 0));
   fence_if_asked(l, op);
   lower_synchronise_warp(l);
-  Reg barrier = empty_barrier(l, ring, stage);
+  Reg barrier = empty_barrier(l, ring, slot);
   if (!ring->op->operands.count) {
     emit_ptx(e, NULL, REGS(arrives, barrier), "@$0 mbarrier.arrive.shared::cta.b64 _, [$1];");
     return;
@@ -146,11 +155,11 @@ void lower_release(Lowering *l, const Op *op) {
 static void await_last(Lowering *l, const Value *ring) {
   Emitter *e = l->e;
   const Cursor *cursor = tile_map_get(&l->cursors, ring);
-  Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
+  Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->slot, "");
   Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
   Reg is_first = emit_compare_with(e, LLVMIntEQ, next, 0);
-  Reg last = emit_with(e, LLVMSub, emit_select(e, is_first, emit_i32(e, stages_of(ring)), next), 1);
-  LLVMBuildStore(e->builder, last, cursor->stage);
+  Reg last = emit_with(e, LLVMSub, emit_select(e, is_first, emit_i32(e, depth_of(ring)), next), 1);
+  LLVMBuildStore(e->builder, last, cursor->slot);
   Reg flip = emit_resize(e, LLVMBuildNot(e->builder, is_first, ""), e->i32, false);
   LLVMBuildStore(e->builder, emit_binary(e, LLVMXor, parity, flip), cursor->parity);
   await_next(l, ring, true);
@@ -159,10 +168,10 @@ static void await_last(Lowering *l, const Value *ring) {
 static void await_all(Lowering *l, const Value *ring) {
   CountedLoop loop = emit_counted_loop(l->e);
   await_next(l, ring, true);
-  emit_end_counted_loop(l->e, &loop, 1, stages_of(ring));
+  emit_end_counted_loop(l->e, &loop, 1, depth_of(ring));
 }
 
-// Once the last stage of each ring has been released, every copy has landed and no descriptor is in use. A CTA must
+// Once the last slot of each ring has been released, every copy has landed. A CTA must
 // also outlive every arrival from the other one.
 void lower_drain_rings(Lowering *l) {
   FOR_EACH_OP (op, tile_region(l->entry, 0))
@@ -170,23 +179,15 @@ void lower_drain_rings(Lowering *l) {
       (op->operands.count ? await_all : await_last)(l, tile_result(op, 0));
 }
 
-// Waits until the last fill of each stage has landed. A stage that was never filled is in the phase after one that
-// counts as complete.
-void lower_await_fills(Lowering *l) {
+// A slot that was never filled is in the phase after one that counts as complete.
+void lower_await_fills(Lowering *l, const Value *ring) {
   Emitter *e = l->e;
-  LLVMBasicBlockRef end = lower_if_first_warp(l);
-  FOR_EACH_OP (op, tile_region(l->entry, 0)) {
-    if (op->kind != OP_RING)
-      continue;
-    const Value *ring = tile_result(op, 0);
-    const Cursor *cursor = tile_map_get(&l->cursors, ring);
-    Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->stage, "");
-    Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
-    CountedLoop loop = emit_counted_loop(e);
-    emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
-    Reg is_of_last_lap = emit_resize(e, emit_compare(e, LLVMIntUGE, loop.counter, next), e->i32, false);
-    await_phase(l, ring, lower_full_barrier(l, ring, loop.counter), emit_binary(e, LLVMXor, parity, is_of_last_lap));
-    emit_end_counted_loop(e, &loop, 1, stages_of(ring));
-  }
-  emit_end_if(e, end);
+  const Cursor *cursor = tile_map_get(&l->cursors, ring);
+  Reg next = LLVMBuildLoad2(e->builder, e->i32, cursor->slot, "");
+  Reg parity = LLVMBuildLoad2(e->builder, e->i32, cursor->parity, "");
+  CountedLoop loop = emit_counted_loop(e);
+  emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
+  Reg is_of_last_lap = emit_resize(e, emit_compare(e, LLVMIntUGE, loop.counter, next), e->i32, false);
+  await_phase(l, ring, lower_full_barrier(l, ring, loop.counter), emit_binary(e, LLVMXor, parity, is_of_last_lap));
+  emit_end_counted_loop(e, &loop, 1, depth_of(ring));
 }

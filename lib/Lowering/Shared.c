@@ -68,7 +68,7 @@ static Regs read_once(Emitter *e, const SharedTile *tile, const SharedMove *move
 static void move_tile(Lowering *l, const SharedTile *tile, const Layout *layout, Regs registers, bool is_store) {
   uint32_t held = tile_layout_register_bits(layout);
   uint32_t free_bits = held & ~tile->fixed_bits;
-  bool allow_matrices = !is_store || (l->target->has_stmatrix && !tile->predicate);
+  bool allow_matrices = !is_store || (tile_target_has(l->target, FEATURE_STMATRIX) && !tile->predicate);
   SharedMove move =
       tile_choose_shared_move(layout, free_bits, tile->offsets, emit_element_bytes(tile->element), allow_matrices);
   SharedCursor cursor = lower_shared_cursor(l, tile, &move.threads);
@@ -104,10 +104,15 @@ void lower_buffer(Lowering *l, const Op *op) {
   lower_bind_scalar(l, tile_result(op, 0), lower_allocation(l, op));
 }
 
-void lower_stage(Lowering *l, const Op *op) {
+void lower_slot(Lowering *l, const Op *op) {
   Reg offset =
       emit_with(l->e, LLVMMul, lower_scalar(l, tile_operand(op, 1)), tile_shared_bytes(tile_result(op, 0)->type));
   lower_bind_scalar(l, tile_result(op, 0), emit_add(l->e, lower_scalar(l, tile_operand(op, 0)), offset));
+}
+
+void lower_part(Lowering *l, const Op *op) {
+  int64_t bytes = tile_op_integer(op, ATTR_OFFSET) * tile_type_bytes(tile_result(op, 0)->type->element);
+  lower_bind_scalar(l, tile_result(op, 0), emit_with(l->e, LLVMAdd, lower_scalar(l, tile_operand(op, 0)), bytes));
 }
 
 void lower_store_shared(Lowering *l, const Op *op) {

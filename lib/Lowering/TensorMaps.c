@@ -35,6 +35,11 @@ static TensorAxes tensor_axes(const Access *access, const Op *descriptor) {
   return tensor;
 }
 
+// The bits of an offset that number the boxes. Those that lead to other parts of the buffer are left out.
+static uint32_t numbering_bits(const SharedBox *box) {
+  return tile_linear_inputs_touching(&box->order, UINT32_MAX) & ~(uint32_t)low_mask(box->box_bits);
+}
+
 static uint32_t box_bits(const SharedBox *box) {
   return tile_linear_apply(&box->order, (uint32_t)low_mask(box->box_bits));
 }
@@ -59,14 +64,58 @@ static void await_slot(Lowering *l) {
   l->descriptors = lower_finish_lease(l, &l->descriptors_lease);
 }
 
+// The values that a descriptor is built from.
+static Values tensor_of(Arena *arena, const Op *descriptor) {
+  Values values = {0};
+  for (size_t i = 0; i < descriptor->operands.count; i++)
+    if (tile_operand(descriptor, i) && tile_operand(descriptor, i)->type->kind == TYPE_TILE)
+      VECTOR_PUSH(arena, &values, tile_operand(descriptor, i));
+  return values;
+}
+
+// No tensor that TMA can read starts at address 1.
+static void remember_no_tensor(Lowering *l, const Op *descriptor) {
+  Emitter *e = l->e;
+  Regs *variables = NEW(e->arena, Regs);
+  *variables = emit_new_regs(e, tensor_of(e->arena, descriptor).count);
+  for (size_t i = 0; i < variables->count; i++) {
+    variables->items[i] = emit_variable(e, e->i64);
+    LLVMBuildStore(e->builder, emit_i64(e, 1), variables->items[i]);
+  }
+  tile_map_put(e->arena, &l->built_tensors, descriptor, variables);
+}
+
 void lower_open_descriptors(Lowering *l, const Op *roles) {
+  FOR_EACH_NESTED_OP (op, roles)
+    if (op->kind == OP_DESCRIPTOR && tile_enclosing_loop(op))
+      remember_no_tensor(l, op);
   if (l->descriptors_lease.locks && tile_region(roles, 1)->first->kind != OP_DESCRIPTOR)
     await_slot(l);
 }
 
-void lower_close_descriptors(Lowering *l) {
-  if (l->descriptors.lock)
-    lower_release_slot(l, l->descriptors, lower_is_first_thread(l));
+// Waits until every copy that has used one of the descriptors has landed.
+static void await_copies(Lowering *l, Ops descriptors) {
+  LLVMBasicBlockRef landed = lower_if_first_warp(l);
+  Map awaited = {0};
+  for (size_t i = 0; i < descriptors.count; i++) {
+    FOR_EACH_USE (use, tile_result(descriptors.items[i], 0)) {
+      const Value *ring = tile_operand(use->user, ACCESS_OTHER);
+      if (!tile_map_get(&awaited, ring))
+        lower_await_fills(l, ring);
+      tile_map_put(l->e->arena, &awaited, ring, ring);
+    }
+  }
+  lower_synchronise_warp(l);
+  emit_end_if(l->e, landed);
+}
+
+// The release is slow, so it runs beside the consumers' last work.
+void lower_close_descriptors(Lowering *l, const Op *roles) {
+  if (!l->descriptors.lock)
+    return;
+  if (!tile_op_integer(l->entry, ATTR_CLUSTER))
+    await_copies(l, tile_collect(l->e->arena, roles, OP_DESCRIPTOR));
+  lower_release_slot(l, l->descriptors, lower_is_first_thread(l));
 }
 
 static bool rounds_to_tf32(const Type *element, const Value *base) {
@@ -118,31 +167,64 @@ static void fill_draft(Lowering *l, const Op *op) {
   set_field(l, draft, "fill_mode", -1, emit_i32(e, 0));
 }
 
-// Neighbouring descriptors are built together, at the first, so that their fences overlap.
-void lower_descriptor(Lowering *l, const Op *op) {
+static void build_descriptors(Lowering *l, Ops ops) {
   Emitter *e = l->e;
-  if (op->previous && op->previous->kind == OP_DESCRIPTOR)
-    return;
-  const Op *end = op;
   LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
-  for (; end->kind == OP_DESCRIPTOR; end = end->next)
-    fill_draft(l, end);
+  for (size_t i = 0; i < ops.count; i++)
+    fill_draft(l, ops.items[i]);
   emit_end_if(e, filled);
   if (!l->descriptors.lock)
     await_slot(l);
-  for (const Op *each = op; each != end; each = each->next)
-    lower_bind_scalar(l, tile_result(each, 0),
-                      emit_with(e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
+  Regs places = emit_new_regs(e, ops.count);
+  for (size_t i = 0; i < ops.count; i++)
+    places.items[i] =
+        emit_with(e, LLVMAdd, l->descriptors.bytes, (l->descriptors_used + (int64_t)i) * DESCRIPTOR_BYTES);
   LLVMBasicBlockRef built = lower_if_first_warp(l);
   lower_synchronise_warp(l);
-  for (const Op *each = op; each != end; each = each->next)
-    emit_ptx(e, NULL, REGS(lower_scalar(l, tile_result(each, 0)), lower_allocation(l, each)),
+  for (size_t i = 0; i < ops.count; i++)
+    emit_ptx(e, NULL, REGS(places.items[i], lower_allocation(l, ops.items[i])),
              "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [$0], [$1], 128;");
-  for (const Op *each = op; each != end; each = each->next)
-    emit_ptx(e, NULL, REGS(lower_scalar(l, tile_result(each, 0))),
-             "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;");
+  for (size_t i = 0; i < ops.count; i++)
+    emit_ptx(e, NULL, REGS(places.items[i]), "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;");
   emit_ptx(e, NULL, NO_REGS, "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;");
   emit_end_if(e, built);
+}
+
+static Reg take_in_changes(Lowering *l, Ops ops) {
+  Emitter *e = l->e;
+  Reg has_changed = emit_integer(e->i1, 0);
+  for (size_t i = 0; i < ops.count; i++) {
+    const Regs *variables = tile_map_get(&l->built_tensors, ops.items[i]);
+    Values tensor = tensor_of(e->arena, ops.items[i]);
+    for (size_t j = 0; j < tensor.count; j++) {
+      Reg old = LLVMBuildLoad2(e->builder, e->i64, variables->items[j], "");
+      LLVMBuildStore(e->builder, lower_scalar(l, tensor.items[j]), variables->items[j]);
+      has_changed =
+          emit_binary(e, LLVMOr, has_changed, emit_compare(e, LLVMIntNE, old, lower_scalar(l, tensor.items[j])));
+    }
+  }
+  return has_changed;
+}
+
+// The copies that use the old tensor maps must land first, and the warp must have read the old drafts.
+static void rebuild_if_changed(Lowering *l, Ops ops) {
+  LLVMBasicBlockRef unchanged = emit_if(l->e, take_in_changes(l, ops));
+  await_copies(l, ops);
+  build_descriptors(l, ops);
+  emit_end_if(l->e, unchanged);
+}
+
+// Neighbouring descriptors are built together, at the first, so that their fences overlap.
+void lower_descriptor(Lowering *l, const Op *op) {
+  if (op->previous && op->previous->kind == OP_DESCRIPTOR)
+    return;
+  Ops ops = {0};
+  for (Op *each = (Op *)op; each->kind == OP_DESCRIPTOR; each = each->next)
+    VECTOR_PUSH(l->e->arena, &ops, each);
+  (tile_enclosing_loop(op) ? rebuild_if_changed : build_descriptors)(l, ops);
+  for (size_t i = 0; i < ops.count; i++)
+    lower_bind_scalar(l, tile_result(ops.items[i], 0),
+                      emit_with(l->e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
 }
 
 // The boxes of a tensor copy that this CTA fetches: all of them, or its half if it multicasts.
@@ -152,7 +234,7 @@ typedef struct {
   TensorAxes tensor;
   bool multicasts;
   Regs starts; // of the first box, in 64 bits
-  Reg place;   // of the first box in the stage
+  Reg place;   // of the first box in the slot
   int64_t count, bytes;
 } Boxes;
 
@@ -160,7 +242,7 @@ static Boxes boxes_of(Lowering *l, const Access *access, bool multicasts) {
   Emitter *e = l->e;
   Boxes boxes = {l, access, tensor_axes(access, access->base->op), multicasts, .place = lower_scalar(l, access->data)};
   const SharedBox *box = &boxes.tensor.box;
-  int number_bits = box->order.count - box->box_bits;
+  int number_bits = count_bits(numbering_bits(box));
   boxes.count = (int64_t)1 << (number_bits - multicasts);
   boxes.bytes = tile_shared_bytes(access->type) >> number_bits;
   Reg half = multicasts ? lower_cluster_rank(l) : emit_i32(e, 0);
@@ -176,7 +258,7 @@ static Boxes boxes_of(Lowering *l, const Access *access, bool multicasts) {
 
 static Reg box_start(const Boxes *boxes, int64_t number, int axis) {
   const SharedBox *box = &boxes->tensor.box;
-  uint32_t index = tile_linear_apply(&box->order, (uint32_t)number << box->box_bits);
+  uint32_t index = tile_linear_apply(&box->order, scatter_bits((uint32_t)number, numbering_bits(box)));
   return emit_with(boxes->l->e, LLVMAdd, boxes->starts.items[axis],
                    gather_bits(index, tile_axis_bits(boxes->access, boxes->tensor.axes[axis])));
 }
@@ -216,7 +298,8 @@ static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside
                                 boxes->multicasts ? ".multicast::cluster" : "");
   const char *receivers = boxes->multicasts ? "[$2], 3" : "[$2]";
   for (int64_t number = 0; number < boxes->count; number++) {
-    long long offset = number * boxes->bytes;
+    long long offset = (long long)scatter_bits((uint32_t)number, numbering_bits(&boxes->tensor.box)) *
+                       tile_type_bytes(boxes->access->type->element);
     if (may_lie_outside) {
       VECTOR_PUSH(e->arena, &inputs, is_fetched(boxes, number));
       tile_text_printf(&code,
@@ -233,13 +316,21 @@ static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside
   emit_ptx(e, NULL, inputs, "%s}", code.data);
 }
 
+static bool may_start_before(const Boxes *boxes) {
+  for (int i = 0; i < boxes->tensor.count; i++)
+    if (tile_facts(&boxes->l->facts, boxes->tensor.axes[i]->start).low < 0)
+      return true;
+  return false;
+}
+
 // Guarded copies are slow to issue, so they have a branch of their own. Whatever lies between two boxes that meet the
 // tensor meets it too.
 static void copy_boxes(const Boxes *boxes, Reg barrier) {
   Emitter *e = boxes->l->e;
-  Reg all_fetched = is_fetched(boxes, 0);
-  all_fetched = emit_both(e, all_fetched, is_fetched(boxes, boxes->count - 1));
-  Choice choice = all_fetched ? emit_choice(e, all_fetched) : (Choice){0};
+  Reg all_fetched = is_fetched(boxes, boxes->count - 1);
+  if (boxes->count > 1 && may_start_before(boxes))
+    all_fetched = emit_both(e, all_fetched, is_fetched(boxes, 0));
+  Choice choice = all_fetched ? emit_likely_choice(e, all_fetched) : (Choice){0};
   copy_by_engine(boxes, barrier, false);
   if (all_fetched) {
     emit_else(e, &choice, NO_REGS);
@@ -299,8 +390,13 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
   int bytes = tile_type_bytes(access->type->element);
   CountedLoop loop = emit_counted_loop(e);
   emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
-  Reg offset = emit_add(e, loop.counter, l->role.thread);
-  Reg element = load_element(l, access, lower_linear(l, &access->data->layout->local, offset));
+  const LinearMap *indices = &access->data->layout->local;
+  LinearMap offsets = {0};
+  for (int bit = 0; bit < indices->count; bit++)
+    if (indices->columns[bit])
+      tile_linear_push(&offsets, 1U << bit);
+  Reg offset = lower_linear(l, &offsets, emit_add(e, loop.counter, l->role.thread));
+  Reg element = load_element(l, access, lower_linear(l, indices, offset));
   Reg place = emit_add(e, lower_scalar(l, access->data), emit_with(e, LLVMMul, offset, bytes));
   emit_ptx(e, NULL, REGS(place, element), "st.shared.b%d [$0], $1;", 8 * bytes);
   emit_end_counted_loop(e, &loop, WARP_SIZE, tile_type_count(access->type));
@@ -312,9 +408,9 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
 void lower_tensor_copy(Lowering *l, const Op *op) {
   Access access = tile_access_of(op);
   LLVMBasicBlockRef end = lower_if_first_warp(l);
-  Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(access.data->op, 1)));
+  Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(tile_viewed(access.data)->op, 1)));
   Reg fits = fits_tensor_map(l, &access);
-  Choice choice = fits ? emit_choice(l->e, fits) : (Choice){0};
+  Choice choice = fits ? emit_likely_choice(l->e, fits) : (Choice){0};
   Boxes boxes = boxes_of(l, &access, tile_op_integer(op, ATTR_MULTICAST));
   copy_boxes(&boxes, barrier);
   if (fits) {

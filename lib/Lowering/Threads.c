@@ -53,7 +53,8 @@ Reg lower_grid_place(Lowering *l, size_t axis, bool is_size) {
 }
 
 Reg lower_cluster_rank(Lowering *l) {
-  return l->target->has_clusters ? emit_special_register(l->e, "cluster.ctarank") : emit_i32(l->e, 0);
+  return tile_target_has(l->target, FEATURE_CLUSTERS) ? emit_special_register(l->e, "cluster.ctarank")
+                                                      : emit_i32(l->e, 0);
 }
 
 Reg lower_is_first_thread(Lowering *l) {
@@ -89,8 +90,16 @@ void lower_hand_over(Lowering *l, const Op *op) {
   stop_named_warpgroup(l, op, HAND_OVER_BARRIER);
 }
 
+// Workaround WORK_SUNK_INTO_TURN: a loop that never repeats starts a basic block.
 void lower_await_turn(Lowering *l, const Op *op) {
-  stop_named_warpgroup(l, op, TURN_BARRIERS + (int)tile_op_integer(op, ATTR_WARPGROUP));
+  int warpgroup = (int)tile_op_integer(op, ATTR_WARPGROUP);
+  if (warpgroup)
+    stop_named_warpgroup(l, op, TURN_BARRIERS + warpgroup);
+  else
+    emit_ptx(l->e, NULL, REGS(own_warpgroup(l)),
+             "{ .reg .pred first, never; setp.eq.u32 first, $0, 0; setp.gt.u32 never, $0, 1; "
+             "AGAIN: @first bar.sync %d, %d; @never bra.uni AGAIN; }",
+             TURN_BARRIERS, l->role.warps * WARP_SIZE);
 }
 
 void lower_pass_turn(Lowering *l, const Op *op) {

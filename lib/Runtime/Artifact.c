@@ -21,15 +21,15 @@ typedef struct {
   TileArtifact **artifact;
 } Compiling;
 
-// The compile makes a plan of its own, which must be the only one.
+// The compile makes a schedule of its own, which must be the only one.
 TileStatus tile_require_standard(const Module *module) {
   FOR_EACH_OP (symbol, &module->body) {
     for (const Op *op = symbol; op; op = tile_op_walk(op, symbol)) {
-      bool is_planned = tile_op_kind_is_schedule(op->kind) || (op->results.count && tile_result(op, 0)->layout);
+      bool is_scheduled = tile_op_kind_is_schedule(op->kind) || (op->results.count && tile_result(op, 0)->layout);
       for (size_t i = 0; i < op->attrs.count; i++)
-        is_planned |= op->attrs.items[i].key > ATTR_PRIVATE;
-      if (is_planned)
-        return tile_op_error(op, "expected standard Tile IR, but a pass has already planned this '%s'",
+        is_scheduled |= op->attrs.items[i].key > ATTR_PRIVATE;
+      if (is_scheduled)
+        return tile_op_error(op, "expected standard Tile IR, but a pass has already scheduled this '%s'",
                              tile_op_name(op));
     }
   }

@@ -3,16 +3,10 @@
 #include "Asm/Printer.h"
 #include "Asm/Template.h"
 #include "Cache/MemoryCache.h"
-#include "Driver/Version.h"
 #include "IR/Mma.h"
 #include "Runtime/Assemble.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
-#include "Support/File.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // ---- Identities ----
 
@@ -31,95 +25,26 @@ TileStatus tile_configure_compiler(Arena *arena, const TileCompileOptions *optio
   return known.target ? tile_target_find(context, known.target, &compiler->options.target) : TILE_OK;
 }
 
-enum { WHOLE_FILE = 1 << 20, FILE_END = 1 << 16 };
-
-// By content, so that machines agree. Of a large program, the size and both ends serve: they hold its build ID and
-// the places of all its sections.
-static void add_file(Arena *scratch, KeyBuilder *key, const char *path) {
-  int *descriptor = NEW(scratch, int);
-  *descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-  tile_arena_defer(scratch, tile_close_descriptor, descriptor);
-  struct stat status;
-  if (*descriptor < 0 || fstat(*descriptor, &status) != 0) {
-    tile_key_add_string(key, path);
-    return;
-  }
-  tile_key_add_integer(key, status.st_size);
-  size_t size = status.st_size <= WHOLE_FILE ? (size_t)status.st_size : FILE_END;
-  char *bytes = NEW_ARRAY(scratch, char, size);
-  for (int end = 0; end <= (status.st_size > WHOLE_FILE); end++) {
-    ssize_t got = pread(*descriptor, bytes, size, end ? status.st_size - FILE_END : 0);
-    tile_key_add_bytes(key, (Bytes){bytes, got > 0 ? (size_t)got : 0});
-  }
-}
-
 static TileCacheKey identify_assembler(Arena *scratch, const Compiler *compiler) {
   KeyBuilder key;
   tile_key_begin(&key, compiler->cuda ? "driver" : "ptxas");
   if (compiler->cuda) {
     tile_key_add_integer(&key, compiler->cuda->compute_capability);
-    add_file(scratch, &key, tile_cuda_library_path(compiler->cuda));
+    tile_key_add_file(scratch, &key, tile_cuda_library_path(compiler->cuda));
   }
-  if (!compiler->cuda || compiler->options.target->has_wgmma) {
+  if (!compiler->cuda || tile_target_has(compiler->options.target, FEATURE_SETMAXNREG)) {
     for (const char *const *path = tile_list_ptxas(scratch, compiler->ptxas); *path; path++)
-      add_file(scratch, &key, *path);
+      tile_key_add_file(scratch, &key, *path);
   }
   return tile_key_finish(&key);
 }
 
 void tile_identify_compiler(Arena *arena, Compiler *compiler) {
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
-  CompileOptions *options = &compiler->options;
-  // The compile must use the libdevice that is keyed, whatever the environment becomes.
-  if (!options->libdevice)
-    options->libdevice = tile_search_libdevice(arena);
-  KeyBuilder key;
-  tile_key_begin(&key, "compiler");
-  tile_key_add_string(&key, tile_build_identity(scratch));
-  tile_key_add_string(&key, options->target->name);
-  tile_key_add_integer(&key, options->opt_level);
-  tile_key_add_bool(&key, options->line_info);
-  add_file(scratch, &key, options->libdevice);
-  compiler->identity = tile_key_finish(&key);
+  compiler->identity = tile_identify_options(arena, scratch, &compiler->options);
   if (compiler->wants_cubin)
     compiler->assembler_identity = identify_assembler(scratch, compiler);
   tile_arena_destroy(scratch);
-}
-
-void tile_key_add_value(KeyBuilder *key, const TileArgument *canonical) {
-  if (canonical->kind == TILE_ARGUMENT_INTEGER) {
-    tile_key_add_integer(key, canonical->as.integer);
-  } else if (canonical->kind == TILE_ARGUMENT_FLOAT) {
-    tile_key_add_float(key, canonical->as.real);
-  } else if (canonical->kind == TILE_ARGUMENT_BOOL) {
-    tile_key_add_bool(key, canonical->as.integer);
-  } else if (canonical->kind == TILE_ARGUMENT_TYPE) {
-    tile_key_add_type(key, canonical->as.type);
-  } else {
-    (canonical->kind == TILE_ARGUMENT_MAP ? tile_key_add_map : tile_key_add_list)(key, canonical->count);
-    for (size_t i = 0; i < canonical->count; i++) {
-      if (canonical->kind == TILE_ARGUMENT_MAP)
-        tile_key_add_string(key, canonical->as.items[i].name);
-      tile_key_add_value(key, &canonical->as.items[i]);
-    }
-  }
-}
-
-// Where an op stands in its file reaches the code only as line information, or in the message of an assert.
-Bytes tile_key_add_module(Arena *arena, KeyBuilder *key, const Module *module, bool line_info) {
-  Text text = {arena};
-  tile_print_module_with_locations(module, &text);
-  tile_key_add_bytes(key, (Bytes){text.data, text.size});
-  FOR_EACH_OP (symbol, &module->body) {
-    for (const Op *op = symbol; op; op = tile_op_walk(op, symbol)) {
-      if (!line_info && op->kind != OP_ASSERT)
-        continue;
-      Location location = tile_op_source(op);
-      tile_key_add_string(key, location.file ? location.file->name : NULL);
-      tile_key_add_integer(key, (int64_t)((uint64_t)location.line << 32 | location.column));
-    }
-  }
-  return (Bytes){text.data, text.size};
 }
 
 // ---- Building entries ----
@@ -270,9 +195,10 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
   return request->load ? request->load(code, request->data) : TILE_OK;
 }
 
-// Without ptxas, only the driver's loader compiles wgmma at full speed (see CudaDevice.c), and it keeps the cubin.
+// Without ptxas, only the driver's loader compiles asynchronous MMAs and warp roles at full speed (see CudaDevice.c),
+// and it keeps the cubin.
 static bool is_left_to_loader(Arena *scratch, const Compiler *compiler, const Module *module) {
-  if (!compiler->cuda || !compiler->options.target->has_wgmma)
+  if (!compiler->cuda || !tile_target_has(compiler->options.target, FEATURE_SETMAXNREG))
     return false;
   FOR_EACH_OP (entry, &module->body)
     FOR_EACH_NESTED_OP (op, entry)

@@ -1,8 +1,7 @@
 // From a module to PTX and a cubin, by way of the cache. docs/cache.md says what goes into each key.
 #pragma once
 
-#include "Cache/Cache.h"
-#include "Driver/Compile.h"
+#include "Driver/Keys.h"
 #include "Runtime/CudaDriver.h"
 
 // How to make code. Threads may share one.
@@ -55,10 +54,6 @@ TILE_CHECKED TileStatus tile_obtain_code(Arena *arena, const CodeRequest *reques
 // A member that is at hand: the metadata, the cubin, or the PTX of code that has no cubin. Otherwise empty.
 Bytes tile_code_member(const TileArtifact *code, Member member);
 
-// In Artifact.c. The first gives the caller a reference of its own; the second refuses what passes have planned.
+// In Artifact.c. The first gives the caller a reference of its own; the second refuses what passes have scheduled.
 TILE_CHECKED TileStatus tile_share_code(TileContext *context, TileArtifact code, TileArtifact **artifact);
 TILE_CHECKED TileStatus tile_require_standard(const Module *module);
-
-void tile_key_add_value(KeyBuilder *key, const TileArgument *canonical);
-// Returns the module's text, which is part of what it adds.
-Bytes tile_key_add_module(Arena *arena, KeyBuilder *key, const Module *module, bool line_info);

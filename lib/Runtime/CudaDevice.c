@@ -55,10 +55,10 @@ static TileStatus check_target(const Cuda *cuda, const Target *target) {
                    cuda->compute_capability);
 }
 
-// cuLink makes relocatable code, in which a division is a call to another unit. Beside such a call, every wgmma waits
+// cuLink makes relocatable code, in which a division is a call to another unit. Beside such a call, every MMA waits
 // for the one before it and setmaxnreg is ignored, which can halve a kernel's speed.
 static bool needs_whole_program(Bytes ptx) {
-  return strstr(ptx.data, "wgmma.mma_async");
+  return strstr(ptx.data, ".mma_async") || strstr(ptx.data, "setmaxnreg");
 }
 
 static bool has_line_info(Bytes ptx) {

@@ -168,9 +168,9 @@ TileStatus tile_instantiate(Arena *scratch, const TileFunction *function, const 
 }
 
 // Left to itself, form-clusters must guess from the sizes whether rows straddle cache lines.
-static void hint_at_pairs(const Target *target, Op *entry, bool straddles) {
+static void hint_at_clusters(const Target *target, Op *entry, bool straddles) {
   bool has_mma = tile_contains_kind(entry, OP_MMAF) || tile_contains_kind(entry, OP_MMAI);
-  if (has_mma && target->has_wgmma && !tile_hint(entry, target->name, "num_cta_in_cga", 0))
+  if (has_mma && tile_target_has(target, FEATURE_MULTICAST) && !tile_hint(entry, target->name, "num_cta_in_cga", 0))
     tile_set_hint(entry, target->name, "num_cta_in_cga", straddles ? 2 : 1);
 }
 
@@ -187,7 +187,7 @@ static void assume_tensors(const TileFunction *function, const TileBinding *bind
     straddles |= tensor->facts.straddles;
   }
   if (has_matrix && function->compiler.options.target)
-    hint_at_pairs(function->compiler.options.target, entry, straddles);
+    hint_at_clusters(function->compiler.options.target, entry, straddles);
 }
 
 TileStatus tile_make_kernel(Arena *scratch, const TileFunction *function, const TileBinding *binding,

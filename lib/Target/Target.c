@@ -4,35 +4,47 @@
 #include <string.h>
 
 #define KIB 1024
-#define SINCE_HOPPER                                                                                                   \
-  .has_tma = true, .has_stmatrix = true, .has_fp8 = true, .has_bf16_arithmetic = true, .has_tf32_rounding = true,      \
-  .has_tall_f64_mma = true, .has_vector_atomics = true, .has_grid_dependencies = true, .has_clusters = true
-#define SERVER_BLACKWELL .has_multimem = true, SINCE_HOPPER
-#define UNKNOWN_TO_LLVM(stand_in, version) .llvm_stand_in = (stand_in), .ptx_minor = (version)
+
+enum {
+  AMPERE = 0,
+  ADA = FEATURE_FP8,
+  SINCE_HOPPER = ADA | FEATURE_TMA | FEATURE_SETMAXNREG | FEATURE_CLUSTERS | FEATURE_STMATRIX |
+                 FEATURE_BF16_ARITHMETIC | FEATURE_TF32_ROUNDING | FEATURE_TALL_F64_MMA | FEATURE_VECTOR_ATOMICS |
+                 FEATURE_GRID_DEPENDENCIES,
+  HOPPER = SINCE_HOPPER | FEATURE_WGMMA | FEATURE_MULTICAST,
+  SERVER_BLACKWELL = SINCE_HOPPER | FEATURE_MULTICAST | FEATURE_MULTIMEM,
+  BLACKWELL = SINCE_HOPPER,
+};
+
+// Estimates, from published peaks, for the instructions that we use. Only their ratios matter: they order the work of a
+// loop, and name the unit that bounds it.
+#define RATES(tensor_cores, alu) {tensor_cores, alu, 16, 128, 32}
 
 enum { DEFAULT_ROW = 5 };
 
 // Of the rows that a GPU can run, the last is the best. ptxas gives more than 48 KiB only to the `a` forms.
+// clang-format off
 static const Target targets[] = {
-    {"sm_80", "sm_80", "sm_80", 80, 48 * KIB, 164 * KIB, 2048},
-    {"sm_86", "sm_86", "sm_86", 86, 48 * KIB, 100 * KIB, 1536},
-    {"sm_87", "sm_87", "sm_87", 87, 48 * KIB, 164 * KIB, 1536},
-    {"sm_88", "sm_88", "sm_88", 88, 48 * KIB, 100 * KIB, 1536},
-    {"sm_89", "sm_89", "sm_89", 89, 48 * KIB, 100 * KIB, 1536, .has_fp8 = true},
-    [DEFAULT_ROW] = {"sm_90", "sm_90a", "sm_90", 90, 227 * KIB, 228 * KIB, 2048, .has_wgmma = true, SINCE_HOPPER},
-    {"sm_100f", "sm_100f", "sm_100", 100, 48 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL},
-    {"sm_100", "sm_100a", "sm_100", 100, 227 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL},
-    {"sm_103f", "sm_103f", "sm_103", 103, 48 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL},
-    {"sm_103", "sm_103a", "sm_103", 103, 227 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL},
-    {"sm_107f", "sm_107f", "sm_107", 107, 48 * KIB, 228 * KIB, 1024, UNKNOWN_TO_LLVM("sm_100f", 4), SERVER_BLACKWELL},
-    {"sm_107", "sm_107a", "sm_107", 107, 227 * KIB, 228 * KIB, 1024, UNKNOWN_TO_LLVM("sm_100f", 4), SERVER_BLACKWELL},
-    {"sm_110f", "sm_110f", "sm_110", 110, 48 * KIB, 228 * KIB, 1536, SINCE_HOPPER},
-    {"sm_110", "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, SINCE_HOPPER},
-    {"sm_120f", "sm_120f", "sm_120", 120, 48 * KIB, 100 * KIB, 1536, SINCE_HOPPER},
-    {"sm_120", "sm_120a", "sm_120", 120, 99 * KIB, 100 * KIB, 1536, SINCE_HOPPER},
-    {"sm_121f", "sm_121f", "sm_121", 121, 48 * KIB, 100 * KIB, 1536, SINCE_HOPPER},
-    {"sm_121", "sm_121a", "sm_121", 121, 99 * KIB, 100 * KIB, 1536, SINCE_HOPPER},
+    {"sm_80",   "sm_80",   "sm_80",   80,  48 * KIB, 164 * KIB, 2048, AMPERE,           RATES(1024, 64)},
+    {"sm_86",   "sm_86",   "sm_86",   86,  48 * KIB, 100 * KIB, 1536, AMPERE,           RATES(256, 128)},
+    {"sm_87",   "sm_87",   "sm_87",   87,  48 * KIB, 164 * KIB, 1536, AMPERE,           RATES(1024, 128)},
+    {"sm_88",   "sm_88",   "sm_88",   88,  48 * KIB, 100 * KIB, 1536, AMPERE,           RATES(256, 128)},
+    {"sm_89",   "sm_89",   "sm_89",   89,  48 * KIB, 100 * KIB, 1536, ADA,              RATES(256, 128)},
+    {"sm_90",   "sm_90a",  "sm_90",   90, 227 * KIB, 228 * KIB, 2048, HOPPER,           RATES(2048, 128)},
+    {"sm_100f", "sm_100f", "sm_100", 100,  48 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL, RATES(1024, 128)},
+    {"sm_100",  "sm_100a", "sm_100", 100, 227 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL, RATES(1024, 128)},
+    {"sm_103f", "sm_103f", "sm_103", 103,  48 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL, RATES(1024, 128)},
+    {"sm_103",  "sm_103a", "sm_103", 103, 227 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL, RATES(1024, 128)},
+    {"sm_107f", "sm_107f", "sm_107", 107,  48 * KIB, 228 * KIB, 1024, SERVER_BLACKWELL, RATES(1024, 128), 4, "sm_100f"},
+    {"sm_107",  "sm_107a", "sm_107", 107, 227 * KIB, 228 * KIB, 1024, SERVER_BLACKWELL, RATES(1024, 128), 4, "sm_100f"},
+    {"sm_110f", "sm_110f", "sm_110", 110,  48 * KIB, 228 * KIB, 1536, BLACKWELL,        RATES(1024, 128)},
+    {"sm_110",  "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, BLACKWELL,        RATES(1024, 128)},
+    {"sm_120f", "sm_120f", "sm_120", 120,  48 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
+    {"sm_120",  "sm_120a", "sm_120", 120,  99 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
+    {"sm_121f", "sm_121f", "sm_121", 121,  48 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
+    {"sm_121",  "sm_121a", "sm_121", 121,  99 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
 };
+// clang-format on
 
 const Target *tile_default_target(void) {
   return &targets[DEFAULT_ROW];

@@ -1,30 +1,56 @@
-// One row of capabilities per GPU. Passes ask for a capability, and never compare architecture numbers.
+// The machine description: one row for each GPU, with its features, its capacities and the speed of its units. Passes
+// ask for these, and never compare architecture numbers.
 #pragma once
 
 #include "Support/Diagnostic.h"
+
+enum {
+  FEATURE_WGMMA = 1 << 0,
+  FEATURE_TMA = 1 << 1,        // and the mbarrier and proxy operations that go with it
+  FEATURE_SETMAXNREG = 1 << 2, // warpgroups can pass registers to each other
+  FEATURE_CLUSTERS = 1 << 3,
+  FEATURE_MULTICAST = 1 << 4, // TMA feeds the CTAs of a cluster at the cost of one
+  FEATURE_STMATRIX = 1 << 5,
+  FEATURE_FP8 = 1 << 6,             // conversions and mma.sync for e4m3 and e5m2
+  FEATURE_BF16_ARITHMETIC = 1 << 7, // atomic addition too
+  FEATURE_TF32_ROUNDING = 1 << 8,   // to nearest even, in one instruction
+  FEATURE_TALL_F64_MMA = 1 << 9,    // of 16 rows, where the others have 8
+  FEATURE_VECTOR_ATOMICS = 1 << 10, // which add up to 16 bytes of floats
+  FEATURE_GRID_DEPENDENCIES = 1 << 11,
+  FEATURE_MULTIMEM = 1 << 12, // in Tile IR, with unicast and multicast pointers
+};
+typedef unsigned Features;
+
+// The parts of an SM that work side by side.
+typedef enum { UNIT_TENSOR_CORES, UNIT_ALU, UNIT_SFU, UNIT_SHARED_MEMORY, UNIT_COPY, UNIT_COUNT } Unit;
+
+// What every GPU here has in each SM.
+enum {
+  SM_REGISTERS = 65536,
+  SM_SCHEDULERS = 4,            // each has a quarter of the registers and of the units
+  MOST_THREAD_REGISTERS = 255,  // without setmaxnreg
+  REGISTER_STEP = 8,            // a thread's registers are a multiple of this
+  RESERVED_SHARED_BYTES = 1024, // the driver's, for each resident block
+};
 
 typedef struct {
   const char *name;     // as clients spell it
   const char *ptx_name; // as .target and ptxas do
   const char *hint_key; // the GPU's own name, without the `f` of a family
   int compute_capability;
-  int static_shared_bytes;         // the most that a block can declare
-  int multiprocessor_shared_bytes; // shared by resident blocks, each of which also takes 1 KiB
-  int multiprocessor_threads;
+  int static_shared_bytes; // the most that a block can declare
+  int sm_shared_bytes;     // for all resident blocks
+  int sm_threads;
+  Features features;
+  // An SM's work in one cycle. Tensor cores count multiply-adds of 16-bit floats, and the last two units count bytes.
+  int rates[UNIT_COUNT];
   int ptx_minor;             // it needs PTX 9.N, which came with CUDA 13.N
   const char *llvm_stand_in; // what LLVM compiles for, if it does not know this target
-  bool has_wgmma;            // and setmaxnreg
-  bool has_tma;              // and the mbarrier and proxy operations that go with it
-  bool has_stmatrix;
-  bool has_fp8;             // conversions and mma.sync for e4m3 and e5m2
-  bool has_bf16_arithmetic; // atomic addition too
-  bool has_tf32_rounding;   // to nearest even, in one instruction
-  bool has_tall_f64_mma;    // of 16 rows, where the others have 8
-  bool has_vector_atomics;  // which add up to 16 bytes of floats
-  bool has_grid_dependencies;
-  bool has_clusters;
-  bool has_multimem; // in Tile IR, with unicast and multicast pointers
 } Target;
+
+static inline bool tile_target_has(const Target *target, Features features) {
+  return (target->features & features) == features;
+}
 
 const Target *tile_default_target(void);
 const Target *tile_targets(size_t *count);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "IR/Builder.h"
+#include "IR/Schedule.h"
+#include "Support/Bits.h"
 #include "Transforms/PassManager.h"
 
 typedef struct {
@@ -16,17 +18,21 @@ typedef struct {
 #define TILE_PASS(function, ...) TILE_CHECKED TileStatus tile_pass_##function(Pass *pass);
 #include "Transforms/Passes.def"
 
-// How an entry's plan gives way, step by step, when its shared memory runs out. Past the last, the budgets halve.
-enum { FALLBACK_FEWER_STAGES = 1, FALLBACK_ONE_STAGE, FALLBACK_SMALLER_PIECES };
-
-// What one iteration of a loop that make-persistent has made runs.
-enum { WALKS_BLOCKS = 1, WALKS_BALANCED_RUNS };
+// How an entry gives way, step by step, if its shared memory runs out in spite of the scheduler's estimate. From the
+// last step on, the limits on tiles halve.
+enum { FALLBACK_TWO_SLOTS = 1, FALLBACK_ONE_SLOT, FALLBACK_SMALLER_PIECES };
 
 int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);
 
-// An attribute that plan-block, or the driver, has set on the entry.
+// An attribute that the scheduler, or the driver, has set on the entry.
 static inline int64_t tile_setting(const Pass *pass, AttrKey key) {
   return tile_op_integer(pass->entry, key);
+}
+
+// How often an entry's limits have been halved, if they start to be at that step of the fallback.
+static inline int tile_halvings(const Pass *pass, int first_step) {
+  int64_t steps = tile_setting(pass, ATTR_FALLBACK);
+  return steps < first_step ? 0 : (int)smaller(steps - first_step + 1, 10);
 }
 
 PRINTF_LIKE(4) void tile_remark(const Op *op, TileSeverity severity, const char *name, const char *format, ...);

@@ -27,11 +27,10 @@ static const Registered passes[] = {
 // Passes that only add speed return at once at -O0.
 static const char default_pipeline[] =
     "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
-    "merge-loads,mark-updates,split-mmas,plan-block,split-tiles,licm,make-persistent,licm,"
-    "select-mmas,canonicalize,cse,dce,assign-roles,form-clusters,pipeline,"
-    "stream-loads,prefetch-loads,overlap-products,canonicalize,licm,cse,dce,"
-    "assign-layouts,dce,allocate-shared,insert-barriers,stagger-stores,"
-    "alternate-products";
+    "merge-loads,mark-updates,split-mmas,split-tiles,licm,skip-masks,make-persistent,licm,"
+    "select-mmas,canonicalize,cse,dce,unroll-mmas,canonicalize,dce,"
+    "schedule,expand-schedule,form-clusters,synchronize,canonicalize,licm,cse,dce,"
+    "assign-layouts,dce,allocate-shared,insert-barriers,ping-pong";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;
@@ -98,7 +97,7 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
     if (!entry->regions.count || registered->is_for_module)
       continue;
     if (settings->verify_each)
-      TILE_TRY(tile_check_phase(entry, registered->info.name, registered->after, registered->before));
+      TILE_TRY(tile_check_phase(settings->target, entry, registered->info.name, registered->after, registered->before));
     TILE_TRY(run_once(registered, (Pass){module, entry, NULL, settings->target, settings, options}));
   }
   if (settings->after_pass)

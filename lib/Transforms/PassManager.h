@@ -8,7 +8,7 @@ typedef struct {
   const Target *target;
   int opt_level;
   bool verify_each;  // run the verifier after every pass
-  bool may_overflow; // an entry that needs too much shared memory is no error, since the caller will plan it again
+  bool may_overflow; // an entry that needs too much shared memory is no error, since the caller will compile it again
   void (*after_pass)(const char *name, const Module *module, double seconds, void *data);
   void *data;
 } PassSettings;

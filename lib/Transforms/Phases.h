@@ -3,18 +3,19 @@
 #pragma once
 
 #include "IR/IR.h"
+#include "Target/Target.h"
 
 enum {
   EXPANDED = 1 << 0,
   RAISED = 1 << 1,
-  PLANNED = 1 << 2,
-  SELECTED = 1 << 3,
-  HAS_ROLES = 1 << 4,
-  PIPELINED = 1 << 5,
-  OVERLAPPED = 1 << 6,
-  LAID_OUT = 1 << 7,
+  SELECTED = 1 << 2,
+  SCHEDULED = 1 << 3,
+  CARRIED_OUT = 1 << 4,
+  SYNCHRONIZED = 1 << 5,
+  LAID_OUT = 1 << 6,
 };
 typedef unsigned Phases;
 
-// Fails at the first op that a stage in `after` would have replaced, or that one in `before` has made.
-TILE_CHECKED TileStatus tile_check_phase(const Op *entry, const char *pass, Phases after, Phases before);
+// Fails at the first op that a phase in `after` would have replaced, or that one in `before` has made.
+TILE_CHECKED TileStatus tile_check_phase(const Target *target, const Op *entry, const char *pass, Phases after,
+                                         Phases before);

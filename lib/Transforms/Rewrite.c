@@ -60,23 +60,27 @@ void tile_remove_dead_code(Arena *arena, Op *entry) {
   tile_sweep(&live, tile_region(entry, 0));
 }
 
-static void mark_users(Arena *arena, const Block *block, const Value *value, Map *users) {
+static void mark_users(Arena *arena, const Block *block, const Value *value, Map *seen, Map *users) {
+  if (tile_map_get(seen, value))
+    return;
+  tile_map_put(arena, seen, value, value);
   FOR_EACH_USE (use, value) {
     const Op *user = use->user;
     tile_check_chain(user);
-    if (user->kind == OP_VIEW || user->kind == OP_STAGE || user->kind == OP_WGMMA)
-      mark_users(arena, block, tile_result(user, 0), users);
-    // The last iteration's MMA goes on reading until the wait after the loop.
-    if (user->kind == OP_CONTINUE && value->type->kind == TYPE_IN_FLIGHT)
-      mark_users(arena, block, tile_result(tile_exit_target(user), tile_use_index(use)), users);
-    if (user->kind != OP_VIEW && user->kind != OP_STAGE)
+    if (tile_is_shared_alias(user) || user->kind == OP_MMA_ASYNC)
+      mark_users(arena, block, tile_result(user, 0), seen, users);
+    // An MMA goes on reading until a wait takes its result, however far that is passed on.
+    Value *targets[2];
+    for (int i = value->type->kind == TYPE_IN_FLIGHT ? tile_forwarded_to(use, targets) : 0; i-- > 0;)
+      mark_users(arena, block, targets[i], seen, users);
+    if (!tile_is_shared_alias(user) && tile_op_ancestor_in(block, use->user))
       tile_map_put(arena, users, tile_op_ancestor_in(block, use->user), user);
   }
 }
 
 void tile_find_users_span(Arena *arena, const Value *value, Op **first, Op **last) {
   Map users = {0};
-  mark_users(arena, tile_value_block(value), value, &users);
+  mark_users(arena, tile_value_block(value), value, &(Map){0}, &users);
   *first = *last = NULL;
   size_t left = users.count;
   for (Op *op = value->op ? value->op->next : value->block->first; op && left; op = op->next) {

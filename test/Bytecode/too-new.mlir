@@ -60,7 +60,7 @@ entry @k(%x: tile<f32>) {
 
 entry @k(%x: tile<f32>) {
   // expected-error @below {{bytecode cannot hold warps on 'negf'}}
-  %r = negf %x : tile<f32> plan {warps = 4}
+  %r = negf %x : tile<f32> schedule {warps = 4}
 }
 
 // -----

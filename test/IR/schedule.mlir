@@ -2,29 +2,29 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
 entry @k(%p: tile<ptr<f16>>) {
-  // expected-error @below {{'tile.load' expects at least 4 operands, found 1}}
-  %a, %t = tile.load %p : tile<32xf16>, token
+  // expected-error @below {{expected ')', found 'length'}}
+  %a, %t = tile.load %p, axis(start = %p, length = %p) : tile<32xf16>, token
 }
 
 // -----
 
 entry @k(%p: tile<ptr<f16>>) {
   // expected-error @below {{'tile.load' expects 8 operands for 1 axes, found 5}}
-  %a, %t = tile.load %p, _, _, _, _ {axes = [0]} : tile<32xf16>, token
+  %a, %t = tile.load %p {axes = [0]} : tile<32xf16>, token
 }
 
 // -----
 
 entry @k(%p: tile<ptr<f16>>, %n: tile<i64>) {
   // expected-error @below {{expects axis 0 to be a dimension of tile<32xf16> or -1, found 1}}
-  %a, %t = tile.load %p, _, _, _, %n, _, %n, _ {axes = [1]} : tile<32xf16>, token
+  %a, %t = tile.load %p, axis(start = %n, stride = %n) {axes = [1]} : tile<32xf16>, token
 }
 
 // -----
 
 entry @k(%p: tile<ptr<f16>>, %n: tile<i64>) {
   // expected-error @below {{expects the start, size and stride of axis 0 to be tile<i64>}}
-  %a, %t = tile.load %p, _, _, _, %n, _, _, _ {axes = [0]} : tile<32xf16>, token
+  %a, %t = tile.load %p, axis(start = %n, stride = %p) {axes = [0]} : tile<32xf16>, token
 }
 
 // -----
@@ -32,7 +32,7 @@ entry @k(%p: tile<ptr<f16>>, %n: tile<i64>) {
 entry @k(%p: tile<ptr<f16>>) {
   %mask = constant <i1: 1> : tile<8xi1>
   // expected-error @below {{expects operand 1 to broadcast to tile<32xf16>, found tile<8xi1>}}
-  %a, %t = tile.load %p, %mask, _, _, _ : tile<32xf16>, token
+  %a, %t = tile.load %p, mask = %mask : tile<32xf16>, token
 }
 
 // -----
@@ -67,7 +67,7 @@ entry @k() {
 // -----
 
 // expected-error @below {{expects warps to be a power of two from 1 to 32, found 3}}
-entry @k() plan {warps = 3} {
+entry @k() schedule {warps = 3} {
 }
 
 // -----
@@ -82,14 +82,14 @@ entry @k() {
   %b = tile.buffer : shared<2x4xf32> in layout<offsets = [1, 2, 4]>
   %sum = constant <f32: 0.0> : tile<2x4xf32>
   // expected-error @below {{expects shared<2x4xf32> times shared<2x4xf32> to have the shape of tile<2x4xf32>}}
-  %c = tile.fma_product %b, %b, %sum : tile<2x4xf32>
+  %c = tile.mma %b, %b, %sum {instruction = "fma"} : tile<2x4xf32>
 }
 
 // -----
 
 entry @k() {
   // expected-error @below {{'tile.warp_roles' expects 2 regions, found 1}}
-  tile.warp_roles {producer_warps = 1} {
+  tile.warp_roles {
     yield
   }
 }

@@ -77,7 +77,7 @@ cuda_tile.module @errors {
 
   // RUN: %exits 1 tile-run %root/test/Lowering/Inputs/grid-barrier.mlir --device interp --grid 2 -- %t.npy \
   // RUN:   | %{check} WAITS
-  // WAITS: error: loop: a trip changed nothing, so it would never end. If it waits for a later block, use a GPU
+  // WAITS: error: loop: an iteration changed nothing, so it would never end. If it waits for a later block, use a GPU
 
   // Every block reports its own failure, and stops there.
   // RUN: %exits 1 %{run} asserting --grid 1,2 -- false | %{check} ASSERT

@@ -1,5 +1,5 @@
-// RUN: tile-opt %s --passes=plan-block,allocate-shared | FileCheck %s
-// RUN: %exits 1 tile-opt %s --passes=plan-block,allocate-shared --mcpu sm_80 | FileCheck %s --check-prefix FULL
+// RUN: tile-opt %s --passes=schedule,allocate-shared | FileCheck %s
+// RUN: %exits 1 tile-opt %s --passes=schedule,allocate-shared --mcpu sm_80 | FileCheck %s --check-prefix FULL
 #rows = layout<offsets = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]>
 !buffer = shared<1024xi32>
 cuda_tile.module @m {
@@ -45,6 +45,6 @@ cuda_tile.module @m {
   // CHECK-SAME: shared_bytes = 65536}
   // FULL: .mlir:[[#@LINE+1]]:3: error: entry 'stages' uses too much shared data (0x10000 bytes, 0xc000 max)
   entry @stages() {
-    %a = tile.buffer {stages = 16} : !buffer in #rows
+    %a = tile.buffer {depth = 16} : !buffer in #rows
   }
 }

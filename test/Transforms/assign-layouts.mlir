@@ -1,5 +1,5 @@
 // RUN: tile-opt %s --mcpu sm_80 --verify-diagnostics --remarks \
-// RUN:   --passes='raise-accesses,canonicalize,plan-block{warps=4},select-mmas,assign-layouts,dce' \
+// RUN:   --passes='raise-accesses,canonicalize,select-mmas,schedule{warps=4},synchronize,assign-layouts,dce' \
 // RUN:   | FileCheck %s --implicit-check-not=tile.convert_layout
 // CHECK-DAG: #[[VECTORS:.*]] = layout<registers = [1, 2, 4, {{.*}}], lanes = [8, 16, 32, 64, 128],
 // CHECK-DAG: #[[SCALARS:.*]] = layout<registers = [{{.*}}], lanes = [1, 2, 4, 8, 16],

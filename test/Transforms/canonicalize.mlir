@@ -20,6 +20,25 @@ cuda_tile.module @m {
     %sine = sin %half : tile<f32>
   }
 
+  // An inlined function that returns only at its end needs no loop.
+  // CHECK-LABEL: @single_pass
+  // CHECK-NEXT: %y = muli %x, %x
+  // CHECK-NEXT: %again = loop
+  // CHECK: print_tko "%d %d", %y, %again
+  entry @single_pass(%x: tile<i32>, %flag: tile<i1>) {
+    %once = loop iter_values(%a = %x) : tile<i32> -> tile<i32> {
+      %y = muli %a, %a : tile<i32>
+      break %y : tile<i32>
+    }
+    %again = loop : tile<i32> {
+      if %flag {
+        break %once : tile<i32>
+      }
+      break %x : tile<i32>
+    }
+    print_tko "%d %d", %once, %again : tile<i32>, tile<i32> -> token
+  }
+
   // CHECK-LABEL: @identities
   // CHECK: print_tko "%d", %x
   entry @identities(%x: tile<i32>, %flag: tile<i1>) {

@@ -1,13 +1,13 @@
 // DEFINE: %{edit} = -e ''
 // DEFINE: %{plan} = sed %{edit} %S/Inputs/accumulate.mlir | tile-opt - --remarks \
-// DEFINE:   --passes=raise-accesses,canonicalize,cse,plan-block,make-persistent,licm,select-mmas,assign-roles,form-clusters 2>&1
+// DEFINE:   --passes=raise-accesses,canonicalize,cse,make-persistent,licm,select-mmas,dce,schedule,expand-schedule,form-clusters 2>&1
 
 // Rows of a multiple of 8 elements may straddle lines of L2, so blocks are paired. Each role searches the distance.
 // RUN: %{plan} | FileCheck %s --check-prefix PAIRED
-// PAIRED: remark: pairs of blocks share loads by multicast [Multicast]
-// PAIRED: plan {{.*}}cluster = 2
+// PAIRED: remark: clusters of two blocks share loads by multicast [Multicast]
+// PAIRED: schedule {{.*}}cluster = 2
 // PAIRED: tile.cluster_rank
-// PAIRED: tile.ring %{{.*}} {stages
+// PAIRED: tile.ring %{{.*}} {depth
 // PAIRED: tile.warp_roles
 // PAIRED: reduce
 // PAIRED: } {

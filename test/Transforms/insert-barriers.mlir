@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --passes=raise-accesses,plan-block,allocate-shared,insert-barriers \
+// RUN: tile-opt %s --passes=raise-accesses,schedule,synchronize,allocate-shared,insert-barriers \
 // RUN:   | FileCheck %s --implicit-check-not=tile.barrier
 #rows = layout<offsets = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]>
 !buffer = shared<32x32xf16>
@@ -86,12 +86,12 @@ cuda_tile.module @m {
 
   // CHECK-LABEL: @read_by_tensor_cores
   // CHECK: tile.barrier {proxy_fence = 1}
-  // CHECK-NEXT: tile.wgmma
+  // CHECK-NEXT: tile.mma_async
   entry @read_by_tensor_cores() {
-    %x = constant <f16: 1.0> : !tile
-    %zeros = constant <f32: 0.0> : tile<32x32xf32>
-    %a = tile.buffer : !buffer in #rows
+    %x = constant <f16: 1.0> : tile<64x64xf16>
+    %zeros = constant <f32: 0.0> : tile<64x64xf32>
+    %a = tile.buffer : shared<64x64xf16> in layout<offsets = [1, 2, 4, 8, 16, 32, 72, 144, 288, 512, 1024, 2048]>
     tile.store_shared %x, %a
-    %running = tile.wgmma %a, %a, %zeros : in_flight<32x32xf32>
+    %sum = tile.mma %a, %a, %zeros {instruction = "wgmma"} : tile<64x64xf32>
   }
 }

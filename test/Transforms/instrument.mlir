@@ -5,15 +5,15 @@
 cuda_tile.module @m {
   // Each way out of a range ends it.
   // CHECK-LABEL: @own_events
-  // CHECK-NEXT: trace.begin "all" plan {event = 1}
-  // CHECK: trace.begin "trip", %n : tile<i32> unsigned plan {event = 2}
-  // CHECK: trace.end "trip" plan {event = 3, begin_event = 2}
+  // CHECK-NEXT: trace.begin "all" schedule {event = 1}
+  // CHECK: trace.begin "trip", %n : tile<i32> unsigned schedule {event = 2}
+  // CHECK: trace.end "trip" schedule {event = 3, begin_event = 2}
   // CHECK-NEXT: break
-  // CHECK: trace.end "trip" plan {event = 4, begin_event = 2}
+  // CHECK: trace.end "trip" schedule {event = 4, begin_event = 2}
   // CHECK-NEXT: continue
-  // CHECK: trace.end "all" plan {event = 5, begin_event = 1}
+  // CHECK: trace.end "all" schedule {event = 5, begin_event = 1}
   // CHECK-NEXT: return
-  // BARE: trace.begin "trip" plan
+  // BARE: trace.begin "trip" schedule
   entry @own_events(%flag: tile<i1>, %n: tile<i32>) {
     trace.begin "all"
     loop {
@@ -24,8 +24,8 @@ cuda_tile.module @m {
 
   // Numbers run on through the module, and a kernel without events gets ranges.
   // CHECK-LABEL: @no_events
-  // CHECK-NEXT: trace.begin "kernel instrument.mlir:[[@LINE+6]]" plan {event = 6}
-  // CHECK-NEXT: trace.begin "loop instrument.mlir:[[@LINE+6]]" plan {event = 7}
+  // CHECK-NEXT: trace.begin "kernel instrument.mlir:[[@LINE+6]]" schedule {event = 6}
+  // CHECK-NEXT: trace.begin "loop instrument.mlir:[[@LINE+6]]" schedule {event = 7}
   // CHECK: trace.end "loop instrument.mlir:[[@LINE+5]]"
   // CHECK-NEXT: trace.begin "epilogue instrument.mlir:[[@LINE+5]]"
   // CHECK-NEXT: store_ptr_tko

@@ -1,8 +1,8 @@
-// Given a stride, the pass absorbs wherever that is legal.
+// Given a stride, the pass applies wherever that is legal.
 // RUN: tile-opt %s --verify-diagnostics --remarks --passes='raise-accesses,make-persistent{stride=3}' | FileCheck %s
 cuda_tile.module @m {
   // A return ends one tile block only. An atomic whose result is unused cannot wait for anything.
-  // CHECK-LABEL: @absorbed
+  // CHECK-LABEL: @persistent
   // CHECK: %[[STRIDE:.*]] = constant <i64: 3>
   // CHECK: %[[BUSY:.*]] = mini %[[STRIDE]]
   // CHECK: cmpi greater_than_or_equal %[[FIRST:.*]], %[[BUSY]]
@@ -14,7 +14,7 @@ cuda_tile.module @m {
   // CHECK-NEXT: continue
   // CHECK: tile.atomic
   // expected-remark @below {{each resident block runs many tile blocks}}
-  entry @absorbed(%p: tile<ptr<i32>>, %flag: tile<i1>) {
+  entry @persistent(%p: tile<ptr<i32>>, %flag: tile<i1>) {
     %x, %y, %z = get_tile_block_id : tile<i32>
     if %flag {
       return
@@ -40,11 +40,17 @@ cuda_tile.module @m {
     store_ptr_tko release device %p, %x : tile<ptr<i32>>, tile<i32> -> token
   }
 
+  // Waiting again for the grid before is harmless.
+  // CHECK-LABEL: @waits_for_a_grid
+  // CHECK: for
+  // CHECK: gdc_wait_tko
+  // expected-remark @below {{each resident block runs many tile blocks}}
   entry @waits_for_a_grid() {
-    // expected-remark @below {{'gdc_wait_tko': it belongs to one block}}
     %t = gdc_wait_tko -> token
   }
 
+  // CHECK-LABEL: @launches_a_grid
+  // CHECK-NOT: get_num_tile_blocks
   entry @launches_a_grid() {
     // expected-remark @below {{'gdc_launch_dependents_tko': it belongs to one block}}
     %t = gdc_launch_dependents_tko -> token

@@ -5,18 +5,18 @@
 // RUN: cat %s | %{raise} BOUNDED
 // BOUNDED-DAG: %[[START:.*]] = exti %start signed
 // BOUNDED-DAG: %[[SIZE:.*]] = exti %size signed
-// BOUNDED: tile.store %p, _, %line, _, %[[START]], %[[SIZE]], {{.*}} {axes = [0]}
+// BOUNDED: tile.store %p, axis(start = %[[START]], size = %[[SIZE]], stride = {{.*}}), value = %line {axes = [0]}
 
 // Without a bound, or with one that lets a wrapped index through, it is not.
 // RUN: sed 's/^\(.*%%line\), %%mask :\(.*\), tile<8xi1>/\1 :\2/' %s | %{raise} UNRAISED
 // RUN: sed 's/sizes, unsigned/sizes, signed/' %s | %{raise} UNRAISED
 // RUN: sed 's/bounded<0, ?>/bounded<-1, ?>/' %s | %{raise} UNRAISED
 // UNRAISED: %[[POINTERS:.*]] = offset {{.*}}, %index
-// UNRAISED: tile.store %[[POINTERS]], {{_|%mask}}, %line, _, _ : token
+// UNRAISED: tile.store %[[POINTERS]], {{(mask = %mask, )?}}value = %line : token
 
 // A sum that cannot wrap is raised anyway, and a mask that is no bound stays a mask.
 // RUN: sed 's/sizes, unsigned/sizes, signed/; s/starts, %%line/& overflow<no_signed_wrap>/' %s | %{raise} MASKED
-// MASKED: tile.store %{{.*}}, %mask, %line, _, %{{.*}}, _, %{{.*}} {axes = [0]}
+// MASKED: tile.store %{{.*}}, axis(start = %{{[^,]*}}, stride = %{{.*}}), mask = %mask, value = %line {axes = [0]}
 cuda_tile.module @m {
   entry @k(%p: tile<ptr<i32>>, %start: tile<i32>, %any_size: tile<i32>) {
     %size = assume bounded<0, ?>, %any_size : tile<i32>

@@ -10,9 +10,11 @@ cuda_tile.module @m {
   // CHECK-DAG: %[[N:.*]] = exti %n unsigned
   // CHECK-DAG: %[[ONE:.*]] = constant <i64: 1>
   // CHECK-DAG: %[[PADDING:.*]] = constant <f32: 0xFF800000>
-  // CHECK: %[[X:.*]], %[[T:.*]] = tile.load %p, _, %[[PADDING]], _,
-  // CHECK-SAME: %[[ROW:[0-9]+]], %[[M]], %[[N]], %[[COLUMN:[0-9]+]], %[[N]], %[[ONE]], _ {axes = [0, 1]}
-  // CHECK: tile.store %p, _, %[[X]], _, %[[ROW]], %[[M]], %[[N]], %[[COLUMN]], %[[N]], %[[ONE]], %[[T]]
+  // CHECK: %[[X:.*]], %[[T:.*]] = tile.load %p,
+  // CHECK-SAME: axis(start = %[[ROW:[0-9]+]], size = %[[M]], stride = %[[N]]),
+  // CHECK-SAME: axis(start = %[[COLUMN:[0-9]+]], size = %[[N]], stride = %[[ONE]]), padding = %[[PADDING]] {axes = [0, 1]}
+  // CHECK: tile.store %p, axis(start = %[[ROW]], size = %[[M]], stride = %[[N]]),
+  // CHECK-SAME: axis(start = %[[COLUMN]], size = %[[N]], stride = %[[ONE]]), value = %[[X]], token = %[[T]]
   // CHECK-SAME: memory_ordering_semantics = release
   // CHECK-SAME: latency = 3
   entry @partition(%p: tile<ptr<f32>>, %m: tile<i32>, %n: tile<i32>, %i: tile<i32>) {
@@ -27,7 +29,7 @@ cuda_tile.module @m {
   // CHECK-LABEL: @gather
   // CHECK: %[[MASK:.*]] = cmpi less_than {{.*}}, unsigned : tile<4x1xi64>
   // CHECK: %[[BASE:.*]] = offset {{.*}} -> tile<4x1xptr<f32>>
-  // CHECK: tile.load %[[BASE]], %[[MASK]], {{.*}} {axes = [1]}
+  // CHECK: tile.load %[[BASE]], axis({{.*}}), mask = %[[MASK]]{{.*}} {axes = [1]}
   entry @gather(%p: tile<ptr<f32>>, %m: tile<i32>, %n: tile<i32>) {
     %tensor = make_tensor_view %p, shape = [%m, %n], strides = [%n, 1] : tile<i32> -> !tensor
     %view = make_gather_scatter_view %tensor : !rows

@@ -1,7 +1,7 @@
 // The branches of a scaled product each read the operands from their stages, which are released only after them.
 // RUN: tile-opt %s --passes=default | FileCheck %s
 // CHECK: %[[TAKEN:.*]] = tile.take %[[RING:.*]] :
-// CHECK: %[[STAGE:.*]] = tile.stage {{.*}}, %[[TAKEN]]
+// CHECK: %[[STAGE:.*]] = tile.slot {{.*}}, %[[TAKEN]]
 // CHECK-NOT: tile.load_shared
 // CHECK: tile.any
 // CHECK-NEXT: if
@@ -11,7 +11,7 @@
 // CHECK: tile.load_shared %[[STAGE]]
 // CHECK: } else {
 // CHECK: tile.load_shared %[[STAGE]]
-// CHECK: tile.wgmma
+// CHECK: tile.mma_async
 // CHECK: tile.release %[[RING]], %[[TAKEN]] {proxy_fence = 1}
 !tensor = tensor_view<64x4096xf8E4M3FN, strides=[4096,1]>
 !view = partition_view<tile=(64x64), !tensor>

@@ -1,4 +1,4 @@
-// DEFINE: %{select} = tile-opt %s --verify-diagnostics --passes=raise-accesses,plan-block,select-mmas
+// DEFINE: %{select} = tile-opt %s --verify-diagnostics --passes=raise-accesses,select-mmas
 // RUN: %{select} | FileCheck %s --check-prefixes CHECK,HOPPER --implicit-check-not=mmaf
 // RUN: %{select} --mcpu sm_80 | FileCheck %s --check-prefixes CHECK,AMPERE --implicit-check-not=wgmma
 !tensor = tensor_view<256x256xf16, strides=[256,1]>
@@ -14,9 +14,8 @@ cuda_tile.module @m {
   // CHECK: tile.store_shared %[[X]], %[[BUFFER]]
   // CHECK-NOT: tile.buffer
   // CHECK: %[[TURNED:.*]] = tile.view %[[BUFFER]]
-  // HOPPER: %[[RUNNING:.*]] = tile.wgmma %[[BUFFER]], %[[TURNED]], %zeros : in_flight<64x64xf32>
-  // HOPPER-NEXT: tile.wait %[[RUNNING]] : tile<64x64xf32>
-  // AMPERE: tile.mma %[[BUFFER]], %[[TURNED]], %zeros : tile<64x64xf32>
+  // HOPPER: tile.mma %[[BUFFER]], %[[TURNED]], %zeros {instruction = "wgmma"} : tile<64x64xf32>
+  // AMPERE: tile.mma %[[BUFFER]], %[[TURNED]], %zeros {instruction = "mma.sync"} : tile<64x64xf32>
   entry @loaded(%base: tile<ptr<f16>>, %n: tile<i32>) {
     %p = assume div_by<16>, %base : tile<ptr<f16>>
     %tensor = make_tensor_view %p, shape = [256, 256], strides = [256, 1] : !tensor
@@ -30,7 +29,7 @@ cuda_tile.module @m {
   // A left operand that threads compute stays in their registers, and a narrow sum is kept in f32.
   // CHECK-LABEL: @computed
   // CHECK: %[[WIDE:.*]] = ftof %x : tile<64x64xf16> -> tile<64x64xf32>
-  // CHECK: tile.{{(wg)?}}mma %left, %{{.*}}, %[[WIDE]]
+  // CHECK: tile.mma %left, %{{.*}}, %[[WIDE]]
   // CHECK: ftof {{.*}} : tile<64x64xf32> -> tile<64x64xf16>
   entry @computed() {
     %x = constant <f16: 1.0> : !half
@@ -39,7 +38,7 @@ cuda_tile.module @m {
   }
 
   // CHECK-LABEL: @few_rows
-  // CHECK: tile.mma {{.*}} {{{[a-z_]+}} = signed, {{[a-z_]+}} = unsigned} : tile<32x32xi32>
+  // CHECK: tile.mma {{.*}} {instruction = "mma.sync", signedness = signed, signedness_rhs = unsigned} : tile<32x32xi32>
   entry @few_rows() {
     %x = constant <i8: 1> : tile<32x32xi8>
     %zeros = constant <i32: 0> : tile<32x32xi32>
@@ -53,11 +52,11 @@ cuda_tile.module @m {
     %product = mmaf %x, %x, %x : tile<64x64xf64>, tile<64x64xf64>, tile<64x64xf64>
   }
 
-  // Weights that are decoded on each trip stay in registers, as the left operand of the transposed product.
+  // Weights that are decoded on each iteration stay in registers, as the left operand of the transposed product.
   // CHECK-LABEL: @decoded
   // CHECK: %[[LEFT:.*]] = permute %weights [1, 0]
   // CHECK: %[[SUM:.*]] = permute %sum [1, 0]
-  // CHECK: tile.{{(wg)?}}mma %[[LEFT]], %{{.*}}, %[[SUM]]
+  // CHECK: tile.mma %[[LEFT]], %{{.*}}, %[[SUM]]
   entry @decoded(%p: tile<ptr<f16>>, %n: tile<i32>) {
     %tensor = make_tensor_view %p, shape = [256, 256], strides = [256, 1] : !tensor
     %tiles = make_partition_view %tensor : !tiles
@@ -73,23 +72,23 @@ cuda_tile.module @m {
 
   // f32 is never rounded to tf32 unasked.
   // CHECK-LABEL: @no_tensor_cores
-  // CHECK: tile.fma_product {{.*}} : tile<64x64xf32>
-  // CHECK: tile.fma_product {{.*}} : tile<8x8xf32>
+  // CHECK: tile.mma {{.*}} {instruction = "fma"} : tile<64x64xf32>
+  // CHECK: tile.mma {{.*}} {instruction = "fma"} : tile<8x8xf32>
   entry @no_tensor_cores() {
     %x = constant <f32: 1.0> : !sum
-    // expected-remark @below {{this MMA uses FMA}}
+    // expected-remark @below {{this MMA uses fma}}
     %exact = mmaf %x, %x, %x : !sum, !sum, !sum
     %y = constant <f16: 1.0> : tile<8x8xf16>
     %z = constant <f32: 0.0> : tile<8x8xf32>
-    // expected-remark @below {{this MMA uses FMA}}
+    // expected-remark @below {{this MMA uses fma}}
     %small = mmaf %y, %y, %z : tile<8x8xf16>, tile<8x8xf16>, tile<8x8xf32>
   }
 
   // wgmma sums fp8 products with few bits, so threads add each to the accumulator, unless fast_acc allows otherwise.
   // CHECK-LABEL: @fp8
-  // HOPPER: tile.wgmma {{.*}}, %ones {promote = 1}
-  // HOPPER-NEXT: %[[SUM:.*]] = tile.wait
-  // HOPPER: tile.wgmma {{.*}}, %[[SUM]] :
+  // HOPPER: %[[PRODUCT:.*]] = tile.mma
+  // HOPPER-NEXT: %[[SUM:.*]] = addf %ones, %[[PRODUCT]]
+  // HOPPER: tile.mma {{.*}}, %[[SUM]] {
   // AMPERE: ftof %x : tile<64x64xf8E4M3FN> -> tile<64x64xf16>
   // AMPERE: tile.mma {{.*}}, %ones
   entry @fp8() {

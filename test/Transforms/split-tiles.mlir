@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --verify-diagnostics --passes='raise-accesses,plan-block{tile-limit=1024},split-tiles' \
+// RUN: tile-opt %s --verify-diagnostics --passes='raise-accesses,split-tiles{limit=1024}' \
 // RUN:   | FileCheck %s --implicit-check-not='tile<4096x' --implicit-check-not='tile<64x64x'
 !tensor = tensor_view<4096xi32, strides=[1]>
 !large = partition_view<tile=(4096), !tensor>
@@ -56,7 +56,7 @@ cuda_tile.module @m {
   // CHECK: %[[TOTAL:.*]] = for {{.*}} -> (tile<i32>)
   // CHECK: iota
   // CHECK: reduce
-  // CHECK: tile.store %p, _, %[[TOTAL]]
+  // CHECK: tile.store %p, {{.*}}value = %[[TOTAL]]
   entry @reduced(%p: tile<ptr<i32>>) {
     %x = iota : tile<4096xi32>
     // expected-remark @below {{processed in pieces}}

@@ -1,12 +1,12 @@
-// RUN: tile-opt %s --passes=plan-block --remarks --verify-diagnostics | FileCheck %s
+// RUN: tile-opt %s --passes=raise-accesses,select-mmas,schedule --remarks --verify-diagnostics | FileCheck %s
 cuda_tile.module @m {
-  // CHECK: @one() {{.*}} plan {warps = 1,
+  // CHECK: @one() {{.*}} schedule {warps = 1,
   entry @one() optimization_hints=<default = {num_worker_warps_per_cta = 1}> {
     %x = iota : tile<8192xi32>
   }
 
-  // CHECK: @most() {{.*}} plan {warps = 32, occupancy = 2,
-  // expected-remark @below {{occupancy is 4, but this entry is planned for 2 because an SM has too few threads}}
+  // CHECK: @most() {{.*}} schedule {warps = 32, occupancy = 2,
+  // expected-remark @below {{occupancy is 4, but this entry is compiled for 2 because an SM has too few threads}}
   entry @most() optimization_hints=<default = {num_worker_warps_per_cta = 32, occupancy = 4}> {
     %x = iota : tile<64xi32>
   }
@@ -16,7 +16,7 @@ cuda_tile.module @m {
   }
 
   // expected-remark @+2 {{is 2, but this entry gets 4 warps because its tiles would not fit in the registers}}
-  // expected-remark @below {{occupancy is 8, but this entry is planned for 1 because an SM has too few registers}}
+  // expected-remark @below {{occupancy is 8, but this entry is compiled for 1 because an SM has too few registers}}
   entry @large() optimization_hints=<default = {num_worker_warps_per_cta = 2, occupancy = 8}> {
     %x = iota : tile<32768xi32>
   }

@@ -98,7 +98,7 @@ static void wgmma_fragments_are_the_isas(Trial *trial) {
   int columns = random_power(trial, 8, 256);
   int warps = random_power(trial, 4, 8);
   const Type *result = matrix_type(trial, TYPE_F32, batch, rows, columns);
-  const Layout *layout = tile_layout_wgmma_result(trial->module, result, warps);
+  const Layout *layout = tile_layout_warpgroup_result(trial->module, result, warps);
   assert_fragments(trial, result, layout, warps, false);
   for (uint32_t warp = 0; warp < (uint32_t)warps; warp++) {
     uint32_t corner = element_at(layout, warp / 4 * 4 * WARP_SIZE, 0);

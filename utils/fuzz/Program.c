@@ -133,7 +133,7 @@ static void statement(Generator *g) {
   int deep = has_fuel(g);
   // The first has no weight in a random program, and is how the shrinker drops a statement.
   int picked = PICK_WEIGHTED(g, g->choices->is_replay, 40, 7, 6, g->scope->tokens[0].used ? 60 : 0, 6, 4 * deep,
-                             5 * deep, 1, !g->has_printed, 25 * g->test->target->has_multimem,
+                             5 * deep, 1, !g->has_printed, 25 * tile_target_has(g->test->target, FEATURE_MULTIMEM),
                              12 * deep * (g->is_split && !g->scope->parent));
   if (!picked)
     return;

@@ -8,7 +8,7 @@
 //   place   0 1 2 3 4 5 6 7
 //   block   0 4 1 5 2 6 3 7      for d = 4
 //
-// A stage is free once the consumers of both CTAs have released it, so both must make the same iterations. A cluster in
+// A slot is free once the consumers of both CTAs have released it, so both must make the same iterations. A cluster in
 // which one CTA has a block more than the other works apart, as two plain CTAs.
 #include "Analysis/Access.h"
 #include "Layout/Conversion.h"
@@ -105,6 +105,8 @@ static bool find_keys(const Cluster *cluster, Value *value, Map *seen, Values *k
 }
 
 static bool can_be_halved(const Access *access) {
+  if (tile_defined_by(access->data, OP_PART) || tile_enclosing_loop(access->base->op))
+    return false;
   SharedBox box;
   tile_shared_box(access->type, access->data->layout, &box);
   return tile_shared_bytes(access->type) >= (int64_t)CLUSTER_SIZE * SWIZZLE_PERIOD_LINES * box.line_bytes;
@@ -325,15 +327,19 @@ static void form_cluster(const Cluster *cluster) {
   tile_op_set_integer(cluster->pass->entry, ATTR_CLUSTER, CLUSTER_SIZE);
 }
 
-TileStatus tile_pass_form_clusters(Pass *pass) {
+// NULL if it has formed them, or if none is wanted.
+static const char *try_forming(Pass *pass) {
   Ops roles = tile_collect(pass->arena, pass->entry, OP_WARP_ROLES);
-  if (!pass->target->has_clusters || !roles.count || !tile_contains_kind(pass->entry, OP_RING) ||
-      tile_setting(pass, ATTR_CLUSTER))
-    return TILE_OK;
+  if (!tile_target_has(pass->target, FEATURE_MULTICAST))
+    return "the target has no multicast";
+  if (!roles.count || !tile_contains_kind(pass->entry, OP_RING))
+    return "it has no producer warp, whose loads the blocks could share";
   Cluster cluster = {pass, roles.items[0], find_persistent_loop(roles.items[0], 0),
                      find_persistent_loop(roles.items[0], 1)};
-  if (!cluster.consumer_loop || !cluster.producer_loop || !is_wanted(&cluster))
-    return TILE_OK;
+  if (!cluster.consumer_loop || !cluster.producer_loop)
+    return "its blocks are not persistent, or their work is unequal";
+  if (!is_wanted(&cluster))
+    return NULL;
   bool is_regular = makes_equal_iterations(&cluster);
   if (is_regular)
     find_shareable_copies(&cluster);
@@ -341,9 +347,22 @@ TileStatus tile_pass_form_clusters(Pass *pass) {
     tile_remark(pass->entry, TILE_SEVERITY_MISSED, "NoMulticast", "blocks do not share loads by multicast because %s",
                 is_regular ? "no load's place follows from the block's index by arithmetic alone"
                            : "their loops and branches differ");
-    return TILE_OK;
+    return "they can share no load";
   }
   form_cluster(&cluster);
-  tile_remark(pass->entry, TILE_SEVERITY_PASSED, "Multicast", "pairs of blocks share loads by multicast");
+  tile_remark(pass->entry, TILE_SEVERITY_PASSED, "Multicast", "clusters of two blocks share loads by multicast");
+  return NULL;
+}
+
+TileStatus tile_pass_form_clusters(Pass *pass) {
+  if (tile_setting(pass, ATTR_CLUSTER))
+    return TILE_OK;
+  const char *reason = try_forming(pass);
+  int64_t hinted = tile_hint(pass->entry, pass->target->hint_key, "num_cta_in_cga", 0);
+  int64_t size = larger(1, tile_setting(pass, ATTR_CLUSTER));
+  if (hinted > size && !tile_pass_option(pass, "size", 0))
+    tile_remark(pass->entry, TILE_SEVERITY_MISSED, "HintNotMet",
+                "num_cta_in_cga is %d, but this entry gets %d because %s", (int)hinted, (int)size,
+                reason ? reason : "clusters are never larger");
   return TILE_OK;
 }

@@ -2,20 +2,19 @@
 // tile blocks b, b + stride, ..., and the rest return at once. Descriptors are then built once, and the next tile's
 // loads overlap this one's epilogue.
 //
-// Where a loop's length grows along one axis of the grid, as in causal attention, tile blocks go in pairs from the two
-// ends of that axis, so that all pairs are equally long.
+// Where a loop's length grows along one axis of the grid, as in causal attention, tile blocks go in runs of two, from
+// the two ends of that axis, so that all runs are equally long.
 //
 // Any stride is correct, provided that no tile block waits for another.
-#include "Analysis/Access.h"
 #include "Analysis/Effects.h"
-#include "Gpu/Mma/Operands.h"
+#include "Analysis/Mmas.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
 static const char *why_illegal(const Op *op) {
   if (op->kind == OP_ATOMIC ? tile_result(op, 0)->uses != NULL : tile_op_integer(op, ATTR_ORDER) != ORDER_WEAK)
     return "it may synchronise with other blocks";
-  if (op->kind == OP_GDC_WAIT || op->kind == OP_GDC_LAUNCH_DEPENDENTS || op->kind == OP_ALLOCA)
+  if (op->kind == OP_GDC_LAUNCH_DEPENDENTS || op->kind == OP_ALLOCA)
     return "it belongs to one block";
   return op->kind == OP_RETURN && tile_enclosing_loop(op) ? "it leaves a loop" : NULL;
 }
@@ -39,41 +38,41 @@ static unsigned dependence(Pass *pass, const Value *value) {
   return axes && !is_steady ? axes | IRREGULARLY : axes;
 }
 
-static bool tensor_depends_on_block(Pass *pass, const Op *load) {
-  Access access = tile_access_of(load);
-  unsigned axes = tile_is_uniform(access.base->type) ? dependence(pass, access.base) : 0;
-  for (int i = 0; i < access.axis_count; i++)
-    axes |= dependence(pass, access.axes[i].size) | dependence(pass, access.axes[i].stride);
-  return axes != 0;
+// By its induction variable, or by a number that it carries.
+static bool deals_work(Pass *pass, const Op *op) {
+  if (op->kind == OP_FOR && !tile_constant_bits(tile_operand(op, FOR_STEP), &(uint64_t){0}) &&
+      dependence(pass, tile_operand(op, FOR_LOWER)))
+    return true;
+  for (size_t i = op->kind == OP_FOR ? FOR_FIRST_CARRIED : 0; tile_is_loop(op) && i < op->operands.count; i++) {
+    const Type *type = tile_operand(op, i)->type;
+    if (type->kind == TYPE_TILE && !type->rank && dependence(pass, tile_operand(op, i)) && tile_contains_loop(op))
+      return true;
+  }
+  return false;
 }
 
 // `uneven` gathers the axes along which the work changes.
 static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) {
-  if (op->kind == OP_FOR && !tile_constant_bits(tile_operand(op, FOR_STEP), &(uint64_t){0}) &&
-      dependence(pass, tile_operand(op, FOR_LOWER)))
+  if (deals_work(pass, op))
     return "it already deals work out to blocks";
   if (op->kind == OP_FOR)
     *uneven |= dependence(pass, tile_operand(op, FOR_LOWER)) | dependence(pass, tile_operand(op, FOR_UPPER));
-  if (op->kind == OP_LOOP || count_bits(*uneven) > 1)
-    return "blocks may do unequal work, which the hardware balances better";
-  for (size_t i = MMA_LEFT; tile_is_mma(op) && i <= MMA_RIGHT; i++) {
-    const Op *load = tile_operand_load(tile_operand(op, i));
-    if (load && tensor_depends_on_block(pass, load))
-      return "each block needs a descriptor of its own";
-  }
+  if (op->kind == OP_LOOP)
+    *uneven |= IRREGULARLY;
   return NULL;
 }
 
-static bool has_wgmma_loop(const Pass *pass) {
+// Narrow MMAs wait for memory, which more blocks hide as well, and they have no epilogue to speak of.
+static bool has_wide_async_mma_loop(const Pass *pass) {
   FOR_EACH_NESTED_OP (op, pass->entry)
-    if (tile_is_mma(op) && tile_enclosing_loop(op) &&
-        tile_mma_unit(pass->target, tile_operand(op, MMA_LEFT)->type, tile_result(op, 0)->type) == OP_WGMMA)
+    if (tile_is_mma(op) && tile_enclosing_loop(op) && !tile_is_narrow_mma(op) &&
+        tile_best_instruction(pass->target, tile_operand(op, MMA_LEFT)->type, tile_result(op, 0)->type)->is_async)
       return true;
   return false;
 }
 
 static bool should_persist(Pass *pass, bool forced, unsigned *uneven) {
-  if (!forced && (pass->settings->opt_level < 2 || !has_wgmma_loop(pass)))
+  if (!forced && (pass->settings->opt_level < 2 || !has_wide_async_mma_loop(pass)))
     return false;
   FOR_EACH_NESTED_OP (op, pass->entry) {
     const char *reason = why_illegal(op);
@@ -109,7 +108,7 @@ typedef struct {
   Value *first, *total, *stride;
 } Walk;
 
-static Walk plan_walk(Pass *pass, Builder builder, int64_t fixed_stride) {
+static Walk begin_walk(Builder builder, int64_t fixed_stride) {
   Walk walk = {builder};
   Value *id[3];
   query_grid(&builder, OP_GET_NUM_TILE_BLOCKS, walk.grid);
@@ -124,9 +123,8 @@ static Walk plan_walk(Pass *pass, Builder builder, int64_t fixed_stride) {
   walk.stride = tile_build_integer(&builder, TYPE_I64, fixed_stride);
   if (!fixed_stride) {
     Value *count =
-        tile_build_value(&builder, OP_MULTIPROCESSORS, tile_type_scalar(builder.module, TYPE_I32), NO_VALUES);
-    walk.stride = tile_build_binary_constant(&builder, OP_MULI, tile_build_resize(&builder, count, TYPE_I64, false),
-                                             larger(1, tile_setting(pass, ATTR_OCCUPANCY)));
+        tile_build_value(&builder, OP_RESIDENT_BLOCKS, tile_type_scalar(builder.module, TYPE_I32), NO_VALUES);
+    walk.stride = tile_build_resize(&builder, count, TYPE_I64, false);
   }
   return walk;
 }
@@ -144,13 +142,13 @@ static Value *walk_singly(Walk *walk, Value *count) {
   return open_loop(walk, walk->first, count, walk->stride);
 }
 
-// Pairs would only leave SMs idle while there is one for every block.
-static Value *walk_in_pairs(Walk *walk) {
+// Runs of two would only leave SMs idle while there is one for every block.
+static Value *walk_in_balanced_runs(Walk *walk) {
   Builder *builder = &walk->builder;
   Value *shift = tile_build_resize(
       builder, tile_build_compare(builder, COMPARE_GREATER, true, walk->total, walk->stride), TYPE_I64, false);
-  Value *pairs = tile_build_binary(builder, OP_SHRI, tile_build_binary(builder, OP_ADDI, walk->total, shift), shift);
-  Value *lower = tile_build_binary(builder, OP_SHLI, walk_singly(walk, pairs), shift);
+  Value *runs = tile_build_binary(builder, OP_SHRI, tile_build_binary(builder, OP_ADDI, walk->total, shift), shift);
+  Value *lower = tile_build_binary(builder, OP_SHLI, walk_singly(walk, runs), shift);
   Value *upper = tile_build_binary_constant(builder, OP_ADDI, tile_build_binary(builder, OP_ADDI, lower, shift), 1);
   upper = tile_build_binary(builder, OP_MINI, upper, walk->total);
   return open_loop(walk, lower, upper, tile_build_integer(builder, TYPE_I64, 1));
@@ -187,14 +185,16 @@ TileStatus tile_pass_make_persistent(Pass *pass) {
   Ops queries = tile_collect(pass->arena, pass->entry, OP_GET_TILE_BLOCK_ID);
   Ops returns = tile_collect(pass->arena, pass->entry, OP_RETURN);
 
-  Walk walk = plan_walk(pass, tile_builder_before(first), stride);
+  Walk walk = begin_walk(tile_builder_before(first), stride);
   Value *coordinates[3];
-  Value *block = uneven ? walk_in_pairs(&walk) : walk_singly(&walk, walk.total);
-  // Without a plan, the result is still standard Tile IR.
-  if (tile_setting(pass, ATTR_WARPS)) {
-    tile_op_set_integer(block->block->parent, ATTR_PERSISTENT, WALKS_BLOCKS);
+  if ((uneven & IRREGULARLY) || count_bits(uneven) > 1)
+    uneven = 0;
+  Value *block = uneven ? walk_in_balanced_runs(&walk) : walk_singly(&walk, walk.total);
+  // With a fixed stride, the result is still standard Tile IR.
+  if (!stride) {
+    tile_op_set_integer(walk.builder.block->parent, ATTR_PERSISTENT, WALKS_BLOCKS);
     if (uneven)
-      tile_op_set_integer(tile_op_parent(block->block->parent), ATTR_PERSISTENT, WALKS_BALANCED_RUNS);
+      tile_op_set_integer(tile_op_parent(walk.builder.block->parent), ATTR_PERSISTENT, WALKS_BALANCED_RUNS);
   }
   coordinates_of(&walk, block, uneven, coordinates);
   tile_move_ops(&walk.builder, first);

@@ -1,9 +1,10 @@
 // Packs everything that needs shared memory: buffers, the barriers of rings, descriptors being built, and the scratch
-// space of ops that exchange elements. Two things share bytes only if they are never live together.
+// space of ops that exchange elements. Two things share bytes only if they are never live together, by the same
+// lifetimes that the scheduler's estimate has.
+#include "Analysis/ControlFlow.h"
+#include "Gpu/Schedule/Resources.h"
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
-#include "Transforms/Pass.h"
-#include "Transforms/Rewrite.h"
 
 #include <stdlib.h>
 
@@ -12,50 +13,38 @@ enum { SWIZZLE_PERIOD_BYTES = SWIZZLE_PERIOD_LINES * SWIZZLE_LINE_BYTES, SMALL_S
 typedef struct {
   Op *op;
   int64_t bytes, alignment, offset;
-  size_t first, last; // the ops through which it is live, numbered in order
+  size_t number;
+  Interval lifetime;
 } Item;
 
-typedef VECTOR(Item) Items;
+typedef struct {
+  Pass *pass;
+  Timeline timeline;
+  int64_t scratch_limit;
+  bool is_tight;
+} Packer;
 
-static Item item_of(const Pass *pass, Op *op) {
-  int64_t stages = larger(1, tile_op_integer(op, ATTR_STAGES));
+static Item item_of(const Packer *packer, Op *op) {
+  int64_t depth = larger(1, tile_op_integer(op, ATTR_DEPTH));
   if (op->kind == OP_BUFFER) {
-    int64_t stage = tile_shared_bytes(tile_result(op, 0)->type);
-    return (Item){op, stage * stages, smaller(stage, SWIZZLE_PERIOD_BYTES)};
+    int64_t slot = tile_shared_bytes(tile_result(op, 0)->type);
+    return (Item){op, slot * depth, smaller(slot, SWIZZLE_PERIOD_BYTES)};
   }
   if (op->kind == OP_RING)
-    return (Item){op, stages * 2 * BARRIER_BYTES, BARRIER_BYTES};
+    return (Item){op, depth * 2 * BARRIER_BYTES, BARRIER_BYTES};
   if (op->kind == OP_DESCRIPTOR)
     return (Item){op, DESCRIPTOR_BYTES, DESCRIPTOR_BYTES};
-  return (Item){op, tile_scratch_bytes(op, tile_setting(pass, ATTR_SCRATCH_LIMIT)), DESCRIPTOR_BYTES};
+  return (Item){op, tile_scratch_bytes(op, packer->scratch_limit), DESCRIPTOR_BYTES};
 }
 
-// Numbers the ops of the regions, and records in `ends` the last number inside each.
-static void find_items(Pass *pass, const Op *parent, size_t *next, Map *ends, Items *items) {
-  for (size_t i = 0; i < parent->regions.count; i++) {
-    FOR_EACH_OP (op, tile_region(parent, i)) {
-      Item item = item_of(pass, op);
-      item.first = item.last = ++*next;
-      if (item.bytes)
-        VECTOR_PUSH(pass->arena, items, item);
-      find_items(pass, op, next, ends, items);
-      tile_map_put(pass->arena, ends, op, tile_duplicate(pass->arena, next, sizeof *next));
-    }
-  }
-}
-
-static void find_lifetime(Pass *pass, const Map *ends, Item *item, bool is_tight) {
+static Interval lifetime_of(const Packer *packer, const Item *item) {
   // The producer runs beside all of the consumers' ops. A small exchange with bytes of its own saves a barrier.
   if (tile_producer_roles(item->op) ||
-      (item->op->kind != OP_BUFFER && item->bytes <= SMALL_SCRATCH_BYTES && !is_tight)) {
-    item->first = 0;
-    item->last = SIZE_MAX;
-  } else if (item->op->kind == OP_BUFFER || item->op->kind == OP_RING) {
-    Op *first = NULL;
-    Op *last = NULL;
-    tile_find_users_span(pass->arena, tile_result(item->op, 0), &first, &last);
-    item->last = last ? *(size_t *)tile_map_get(ends, last) : item->last;
-  }
+      (item->op->kind != OP_BUFFER && item->bytes <= SMALL_SCRATCH_BYTES && !packer->is_tight))
+    return (Interval){0, SIZE_MAX};
+  if (item->op->kind == OP_BUFFER || item->op->kind == OP_RING)
+    return tile_lifetime_of(packer->pass->arena, &packer->timeline, item->op);
+  return tile_interval_of(&packer->timeline, item->op);
 }
 
 static int compare_items(const void *left, const void *right) {
@@ -63,19 +52,29 @@ static int compare_items(const void *left, const void *right) {
   const Item *b = right;
   if (a->bytes != b->bytes)
     return a->bytes < b->bytes ? 1 : -1;
-  return (a->first > b->first) - (a->first < b->first);
+  return (a->number > b->number) - (a->number < b->number);
 }
 
 static bool collide(const Item *a, const Item *b) {
-  return a->first <= b->last && b->first <= a->last && a->offset < b->offset + b->bytes &&
-         b->offset < a->offset + a->bytes;
+  return a->lifetime.start <= b->lifetime.end && b->lifetime.start <= a->lifetime.end &&
+         a->offset < b->offset + b->bytes && b->offset < a->offset + a->bytes;
 }
 
-static int64_t pack(Pass *pass, const Map *ends, Items items, bool is_tight) {
+// Largest first, each at the lowest offset that is free.
+static int64_t pack(const Packer *packer) {
+  VECTOR(Item) items = {0};
+  FOR_EACH_NESTED_OP (op, packer->pass->entry) {
+    Item item = item_of(packer, op);
+    item.number = items.count;
+    if (item.bytes)
+      VECTOR_PUSH(packer->pass->arena, &items, item);
+  }
+  if (items.count)
+    qsort(items.items, items.count, sizeof(Item), compare_items);
   int64_t total = 0;
   for (size_t i = 0; i < items.count; i++) {
     Item *item = &items.items[i];
-    find_lifetime(pass, ends, item, is_tight);
+    item->lifetime = lifetime_of(packer, item);
     for (int64_t tried = -1; tried != item->offset;) {
       tried = item->offset;
       for (const Item *placed = items.items; placed < item; placed++)
@@ -90,15 +89,16 @@ static int64_t pack(Pass *pass, const Map *ends, Items items, bool is_tight) {
 }
 
 TileStatus tile_pass_allocate_shared(Pass *pass) {
-  Items items = {0};
-  Map ends = {0};
-  find_items(pass, pass->entry, &(size_t){0}, &ends, &items);
-  if (items.count)
-    qsort(items.items, items.count, sizeof(Item), compare_items);
-  Items spare = {tile_duplicate(pass->arena, items.items, items.count * sizeof(Item)), items.count};
-  int64_t total = pack(pass, &ends, items, false);
-  if (total > tile_setting(pass, ATTR_SHARED_LIMIT))
-    total = pack(pass, &ends, spare, true);
+  int64_t scratch_limit = tile_setting(pass, ATTR_SCRATCH_LIMIT);
+  Packer packer = {pass, tile_number_ops(pass->arena, pass->entry), scratch_limit ? scratch_limit : SMALLEST_SCRATCH};
+  int64_t total = pack(&packer);
+  // Exchanges then share bytes, and go in more rounds, until everything fits.
+  while (total > tile_setting(pass, ATTR_SHARED_LIMIT) &&
+         (!packer.is_tight || packer.scratch_limit > SMALLEST_SCRATCH)) {
+    packer.scratch_limit >>= packer.is_tight;
+    packer.is_tight = true;
+    total = pack(&packer);
+  }
   if (tile_contains_kind(pass->entry, OP_ALLOCA)) // the address of their frame is passed round first of all
     total = larger(total, sizeof(uint64_t));
   tile_op_set_integer(pass->entry, ATTR_SHARED_BYTES, total);

@@ -10,7 +10,7 @@
 // In the body of a reduce or scan each thread combines its own elements, so there every thread holds each tile whole.
 #include "Analysis/ControlFlow.h"
 #include "Gpu/Memory/LayoutRules.h"
-#include "Gpu/Mma/Operands.h"
+#include "IR/Mma.h"
 #include "Transforms/Pass.h"
 
 #include <stdlib.h>
@@ -149,7 +149,7 @@ static void spread_to_user(Assigner *assigner, const Use *use, const Layout *lay
   Value *result = user->results.count ? tile_result(user, 0) : NULL;
   if (user->kind == OP_PERMUTE)
     offer(assigner, result, permuted(assigner, user, layout));
-  else if (user->kind == OP_REDUCE || user->kind == OP_EXTRACT || user->kind == OP_WAIT || user->kind == OP_TAKE_OFF)
+  else if (user->kind == OP_REDUCE || user->kind == OP_EXTRACT || user->kind == OP_WAIT || user->kind == OP_IN_FLIGHT)
     offer(assigner, result, tile_result_layout(&assigner->rules, user, layout));
   else if (tile_is_access(user) && use->value == moved_tile(user))
     demand_operands(assigner, user, tile_access_layout(&assigner->rules, user, layout));

@@ -8,14 +8,14 @@
 // - a read after a read, which is no conflict (8.7.1);
 // - an update in place whose elements each stay with one thread, which program order covers (8.9.1);
 // - a conversion that stays within warps after itself, since it starts with a barrier of the warp (8.9.4);
-// - the stages of rings, whose mbarriers are release and acquire patterns (8.8);
+// - the slots of rings, whose mbarriers are release and acquire patterns (8.8);
 // - what one thread's release or acquire passes on for the others, through the barrier beside it (8.9.5).
 //
-// Between the threads and a later wgmma or TMA there must also be a proxy fence, after reads too (8.9.5). The other
-// way round needs none, since an asynchronous operation ends in one ("Async Proxy").
+// Between the threads and a later asynchronous MMA or TMA there must also be a proxy fence, after reads too (8.9.5).
+// The other way round needs none, since an asynchronous operation ends in one ("Async Proxy").
 #include "Analysis/Access.h"
 #include "Analysis/Effects.h"
-#include "Gpu/Mma/Operands.h"
+#include "IR/Mma.h"
 #include "Layout/Conversion.h"
 #include "Transforms/Pass.h"
 
@@ -36,7 +36,7 @@ typedef struct {
   Map updates;     // from a mark to the first access that has it
   Ops allocations; // they have the first numbers
   size_t count;
-  bool has_wgmma, changed;
+  bool has_async_mma, changed;
 } Inserter;
 
 static void number(Inserter *inserter, const void *token_or_allocation) {
@@ -97,8 +97,7 @@ static bool conflicts(const Inserter *inserter, State state, const Op *allocatio
 static int shared_effect(const Op *op) {
   if (op->kind == OP_STORE_SHARED || op->kind == OP_COPY)
     return WRITTEN;
-  return op->kind == OP_LOAD_SHARED || op->kind == OP_MMA || op->kind == OP_WGMMA || op->kind == OP_FMA_PRODUCT ? READ
-                                                                                                                : 0;
+  return op->kind == OP_LOAD_SHARED || tile_is_selected_mma(op) ? READ : 0;
 }
 
 // An acquire or a release orders like a write, since other threads' accesses must not cross it.
@@ -149,7 +148,7 @@ static bool needs_barrier(const Inserter *inserter, State state, const Op *op) {
 // `barrier` is NULL for the one inside an exchange, which has no proxy fence.
 static void synchronise(const Inserter *inserter, State state, Op *barrier) {
   for (size_t i = 0; i < inserter->count; i++) {
-    bool needs_fence = inserter->has_wgmma && i < inserter->allocations.count && state[i] & WRITTEN &&
+    bool needs_fence = inserter->has_async_mma && i < inserter->allocations.count && state[i] & WRITTEN &&
                        inserter->allocations.items[i]->kind == OP_BUFFER;
     if (needs_fence && barrier)
       tile_op_set_integer(barrier, ATTR_PROXY_FENCE, true);
@@ -160,8 +159,8 @@ static void synchronise(const Inserter *inserter, State state, Op *barrier) {
 static void note_shared_operands(const Inserter *inserter, State state, const Op *op) {
   // A copy has not written until it has been waited for.
   int effect = op->kind == OP_COPY ? 0 : shared_effect(op);
-  if (op->kind == OP_WAIT_COPIES || op->kind == OP_WGMMA)
-    effect = op->kind == OP_WGMMA ? READ | READ_IN_FLIGHT : WRITTEN;
+  if (op->kind == OP_WAIT_COPIES || op->kind == OP_MMA_ASYNC)
+    effect = op->kind == OP_MMA_ASYNC ? READ | READ_IN_FLIGHT : WRITTEN;
   for (size_t i = 0; effect && i < op->operands.count; i++) {
     uint8_t *flags = tile_operand(op, i)->type->kind == TYPE_SHARED
                          ? flags_of(inserter, state, allocation_of(tile_operand(op, i)))
@@ -272,11 +271,11 @@ static void number_update(Inserter *inserter, const Op *op) {
     number(inserter, tile_op_attr(first, ATTR_UPDATE));
 }
 
-// Without the fence, TMA may overwrite a released stage while ld.shared or ldmatrix is still reading it.
+// Without the fence, TMA may overwrite a released slot while ld.shared or ldmatrix is still reading it.
 static void fence_releases(Pass *pass) {
   Map read_by_threads = {0}; // buffers, and then the rings by which TMA fills them
   FOR_EACH_NESTED_OP (op, pass->entry)
-    for (size_t i = 0; shared_effect(op) == READ && op->kind != OP_WGMMA && i < op->operands.count; i++)
+    for (size_t i = 0; shared_effect(op) == READ && op->kind != OP_MMA_ASYNC && i < op->operands.count; i++)
       if (tile_operand(op, i)->type->kind == TYPE_SHARED)
         tile_map_put(pass->arena, &read_by_threads, allocation_of(tile_operand(op, i)), op);
   FOR_EACH_NESTED_OP (op, pass->entry)
@@ -288,7 +287,7 @@ static void fence_releases(Pass *pass) {
 }
 
 TileStatus tile_pass_insert_barriers(Pass *pass) {
-  Inserter inserter = {pass, .has_wgmma = tile_contains_kind(pass->entry, OP_WGMMA), .changed = true};
+  Inserter inserter = {pass, .has_async_mma = tile_contains_kind(pass->entry, OP_MMA_ASYNC), .changed = true};
   bool has_roles = tile_contains_kind(pass->entry, OP_WARP_ROLES);
   FOR_EACH_NESTED_OP (op, pass->entry) {
     bool belongs_to_ring = has_roles && tile_op_parent(op) == pass->entry;

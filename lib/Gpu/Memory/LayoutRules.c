@@ -1,7 +1,7 @@
 #include "Gpu/Memory/LayoutRules.h"
 
 #include "Analysis/ControlFlow.h"
-#include "Gpu/Mma/Operands.h"
+#include "Analysis/Mmas.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Access/RaiseMultimem.h"
 
@@ -9,11 +9,7 @@ enum { SECTOR_BYTES = 32 };
 
 static int warps_at(const LayoutRules *rules, const Op *op) {
   const Op *roles = tile_producer_roles(op);
-  return roles ? (int)tile_op_integer(roles, ATTR_PRODUCER_WARPS) : rules->warps;
-}
-
-bool tile_is_selected_mma(const Op *op) {
-  return op->kind == OP_WGMMA || op->kind == OP_MMA || op->kind == OP_FMA_PRODUCT;
+  return roles ? (int)tile_op_integer(tile_op_parent(roles), ATTR_PRODUCER_WARPS) : rules->warps;
 }
 
 // Each thread takes a block of rows and columns, so that every element that it reads serves many sums.
@@ -34,11 +30,11 @@ static const Layout *blocked_layout(const LayoutRules *rules, const Type *type) 
 
 const Layout *tile_mma_layout(const LayoutRules *rules, const Op *mma) {
   const Type *type = tile_result(mma, 0)->type;
-  if (mma->kind == OP_WGMMA)
-    return tile_layout_wgmma_result(rules->module, type, rules->warps);
-  if (mma->kind == OP_MMA)
-    return tile_layout_mma_result(rules->module, type, rules->warps, rules->chains_mmas);
-  return blocked_layout(rules, type);
+  const MmaInstruction *instruction = tile_instruction_of(mma);
+  if (instruction->unit != UNIT_TENSOR_CORES)
+    return blocked_layout(rules, type);
+  return instruction->warps > 1 ? tile_layout_warpgroup_result(rules->module, type, rules->warps)
+                                : tile_layout_mma_result(rules->module, type, rules->warps, rules->chains_mmas);
 }
 
 const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const Type *type) {
@@ -52,7 +48,7 @@ bool tile_moves_vectors(const Target *target, const Op *access) {
     return tile_multimem_moves_vectors(access);
   if (access->kind != OP_ATOMIC)
     return tile_op_integer(access, ATTR_ORDER) == ORDER_WEAK;
-  return target->has_vector_atomics && tile_op_integer(access, ATTR_MODE) == ATOMIC_ADDF &&
+  return tile_target_has(target, FEATURE_VECTOR_ATOMICS) && tile_op_integer(access, ATTR_MODE) == ATOMIC_ADDF &&
          tile_result(access, 0)->type->element->kind != TYPE_F64;
 }
 
@@ -68,7 +64,8 @@ static const Layout *copy_layout(const LayoutRules *rules, const Op *copy, const
   int vector_bits = tile_common_vector_bits(width, offsets);
   LinearMap order = {0};
   for (int bit = 0; bit < offsets->count; bit++)
-    tile_linear_push(&order, offsets->columns[bit] & ~tile_linear_reach(&order));
+    if (offsets->columns[bit])
+      tile_linear_push(&order, offsets->columns[bit] & ~tile_linear_reach(&order));
   LinearMap threads = {0};
   while (threads.count < LANE_BITS + log2_floor((uint64_t)warps_at(rules, copy)))
     tile_linear_push(&threads, order.columns[vector_bits + threads.count]);

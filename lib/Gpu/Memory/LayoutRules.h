@@ -21,7 +21,6 @@ static inline bool tile_needs_layout(const Value *value) {
          tile_type_count(value->type) > 1;
 }
 
-bool tile_is_selected_mma(const Op *op);
 const Layout *tile_mma_layout(const LayoutRules *rules, const Op *mma);
 
 // Row-major, with 16 bytes to a thread where the tile allows.

@@ -1,27 +1,7 @@
 #include "Gpu/Mma/Operands.h"
 
 #include "Analysis/Access.h"
-#include "Layout/Hardware.h"
-
-static bool is_fp8(const Type *element) {
-  return element->kind == TYPE_F8E4M3FN || element->kind == TYPE_F8E5M2;
-}
-
-OpKind tile_mma_unit(const Target *target, const Type *left, const Type *result) {
-  if (target->has_wgmma && tile_fits_wgmma(left, result))
-    return OP_WGMMA;
-  return tile_fits_tensor_cores(left, result) ? OP_MMA : OP_FMA_PRODUCT;
-}
-
-bool tile_mma_needs_promotion(const Op *mma, OpKind unit) {
-  return unit == OP_WGMMA && is_fp8(tile_operand(mma, MMA_LEFT)->type->element) && !tile_op_integer(mma, ATTR_FAST_ACC);
-}
-
-int64_t tile_mma_sums(const Op *mma, OpKind unit) {
-  const Type *result = tile_result(mma, 0)->type;
-  bool takes_two = result->element->kind == TYPE_F64 || tile_mma_needs_promotion(mma, unit);
-  return tile_type_count(result) * (takes_two ? 2 : 1);
-}
+#include "Analysis/ControlFlow.h"
 
 Value *tile_rearranged_root(Value *value) {
   while (tile_defined_by(value, OP_RESHAPE) || tile_defined_by(value, OP_PERMUTE))
@@ -35,11 +15,28 @@ bool tile_rounds_to_tf32(const Op *op) {
          tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEAREST_EVEN;
 }
 
+static Op *first_load(Value *tile) {
+  const Op *cat = tile_defined_by(tile = tile_rearranged_root(tile), OP_CAT);
+  if (!cat)
+    return tile_defined_by(tile, OP_LOAD);
+  return tile_only_use(tile_operand(cat, 0)) && tile_only_use(tile_operand(cat, 1)) && first_load(tile_operand(cat, 1))
+             ? first_load(tile_operand(cat, 0))
+             : NULL;
+}
+
 Op *tile_operand_load(Value *operand) {
   operand = tile_rearranged_root(operand);
-  if (tile_rounds_to_tf32(operand->op))
-    operand = tile_operand(operand->op, 0);
-  return tile_defined_by(operand, OP_LOAD);
+  return tile_rounds_to_tf32(operand->op) ? tile_defined_by(tile_operand(operand->op, 0), OP_LOAD)
+                                          : first_load(operand);
+}
+
+LinearMap tile_cat_map(const Op *cat) {
+  const Type *half = tile_operand(cat, 0)->type;
+  uint32_t kept = tile_kept_bits(tile_result(cat, 0)->type, half);
+  LinearMap map = {0};
+  for (int bit = 0; bit < tile_index_bits(half); bit++)
+    tile_linear_push(&map, scatter_bits(1U << bit, kept));
+  return map;
 }
 
 LinearMap tile_rearrangement(const Value *operand) {
@@ -56,8 +53,8 @@ LinearMap tile_rearrangement(const Value *operand) {
 
 // The operand of an elementwise op or a rearrangement that has data for each element; NULL for other ops.
 static Value *main_operand(const Op *op) {
-  bool keeps_elements =
-      op && (tile_op_has_trait(op, TRAIT_ELEMENTWISE) || op->kind == OP_RESHAPE || op->kind == OP_PERMUTE);
+  bool keeps_elements = op && (tile_op_has_trait(op, TRAIT_ELEMENTWISE) || op->kind == OP_RESHAPE ||
+                               op->kind == OP_PERMUTE || op->kind == OP_CAT);
   for (size_t i = op && op->kind == OP_SELECT; keeps_elements && i < op->operands.count; i++)
     if (!tile_defined_by(tile_operand(op, i), OP_BROADCAST) && !tile_defined_by(tile_operand(op, i), OP_CONSTANT))
       return tile_operand(op, i);
@@ -67,8 +64,9 @@ static Value *main_operand(const Op *op) {
 OperandSource tile_operand_source(Value *operand) {
   OperandSource source = {operand, tile_linear_identity(tile_index_bits(operand->type))};
   for (; main_operand(source.tile->op); source.tile = main_operand(source.tile->op)) {
-    if (source.tile->op->kind == OP_PERMUTE) {
-      LinearMap step = tile_permute_map(source.tile->op);
+    const Op *op = source.tile->op;
+    if (op->kind == OP_PERMUTE || op->kind == OP_CAT) {
+      LinearMap step = op->kind == OP_CAT ? tile_cat_map(op) : tile_permute_map(op);
       source.to_operand = tile_linear_compose(&step, &source.to_operand);
     }
   }
@@ -88,13 +86,13 @@ int tile_contiguous_dim(const FactTable *facts, Value *operand) {
   return dim >= operand->type->rank - 2 ? dim : -1;
 }
 
-// wgmma transposes only 16-bit operands.
-bool tile_can_read_along(OpKind unit, const Type *operand, size_t side, int dim) {
-  return unit != OP_WGMMA || dim == tile_depth_dim(operand, side) ||
-         (tile_type_bits(operand->element) == 16 && operand->shape[dim] * 2 >= MMA_DEPTH_BYTES);
+bool tile_can_read_along(const MmaInstruction *instruction, const Type *operand, size_t side, int dim) {
+  bool is_long_enough = operand->shape[dim] * tile_type_bytes(operand->element) >= instruction->depth_bytes;
+  return dim == tile_depth_dim(operand, side) ||
+         (instruction->transposed & tile_mma_input(operand) && (is_long_enough || !instruction->is_async));
 }
 
-bool tile_is_loaded_crosswise(const FactTable *facts, OpKind unit, Value *operand, size_t side) {
+bool tile_is_loaded_crosswise(const FactTable *facts, const MmaInstruction *instruction, Value *operand, size_t side) {
   int dim = tile_operand_load(operand) ? tile_contiguous_dim(facts, operand) : -1;
-  return dim >= 0 && !tile_can_read_along(unit, operand->type, side, dim);
+  return dim >= 0 && !tile_can_read_along(instruction, operand->type, side, dim);
 }

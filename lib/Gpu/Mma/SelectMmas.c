@@ -1,16 +1,18 @@
-// Gives each MMA to wgmma, mma.sync or FMA, and puts its operands where that instruction reads them.
+// Gives each MMA the fastest instruction that fits it, and puts its operands where that instruction reads them.
 //
 // An operand in shared memory is a buffer that holds the tile as it was made, and a view that applies any reshapes and
 // permutations: those cost nothing, and one buffer serves every MMA that uses the tile.
 #include "Analysis/Slice.h"
-#include "Gpu/Memory/LayoutRules.h"
 #include "Gpu/Mma/Operands.h"
+#include "Gpu/Schedule/Resources.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Pieces.h"
 
-enum { MOST_DECODED_PER_THREAD = 64 };
+#include <string.h>
+
+enum { MOST_DECODED = SM_REGISTERS / 4 }; // elements
 
 typedef struct {
   Pass *pass;
@@ -19,7 +21,7 @@ typedef struct {
   Map invariant_slices;
   Builder builder;
   const Op *op;
-  OpKind unit;
+  const MmaInstruction *instruction;
 } Selector;
 
 static bool is_invariant(const Selector *selector, Value *operand) {
@@ -28,13 +30,22 @@ static bool is_invariant(const Selector *selector, Value *operand) {
   return loop && (!tile_is_defined_inside(root, loop) || tile_map_get(&selector->invariant_slices, root));
 }
 
+// Its registers would have to be exchanged through shared memory anyway.
+static bool is_transposed_result(Value *operand) {
+  OperandSource source = tile_operand_source(operand);
+  return source.tile->op && tile_is_selected_mma(source.tile->op) && source.to_operand.columns[0] != 1;
+}
+
 static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
-  if (side == MMA_RIGHT || selector->unit == OP_FMA_PRODUCT)
+  if (side == MMA_RIGHT || !selector->instruction->takes_registers)
     return true;
-  // ptxas 13.0 may overwrite the registers of a wgmma's operand, though the next iteration reads them again.
+  // Workaround OPERAND_OVERWRITTEN
   if (is_invariant(selector, operand))
-    return selector->unit == OP_WGMMA || tile_setting(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_STAGE;
-  return tile_operand_load(operand) && !tile_is_loaded_crosswise(&selector->facts, selector->unit, operand, side);
+    return selector->instruction->is_async || tile_setting(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_SLOT;
+  if (is_transposed_result(operand))
+    return true;
+  return tile_operand_load(operand) &&
+         !tile_is_loaded_crosswise(&selector->facts, selector->instruction, operand, side);
 }
 
 // One buffer serves every MMA that it dominates. When memory is short it is filled late, and so lives briefly.
@@ -43,7 +54,7 @@ static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
   Value *buffer = tile_map_get_bytes(&selector->buffers, key, sizeof key);
   if (buffer)
     return buffer;
-  bool is_early = tile->op && tile_setting(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_STAGE;
+  bool is_early = tile->op && tile_setting(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_SLOT;
   Builder builder = is_early ? tile_builder_after(tile->op) : selector->builder;
   buffer =
       tile_build_value(&builder, OP_BUFFER, tile_type_with_kind(builder.module, tile->type, TYPE_SHARED), NO_VALUES);
@@ -54,10 +65,14 @@ static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
   return buffer;
 }
 
+static bool is_fetched_in_fragments(const MmaInstruction *instruction) {
+  return instruction->unit == UNIT_TENSOR_CORES && !instruction->is_async;
+}
+
 // ldmatrix neither moves f64 nor transposes tf32.
-static bool is_read_by_elements(OpKind unit, const Type *operand, size_t side, int inner) {
+static bool is_read_by_elements(const MmaInstruction *instruction, const Type *operand, size_t side, int inner) {
   int bytes = tile_type_bytes(operand->element);
-  return unit == OP_MMA && (bytes == 8 || (bytes == 4 && inner != tile_depth_dim(operand, side)));
+  return is_fetched_in_fragments(instruction) && (bytes == 8 || (bytes == 4 && inner != tile_depth_dim(operand, side)));
 }
 
 static Value *place_operand(Selector *selector, Value *operand, size_t side) {
@@ -66,15 +81,15 @@ static Value *place_operand(Selector *selector, Value *operand, size_t side) {
   Module *module = selector->pass->module;
   int inner = tile_contiguous_dim(&selector->facts, operand);
   inner = inner >= 0 ? inner : operand->type->rank - 1;
-  if (!tile_can_read_along(selector->unit, operand->type, side, inner))
+  if (!tile_can_read_along(selector->instruction, operand->type, side, inner))
     inner = tile_depth_dim(operand->type, side);
-  const Layout *layout = is_read_by_elements(selector->unit, operand->type, side, inner)
+  const Layout *layout = is_read_by_elements(selector->instruction, operand->type, side, inner)
                              ? tile_layout_swizzled_by_pairs(module, operand->type, inner)
                              : tile_layout_swizzled(module, operand->type, inner);
 
   Value *root = tile_rearranged_root(operand);
   // Threads that fetch the elements themselves can also round them to tf32.
-  if (selector->unit == OP_MMA && tile_operand_load(root))
+  if (is_fetched_in_fragments(selector->instruction) && tile_rounds_to_tf32(root->op) && tile_operand_load(root))
     root = tile_result(tile_operand_load(root), 0);
   LinearMap forward = tile_rearrangement(operand);
   LinearMap backward = tile_linear_invert(&forward, forward.count);
@@ -92,19 +107,15 @@ static Value *issue(Selector *selector, Value *left, Value *right, Value *accumu
   Builder *builder = &selector->builder;
   left = place_operand(selector, left, MMA_LEFT);
   right = place_operand(selector, right, MMA_RIGHT);
-  const Type *type = accumulator->type;
-  if (selector->unit == OP_WGMMA)
-    type = tile_type_with_kind(builder->module, type, TYPE_IN_FLIGHT);
-  Value *result = tile_build_value(builder, selector->unit, type, VALUES(left, right, accumulator));
-  if (tile_mma_needs_promotion(selector->op, selector->unit) && !tile_is_constant(accumulator, 0))
-    tile_op_set_integer(result->op, ATTR_PROMOTE, true);
+  Value *result = tile_build_value(builder, OP_MMA, accumulator->type, VALUES(left, right, accumulator));
+  tile_op_set_string(result->op, ATTR_INSTRUCTION, selector->instruction->name, strlen(selector->instruction->name));
   if (selector->op->kind == OP_MMAI) {
     tile_op_set_integer(result->op, ATTR_SIGNED,
                         tile_op_integer(selector->op, swapped ? ATTR_SIGNED_RHS : ATTR_SIGNED));
     tile_op_set_integer(result->op, ATTR_SIGNED_RHS,
                         tile_op_integer(selector->op, swapped ? ATTR_SIGNED : ATTR_SIGNED_RHS));
   }
-  return selector->unit == OP_WGMMA ? tile_build_value(builder, OP_WAIT, accumulator->type, VALUES(result)) : result;
+  return result;
 }
 
 static Value *transpose(Builder *builder, Value *matrix) {
@@ -126,19 +137,18 @@ static bool is_computed_from_loads(Arena *arena, Value *operand) {
 // Weights that are dequantised on each iteration, for an MMA that only adds to a sum.
 static bool is_decoded_for_sum(Selector *selector, Value *right) {
   const Use *use = tile_only_use(tile_result(selector->op, 0));
-  int64_t most = tile_setting(selector->pass, ATTR_WARPS) * WARP_SIZE * MOST_DECODED_PER_THREAD;
   return use && use->user->kind == OP_CONTINUE && !is_invariant(selector, right) &&
-         tile_type_count(right->type) <= most && is_computed_from_loads(selector->pass->arena, right);
+         tile_type_count(right->type) <= MOST_DECODED && is_computed_from_loads(selector->pass->arena, right);
 }
 
 // Only the left operand can come from registers, where any order will do. So a right operand that is in the wrong
 // order, or in registers anyway, takes its place, and the transpose of the result is computed.
 static bool is_better_swapped(Selector *selector, Value *left, Value *right) {
-  if (selector->unit == OP_FMA_PRODUCT ||
-      right->type->shape[right->type->rank - 1] < (selector->unit == OP_WGMMA ? WGMMA_ROWS : MMA_ROWS) ||
-      tile_is_loaded_crosswise(&selector->facts, selector->unit, left, MMA_LEFT))
+  if (!selector->instruction->takes_registers ||
+      right->type->shape[right->type->rank - 1] < selector->instruction->rows ||
+      tile_is_loaded_crosswise(&selector->facts, selector->instruction, left, MMA_LEFT))
     return false;
-  return tile_is_loaded_crosswise(&selector->facts, selector->unit, right, MMA_RIGHT) ||
+  return tile_is_loaded_crosswise(&selector->facts, selector->instruction, right, MMA_RIGHT) ||
          (tile_operand_load(left) && is_decoded_for_sum(selector, right));
 }
 
@@ -151,13 +161,23 @@ static Value *multiply_oriented(Selector *selector, Value *left, Value *right, V
   return transpose(builder, issue(selector, new_left, new_right, transpose(builder, accumulator), true));
 }
 
+static Value *add_to(Selector *selector, Value *accumulator, Value *left, Value *right) {
+  if (!tile_needs_promotion(selector->op, selector->instruction))
+    return multiply_oriented(selector, left, right, accumulator);
+  Value *fresh =
+      multiply_oriented(selector, left, right, tile_build_constant(&selector->builder, accumulator->type, 0));
+  Value *sum = tile_build_binary(&selector->builder, OP_ADDF, accumulator, fresh);
+  tile_op_set_integer(sum->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
+  return sum;
+}
+
 static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, int64_t parts, int64_t part) {
   Cutter cutter = {selector->pass->arena, &selector->builder, INT64_MAX};
   Piece piece = tile_whole_piece(operand->type);
   piece.shape[tile_depth_dim(operand->type, side)] /= parts;
   piece.numbers[tile_depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);
   Value *slice = tile_cut(&cutter, operand, &piece);
-  if (selector->unit == OP_WGMMA && is_invariant(selector, operand))
+  if (selector->instruction->is_async && is_invariant(selector, operand))
     tile_map_put(selector->pass->arena, &selector->invariant_slices, tile_rearranged_root(slice), slice);
   return slice;
 }
@@ -169,9 +189,9 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
   int64_t bytes = tile_type_count(right->type) * element_bytes;
   if (goes_to_shared(selector, left, MMA_LEFT))
     bytes += tile_type_count(left->type) * element_bytes;
-  int64_t shortest = selector->unit == OP_FMA_PRODUCT ? 1 : MMA_DEPTH_BYTES / element_bytes;
+  int64_t shortest = larger(1, selector->instruction->depth_bytes / element_bytes);
   int64_t parts = 1;
-  while (bytes / parts > tile_setting(selector->pass, ATTR_SHARED_LIMIT) && depth / parts > shortest)
+  while (bytes / parts > tile_shared_limit(selector->pass, 1) && depth / parts > shortest)
     parts *= 2;
   for (int64_t part = 0; part < parts; part++) {
     const Op *last_old = selector->op->previous;
@@ -180,9 +200,29 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
     if (parts > 1) // the slices' loads have new addresses
       tile_add_facts(selector->pass->arena, &selector->facts, last_old ? last_old->next : selector->op->parent->first,
                      selector->op);
-    accumulator = multiply_oriented(selector, left_slice, right_slice, accumulator);
+    accumulator = add_to(selector, accumulator, left_slice, right_slice);
   }
   return accumulator;
+}
+
+static void remark_if_slow(const Selector *selector, const Type *left, const Type *result) {
+  const MmaInstruction *chosen = selector->instruction;
+  const MmaInstruction *faster = NULL;
+  for (const MmaInstruction *each = tile_mma_instructions(&(size_t){0}); each != chosen; each++)
+    faster = tile_target_has(selector->pass->target, each->needs) ? each : faster;
+  if (faster)
+    tile_remark(selector->op, TILE_SEVERITY_MISSED, chosen->unit == UNIT_TENSOR_CORES ? "SlowMMA" : "NoTensorCores",
+                "this MMA uses %s because %s", chosen->name,
+                tile_why_unfit(selector->pass->arena, faster, left, result));
+}
+
+// Summing in f32 and then rounding is more exact, but an accumulator that a loop carries could not stay in flight.
+static bool sums_in_f16(const Selector *selector, const Value *left, const Value *accumulator) {
+  if (!(selector->instruction->f16_sums & tile_mma_input(left->type)))
+    return false;
+  while (accumulator->op && tile_is_selected_mma(accumulator->op))
+    accumulator = tile_operand(accumulator->op, MMA_ACCUMULATOR);
+  return accumulator->block && tile_is_loop(accumulator->block->parent);
 }
 
 static void select_mma(Selector *selector, Op *op) {
@@ -192,20 +232,18 @@ static void select_mma(Selector *selector, Op *op) {
   Value *right = tile_operand(op, MMA_RIGHT);
   Value *accumulator = tile_operand(op, MMA_ACCUMULATOR);
   selector->op = op;
-  selector->unit = tile_mma_unit(selector->pass->target, left->type, accumulator->type);
-  if (selector->unit == OP_FMA_PRODUCT)
-    tile_remark(op, TILE_SEVERITY_MISSED, "NoTensorCores",
-                "this MMA uses FMA: tensor cores need 16 rows, 8 columns and 32 bytes of K, and no f32");
-  if (selector->unit == OP_MMA && op->kind == OP_MMAF && tile_type_bits(left->type->element) == 8 &&
-      !selector->pass->target->has_fp8) {
+  selector->instruction = tile_best_instruction(selector->pass->target, left->type, accumulator->type);
+  remark_if_slow(selector, left->type, accumulator->type);
+  if (selector->instruction->unit == UNIT_TENSOR_CORES && tile_mma_input(left->type) == INPUT_FP8 &&
+      !tile_target_has(selector->pass->target, FEATURE_FP8)) {
     left = tile_build_float_cast(builder, left, TYPE_F16);
     right = tile_build_float_cast(builder, right, TYPE_F16);
   }
   TypeKind kind = accumulator->type->element->kind;
-  bool is_narrow = kind == TYPE_F16 || kind == TYPE_BF16;
+  bool is_widened = kind == TYPE_BF16 || (kind == TYPE_F16 && !sums_in_f16(selector, left, accumulator));
   Value *result =
-      multiply(selector, left, right, is_narrow ? tile_build_float_cast(builder, accumulator, TYPE_F32) : accumulator);
-  tile_replace_op(op, VALUES(is_narrow ? tile_build_float_cast(builder, result, kind) : result));
+      multiply(selector, left, right, is_widened ? tile_build_float_cast(builder, accumulator, TYPE_F32) : accumulator);
+  tile_replace_op(op, VALUES(is_widened ? tile_build_float_cast(builder, result, kind) : result));
 }
 
 TileStatus tile_pass_select_mmas(Pass *pass) {
@@ -215,8 +253,6 @@ TileStatus tile_pass_select_mmas(Pass *pass) {
       VECTOR_PUSH(pass->arena, &mmas, op);
   if (!mmas.count)
     return TILE_OK;
-  if (!tile_setting(pass, ATTR_SHARED_LIMIT))
-    return tile_op_error(pass->entry, "select-mmas needs the plan that plan-block makes");
   Selector selector = {pass, tile_find_facts(pass->arena, pass->entry)};
   for (size_t i = 0; i < mmas.count; i++)
     select_mma(&selector, mmas.items[i]);

@@ -5,13 +5,15 @@
 //   =>  for half in 0, 1:  for k: sum += load(a + half * 128)[128x64] * load(b);  store sum
 #include "Analysis/Access.h"
 #include "Analysis/Effects.h"
-#include "Gpu/Mma/Operands.h"
+#include "Gpu/Schedule/Resources.h"
+#include "IR/Mma.h"
 #include "IR/Trace.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Halving.h"
 
-enum { MOST_SUMS = 32768, SHORTEST_SIDE = 128, SHORTEST_SIDE_IN_FALLBACK = 16 };
+// The rest of the registers are for addresses, for the producer, and for tiles that overlap.
+enum { MOST_WORDS = SM_REGISTERS * 5 / 8, SHORTEST_SIDE = 128, SHORTEST_SIDE_IN_FALLBACK = 16 };
 
 // The ops of one region that are to run twice.
 typedef struct {
@@ -174,14 +176,6 @@ static void run_twice(Stretch *stretch) {
 
 // ---- Choosing
 
-static int64_t sums_of(const Pass *pass, const Op *mma) {
-  const Value *accumulator = tile_operand(mma, MMA_ACCUMULATOR);
-  if (accumulator->op && tile_is_mma(accumulator->op))
-    return 0;
-  OpKind unit = tile_mma_unit(pass->target, tile_operand(mma, MMA_LEFT)->type, accumulator->type);
-  return tile_mma_sums(mma, unit);
-}
-
 static bool try_dimension(Pass *pass, Ops mmas, int from_last, int64_t shortest) {
   Halving halving = {pass->arena};
   Value *result = tile_result(mmas.items[0], 0);
@@ -198,28 +192,31 @@ static bool try_dimension(Pass *pass, Ops mmas, int from_last, int64_t shortest)
   return true;
 }
 
-// The MMAs of one loop are taken to be live together. When shared memory is short, smaller ones are split too.
-static bool split_once(Pass *pass, Op *loop) {
-  int halvings = (int)larger(0, tile_setting(pass, ATTR_FALLBACK) - FALLBACK_SMALLER_PIECES);
+// When shared memory is short, smaller ones are split too.
+static bool split_once(Pass *pass, const Resources *resources, Op *loop) {
+  int halvings = tile_halvings(pass, FALLBACK_SMALLER_PIECES + 1);
   int64_t shortest = larger(SHORTEST_SIDE >> halvings, SHORTEST_SIDE_IN_FALLBACK);
   Ops mmas = {0};
-  int64_t sums = 0;
-  FOR_EACH_NESTED_OP (op, loop) {
-    if (tile_is_mma(op) && tile_enclosing_loop(op) == loop) {
+  FOR_EACH_NESTED_OP (op, loop)
+    if (tile_is_mma(op) && tile_enclosing_loop(op) == loop)
       VECTOR_PUSH(pass->arena, &mmas, op);
-      sums += sums_of(pass, op);
-    }
-  }
-  if (!mmas.count || sums <= MOST_SUMS >> 2 * halvings)
+  if (!mmas.count || tile_peak_words(resources, loop) <= MOST_WORDS >> 2 * halvings)
     return false;
   return try_dimension(pass, mmas, 3, 1) || try_dimension(pass, mmas, 2, shortest) ||
          try_dimension(pass, mmas, 1, shortest);
 }
 
 TileStatus tile_pass_split_mmas(Pass *pass) {
+  bool has_mmas = tile_contains_kind(pass->entry, OP_MMAF) || tile_contains_kind(pass->entry, OP_MMAI);
+  if (!has_mmas || pass->settings->opt_level == 0)
+    return TILE_OK;
   Ops loops = tile_collect(pass->arena, pass->entry, OP_FOR);
-  for (size_t i = 0; i < loops.count && pass->settings->opt_level > 0; i++)
-    while (loops.items[i]->parent && split_once(pass, loops.items[i]))
+  Resources resources = tile_estimate_resources(pass);
+  for (size_t i = 0; i < loops.count; i++) {
+    while (loops.items[i]->parent && split_once(pass, &resources, loops.items[i])) {
       TILE_TRY(tile_pass_cse(pass)); // so that equal accesses are again seen to be
+      resources = tile_estimate_resources(pass);
+    }
+  }
   return TILE_OK;
 }

@@ -13,11 +13,11 @@ static void find_rereads(Arena *arena, const Value *value, Ops *found) {
   }
 }
 
-Op *tile_last_reread(Arena *arena, const Op *load, Op *last) {
+Op *tile_last_reread(Arena *arena, const Op *maker, Op *last) {
   Ops rereads = {0};
-  find_rereads(arena, tile_result(load, 0), &rereads);
+  find_rereads(arena, tile_result(maker, 0), &rereads);
   for (size_t i = 0; i < rereads.count; i++) {
-    Op *holder = tile_op_ancestor_in(load->parent, rereads.items[i]);
+    Op *holder = tile_op_ancestor_in(maker->parent, rereads.items[i]);
     for (const Op *op = last; op && last != holder; op = op->next)
       last = op == holder ? holder : last;
   }

@@ -1,6 +1,7 @@
 // What the three lowerings of an MMA share.
 #pragma once
 
+#include "IR/Mma.h"
 #include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
@@ -30,3 +31,16 @@ uint32_t lower_operand_index(const Mma *mma, int side, uint32_t index, int64_t k
 Regs lower_fragment(const Mma *mma, int side, const Layout *layout, Regs registers, uint32_t index);
 // The types of the sum and the operands in PTX, such as "f32.bf16.bf16". An integer sum saturates.
 const char *lower_mma_types(const Mma *mma);
+
+// An operand in registers, of which a shared one holds only the current step.
+typedef struct {
+  const Layout *layout;
+  Regs registers;
+  SharedTile tile;
+} Fetched;
+
+Fetched lower_open_operand(const Mma *mma, int side, const Layout *layout, int64_t step);
+// Reads the step, and sends each of its elements through `prepare`.
+void lower_fetch_step(const Mma *mma, int side, Fetched *fetched, int64_t k, Reg (*prepare)(const Mma *, int, Reg));
+
+LowerOp lower_wgmma, lower_mma_sync, lower_mma_by_fma;

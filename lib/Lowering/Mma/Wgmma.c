@@ -2,7 +2,7 @@
 // instructions and touch their registers.
 #include "Lowering/Mma/Mma.h"
 
-enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, SPARE_REGISTERS = 32, MOST_PROMOTED_COLUMNS = 128 };
+enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, MOST_COLUMNS = 256, SPARE_REGISTERS = 32 };
 
 // How wgmma is told where a shared operand is.
 typedef struct {
@@ -55,22 +55,36 @@ static const char *name_operand(const Mma *mma, int side, const Matrix *matrix, 
   }
   const Value *operand = mma->operands[side];
   Regs words = lower_fragment(mma, side, tile_value_layout(operand), lower_value(mma->l, operand), index);
-  Regs *in_flight = tile_map_get(&mma->l->in_flight, mma->op);
+  Regs *in_flight = &mma->l->in_flight.items[mma->l->in_flight.count - 1];
+  // Nothing may even read these registers until the wait, and other values may share them.
+  bool is_awaited_at_once = mma->op->next->kind == OP_WAIT && !tile_op_integer(mma->op->next, ATTR_PENDING);
   for (size_t i = 0; i < words.count; i++) {
+    words.items[i] = is_awaited_at_once ? words.items[i] : emit_opaque_copy(e, words.items[i]);
     VECTOR_PUSH(e->arena, inputs, words.items[i]);
     VECTOR_PUSH(e->arena, in_flight, words.items[i]);
   }
   return emit_operand_list(e, first, words.count, true);
 }
 
+// Two neighbouring sums of f16 share a register.
+static uint32_t packed_bits(const Mma *mma) {
+  return mma->type->element->kind == TYPE_F16;
+}
+
+static Regs as_words(Emitter *e, const Value *sums, Regs regs) {
+  return sums->type->kind == TYPE_TILE && sums->type->element->kind == TYPE_F16 ? emit_pack(e, regs) : regs;
+}
+
 // The index bits of one instruction's accumulator registers, in its order. ptxas refuses an instruction that needs more
 // registers than a thread starts with, whatever setmaxnreg gives it later.
 static LinearMap accumulator_order(const Mma *mma) {
-  LinearMap order = {2, {1, lower_row_step(mma, mma->type, MMA_ROWS / 2)}};
+  LinearMap order = {0};
+  if (!packed_bits(mma))
+    tile_linear_push(&order, 1);
+  tile_linear_push(&order, lower_row_step(mma, mma->type, MMA_ROWS / 2));
   uint32_t columns = tile_layout_register_bits(mma->layout) & tile_dim_mask(mma->type, mma->columns);
-  uint32_t most = tile_op_integer(mma->op, ATTR_PROMOTE) ? MOST_PROMOTED_COLUMNS : WGMMA_MOST_COLUMNS;
-  for (uint32_t bit = MMA_COLUMNS; bit < most && columns & bit && (int)bit + SPARE_REGISTERS <= mma->l->registers;
-       bit <<= 1)
+  for (uint32_t bit = MMA_COLUMNS;
+       bit < MOST_COLUMNS && columns & bit && (int)bit + SPARE_REGISTERS <= mma->l->registers; bit <<= 1)
     tile_linear_push(&order, bit);
   return order;
 }
@@ -93,9 +107,9 @@ static const char *modifiers_of(const Mma *mma, const Matrix matrices[2]) {
                      matrices[RIGHT].is_transposed);
 }
 
-// Issues one group for the sums whose index is `first` but for the `held` bits. They start from `initial`, or from zero
-// if that is empty.
-static Regs issue_group(const Mma *mma, const Matrix matrices[2], uint32_t first, uint32_t held, Regs initial) {
+// The sums start from `initial`, or from zero if that is empty.
+static Regs issue_group(const Mma *mma, const Matrix matrices[2], Regs initial) {
+  uint32_t held = tile_layout_register_bits(mma->layout) & ~packed_bits(mma);
   Emitter *e = mma->l->e;
   size_t outputs = (size_t)1 << count_bits(held);
   Regs inputs = {initial.items, initial.count, initial.count};
@@ -106,69 +120,52 @@ static Regs issue_group(const Mma *mma, const Matrix matrices[2], uint32_t first
   tile_text_put(&code, "wgmma.fence.sync.aligned;\n");
   for (int64_t k = 0; k < mma->depth; k += step) {
     for (uint32_t i = 0; i < 1U << count_bits(apart); i++) {
-      uint32_t index = first | scatter_bits(i, apart);
+      uint32_t index = scatter_bits(i, apart);
       const char *names[2];
       for (int side = LEFT; side <= RIGHT; side++)
         names[side] =
             name_operand(mma, side, &matrices[side], lower_operand_index(mma, side, index, k), outputs, &inputs);
-      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s {%s}, %s, %s, %d%s;\n", 2 << order.count,
-                       (int)step, lower_mma_types(mma), name_accumulator(e, &order, index, held), names[LEFT],
-                       names[RIGHT], initial.count || k, modifiers_of(mma, matrices));
+      tile_text_printf(&code, "\twgmma.mma_async.sync.aligned.m64n%dk%d.%s {%s}, %s, %s, %d%s;\n",
+                       2 << (order.count + packed_bits(mma)), (int)step, lower_mma_types(mma),
+                       name_accumulator(e, &order, index, held), names[LEFT], names[RIGHT], initial.count || k,
+                       modifiers_of(mma, matrices));
     }
   }
   tile_text_put(&code, "\twgmma.commit_group.sync.aligned;");
-  return emit_assembly(
-      e, (Assembly){code.data, inputs, lower_element_type(mma->l, mma->type->element), outputs, initial.count > 0});
-}
-
-// The sums pass through the wait, since nothing else would keep their readers behind it.
-static Regs await(Emitter *e, Regs sums, int64_t pending) {
-  const char *code = tile_format(e->arena, "wgmma.wait_group.sync.aligned %d;", (int)pending);
-  return emit_assembly(e, (Assembly){code, sums, sums.count ? LLVMTypeOf(sums.items[0]) : NULL, sums.count, true});
-}
-
-// One instruction's sums at a time, so that the fresh ones need few registers.
-static void add_promoted(const Mma *mma, const Matrix matrices[2]) {
-  Emitter *e = mma->l->e;
-  LinearMap order = accumulator_order(mma);
-  uint32_t held = tile_linear_reach(&order);
-  uint32_t apart = tile_layout_register_bits(mma->layout) & ~held;
-  for (uint32_t group = 0; group < 1U << count_bits(apart); group++) {
-    uint32_t first = scatter_bits(group, apart);
-    Regs fresh = await(e, issue_group(mma, matrices, first, held, NO_REGS), 0);
-    for (uint32_t i = 0; i < fresh.count; i++) {
-      Reg *sum = lower_sum_at(mma, first | scatter_bits(i, held));
-      *sum = emit_ptx(e, e->f32, REGS(*sum, fresh.items[i]), "add.rn.f32 $0, $1, $2;");
-    }
-  }
+  return emit_assembly(e, (Assembly){code.data, inputs,
+                                     packed_bits(mma) ? e->i32 : lower_element_type(mma->l, mma->type->element),
+                                     outputs, initial.count > 0});
 }
 
 void lower_wgmma(Lowering *l, const Op *op) {
   Mma mma = lower_open_mma(l, op);
-  tile_map_put(l->e->arena, &l->in_flight, op, NEW(l->e->arena, Regs));
+  const Value *accumulator = tile_operand(op, MMA_ACCUMULATOR);
+  VECTOR_PUSH(l->e->arena, &l->in_flight, NO_REGS);
   Matrix matrices[2];
   for (int side = LEFT; side <= RIGHT; side++)
     matrices[side] = describe(&mma, side);
-  if (tile_op_integer(op, ATTR_PROMOTE)) {
-    add_promoted(&mma, matrices);
-    return;
-  }
-  Regs initial = tile_is_constant(tile_operand(op, 2), 0) ? NO_REGS : mma.sums;
-  lower_bind(l, tile_result(op, 0), issue_group(&mma, matrices, 0, tile_layout_register_bits(mma.layout), initial));
+  Regs initial = tile_is_constant(accumulator, 0) ? NO_REGS : as_words(l->e, accumulator, mma.sums);
+  lower_bind(l, tile_result(op, 0), issue_group(&mma, matrices, initial));
 }
 
+void lower_in_flight(Lowering *l, const Op *op) {
+  lower_bind(l, tile_result(op, 0), as_words(l->e, tile_operand(op, 0), lower_operand(l, op, 0)));
+}
+
+// The sums pass through the wait, since nothing else would keep their readers behind it.
 void lower_wait(Lowering *l, const Op *op) {
-  const Op *mma = op->operands.count ? tile_operand(op, 0)->op : NULL;
-  if (mma && tile_op_integer(mma, ATTR_PROMOTE)) { // it has waited already
-    lower_identity(l, op);
-    return;
+  Emitter *e = l->e;
+  Regs sums = op->operands.count ? lower_operand(l, op, 0) : NO_REGS;
+  const char *code = tile_format(e->arena, "wgmma.wait_group.sync.aligned %d;", (int)tile_op_integer(op, ATTR_PENDING));
+  sums = emit_assembly(e, (Assembly){code, sums, sums.count ? LLVMTypeOf(sums.items[0]) : NULL, sums.count, true});
+  // Unless they are used here, LLVM may give an operand's registers to another value while they are being read.
+  for (; l->landed + (size_t)tile_op_integer(op, ATTR_PENDING) < l->in_flight.count; l->landed++) {
+    bool is_newest = l->landed + 1 == l->in_flight.count && op->previous && op->previous->kind == OP_MMA_ASYNC;
+    if (l->in_flight.items[l->landed].count && !is_newest)
+      emit_assembly(e, (Assembly){"", l->in_flight.items[l->landed]});
   }
-  Regs landed = await(l->e, op->operands.count ? lower_operand(l, op, 0) : NO_REGS, tile_op_integer(op, ATTR_PENDING));
-  // Unless they are used here, LLVM may load the next iteration's operand into these registers while they are being
-  // read.
-  const Regs *operand = mma && mma != op->previous ? tile_map_get(&l->in_flight, mma) : NULL;
-  if (operand && operand->count)
-    emit_assembly(l->e, (Assembly){"", *operand});
-  if (op->results.count)
-    lower_bind(l, tile_result(op, 0), landed);
+  if (!op->operands.count)
+    return;
+  bool is_packed = tile_result(op, 0)->type->element->kind == TYPE_F16;
+  lower_bind(l, tile_result(op, 0), is_packed ? emit_unpack(e, sums, e->f16, 2 * sums.count) : sums);
 }

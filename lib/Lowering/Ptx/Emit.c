@@ -232,15 +232,20 @@ LLVMBasicBlockRef emit_if(Emitter *e, Reg condition) {
   return end;
 }
 
-LLVMBasicBlockRef emit_unlikely_if(Emitter *e, Reg condition) {
-  enum { ODDS = 1000 };
+enum { ODDS = 1000 };
+
+static LLVMBasicBlockRef emit_weighted_if(Emitter *e, Reg condition, int taken, int not_taken) {
   LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
   LLVMBasicBlockRef end = emit_if(e, condition);
   LLVMMetadataRef weights[] = {LLVMMDStringInContext2(e->context, "branch_weights", strlen("branch_weights")),
-                               LLVMValueAsMetadata(emit_i32(e, 1)), LLVMValueAsMetadata(emit_i32(e, ODDS))};
+                               LLVMValueAsMetadata(emit_i32(e, taken)), LLVMValueAsMetadata(emit_i32(e, not_taken))};
   LLVMSetMetadata(LLVMGetBasicBlockTerminator(here), LLVMGetMDKindIDInContext(e->context, "prof", strlen("prof")),
                   LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, COUNT_OF(weights))));
   return end;
+}
+
+LLVMBasicBlockRef emit_unlikely_if(Emitter *e, Reg condition) {
+  return emit_weighted_if(e, condition, 1, ODDS);
 }
 
 void emit_end_if(Emitter *e, LLVMBasicBlockRef end) {
@@ -255,6 +260,11 @@ void emit_incoming(Emitter *e, Reg phi, Reg value) {
 
 Choice emit_choice(Emitter *e, Reg condition) {
   LLVMBasicBlockRef otherwise = emit_if(e, condition);
+  return (Choice){otherwise, emit_new_block(e)};
+}
+
+Choice emit_likely_choice(Emitter *e, Reg condition) {
+  LLVMBasicBlockRef otherwise = emit_weighted_if(e, condition, ODDS, 1);
   return (Choice){otherwise, emit_new_block(e)};
 }
 

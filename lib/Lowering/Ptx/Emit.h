@@ -83,6 +83,7 @@ typedef struct {
 } Choice;
 
 Choice emit_choice(Emitter *e, Reg condition);
+Choice emit_likely_choice(Emitter *e, Reg condition); // whose other arm is placed out of the way
 void emit_else(Emitter *e, Choice *choice, Regs first);
 Regs emit_end_choice(Emitter *e, const Choice *choice, Regs second);
 

@@ -16,17 +16,17 @@ typedef struct {
   ".s32 a, a, b; cvt.u16.u32 $0, a; }"
 
 static const Rule rules[] = {
-    // 13.0 does not wrap a signed 16-bit negation, so that -(-32768) is positive for what follows.
+    // Workaround NEGATION_16
     {"neg.s16", "sub.u16 $0, 0, $1;"},
     {"sub.s16", "sub.u16 $0, $1, $2;"},
-    // 13.0 can crash on a pair of these whose results are compared.
+    // Workaround MINIMUM_16
     {"min.s16", WIDENED("min", "s")},
     {"max.s16", WIDENED("max", "s")},
     {"min.u16", WIDENED("min", "u")},
     {"max.u16", WIDENED("max", "u")},
-    // 13.0 to 13.4 take a signed minimum of this and a constant to lie between the constants.
+    // Workaround MIXED_BOUNDS
     {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", WITH_CONSTANT},
-    // 13.0 to 13.4 make min(c - x, y) one instruction, and turn it into min(x - c, y) if they then find c constant.
+    // Workaround BOUNDED_DIFFERENCE
     {"sub.s32", "{ .reg .b32 a; not.b32 a, $2; add.s32 a, a, 1; add.s32 $0, $1, a; }", IN_BOUNDED_SUM},
     {"neg.s32", "{ .reg .b32 a; not.b32 a, $1; add.s32 $0, a, 1; }", IN_BOUNDED_SUM},
 };

@@ -269,6 +269,20 @@ static bool fold_single_iteration(Arena *arena, Builder *builder, Op *loop) {
   return true;
 }
 
+// Front ends inline a function that returns early as a loop to break out of. Often only the last way out is left.
+static bool fold_single_pass(Arena *arena, Builder *builder, Op *loop) {
+  Block *body = tile_region(loop, 0);
+  if (body->last->kind != OP_BREAK || tile_exits_of(arena, loop).count > 1)
+    return false;
+  for (size_t i = 0; i < loop->operands.count; i++)
+    tile_value_replace(tile_argument(body, i), tile_operand(loop, i));
+  tile_move_ops(builder, body->first);
+  for (size_t i = 0; i < loop->results.count; i++)
+    tile_value_replace(tile_result(loop, i), tile_operand(body->last, i));
+  tile_op_erase(loop);
+  return true;
+}
+
 // A carried value that no iteration changes is its initial value.
 static void forward_invariants(Arena *arena, Op *loop) {
   for (size_t i = 0; i < loop->results.count; i++) {
@@ -326,6 +340,8 @@ static bool fold(Arena *arena, Op *op) {
     return fold_if(&builder, op);
   if (op->kind == OP_FOR)
     return fold_single_iteration(arena, &builder, op);
+  if (op->kind == OP_LOOP)
+    return fold_single_pass(arena, &builder, op);
   if (op->kind == OP_REDUCE || op->kind == OP_SCAN)
     return fold_trivial_combining(&builder, op);
   Value *folded = fold_value(&builder, op);

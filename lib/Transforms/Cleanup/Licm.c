@@ -12,7 +12,8 @@ static bool is_free(const Op *op) {
 
 static bool is_worth_hoisting(const Op *op) {
   const Type *type = tile_result(op, 0)->type;
-  return type->kind != TYPE_IN_FLIGHT &&
+  // A descriptor is built late, since a loop may not need it at all.
+  return type->kind != TYPE_IN_FLIGHT && type->kind != TYPE_DESCRIPTOR &&
          (type->kind != TYPE_TILE || is_free(op) || tile_type_count(type) <= LARGEST_HOISTED_TILE);
 }
 

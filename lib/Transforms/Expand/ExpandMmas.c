@@ -1,9 +1,8 @@
 // MMAs that no instruction takes as they are: scaled ones, thin ones, and those in the body of a reduction.
 #include "Transforms/Expand/ExpandMmas.h"
 
+#include "Analysis/Mmas.h"
 #include "IR/IndexBits.h"
-#include "IR/Mma.h"
-#include "Layout/Hardware.h"
 #include "Transforms/Rewrite.h"
 
 enum { FIRST_SCALE = 3 }; // among the operands
@@ -258,17 +257,18 @@ static Value *expand_scaled_mma(Builder *builder, const Op *op) {
 
 // A thin MMA, such as a few queries against a long cache, is still far faster on tensor cores with its rows or
 // columns repeated until they fill an instruction.
-static Value *expand_thin_mma(Builder *builder, const Op *op) {
+static Value *expand_thin_mma(Builder *builder, const MmaInstruction *smallest, const Op *op) {
   enum { LEAST_WORTHWHILE_SIDE = 32 };
   const Type *type = tile_result(op, 0)->type;
   int rows = type->rank - 2;
   int columns = type->rank - 1;
   Type shapes[] = {*tile_operand(op, MMA_LEFT)->type, *tile_operand(op, MMA_RIGHT)->type, *type};
-  shapes[MMA_LEFT].shape[rows] = shapes[MMA_ACCUMULATOR].shape[rows] = larger(type->shape[rows], MMA_ROWS);
-  shapes[MMA_RIGHT].shape[columns] = shapes[MMA_ACCUMULATOR].shape[columns] = larger(type->shape[columns], MMA_COLUMNS);
+  shapes[MMA_LEFT].shape[rows] = shapes[MMA_ACCUMULATOR].shape[rows] = larger(type->shape[rows], smallest->rows);
+  shapes[MMA_RIGHT].shape[columns] = shapes[MMA_ACCUMULATOR].shape[columns] =
+      larger(type->shape[columns], smallest->columns);
   const Type *padded = &shapes[MMA_ACCUMULATOR];
   if (tile_type_same_shape(padded, type) || larger(type->shape[rows], type->shape[columns]) < LEAST_WORTHWHILE_SIDE ||
-      !tile_fits_tensor_cores(&shapes[MMA_LEFT], padded))
+      tile_why_unfit(builder->module->arena, smallest, &shapes[MMA_LEFT], padded))
     return NULL;
   Value *operands[COUNT_OF(shapes)];
   for (size_t i = 0; i < COUNT_OF(shapes); i++) {
@@ -285,9 +285,10 @@ static Value *expand_thin_mma(Builder *builder, const Op *op) {
                           (Values){(Value *[]){mma, zero, zero, zero}, 1 + (size_t)type->rank});
 }
 
-Value *tile_expand_mma(Builder *builder, const Op *op) {
+Value *tile_expand_mma(Builder *builder, const Target *target, const Op *op) {
   // There each thread is on its own.
   if (tile_outermost_combiner(op))
     return sum_term_by_term(builder, op);
-  return op->kind == OP_MMAF_SCALED ? expand_scaled_mma(builder, op) : expand_thin_mma(builder, op);
+  return op->kind == OP_MMAF_SCALED ? expand_scaled_mma(builder, op)
+                                    : expand_thin_mma(builder, tile_smallest_instruction(target), op);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "IR/Builder.h"
+#include "Target/Target.h"
 
 // The result of an mmaf, mmai or mmaf_scaled in terms of simpler ops, or NULL if it is to stay.
-Value *tile_expand_mma(Builder *builder, const Op *op);
+Value *tile_expand_mma(Builder *builder, const Target *target, const Op *op);

@@ -52,7 +52,7 @@ static Value *expand_insert(Builder *builder, const Op *op) {
                           VALUES(inside, tile_build_repeat(builder, part, whole->type, true), whole));
 }
 
-static Value *expand(Builder *builder, const Op *op) {
+static Value *expand(Builder *builder, const Target *target, const Op *op) {
   switch (op->kind) {
   case OP_CONSTANT:
     return expand_constant(builder, op);
@@ -61,7 +61,7 @@ static Value *expand(Builder *builder, const Op *op) {
   case OP_MMAF:
   case OP_MMAI:
   case OP_MMAF_SCALED:
-    return tile_expand_mma(builder, op);
+    return tile_expand_mma(builder, target, op);
   case OP_PACK:
   case OP_UNPACK:
     return tile_build_repack(builder, tile_operand(op, 0), 0, tile_result(op, 0)->type->element);
@@ -70,16 +70,16 @@ static Value *expand(Builder *builder, const Op *op) {
   }
 }
 
-static void expand_within(Arena *arena, Op *parent) {
+static void expand_within(const Pass *pass, Op *parent) {
   for (size_t i = 0; i < parent->regions.count; i++) {
     FOR_EACH_OP (op, tile_region(parent, i)) {
-      expand_within(arena, op);
+      expand_within(pass, op);
       Builder builder = tile_builder_before(op);
-      Value *expanded = expand(&builder, op);
+      Value *expanded = expand(&builder, pass->target, op);
       if (expanded)
         tile_replace_op(op, VALUES(expanded));
       else if (op->kind == OP_PRINT || op->kind == OP_ASSERT)
-        tile_expand_output(arena, op);
+        tile_expand_output(pass->arena, op);
     }
   }
 }
@@ -89,6 +89,6 @@ TileStatus tile_pass_expand_ops(Pass *pass) {
     if (op->results.count && tile_result(op, 0)->type->kind == TYPE_TILE &&
         tile_type_bits(tile_result(op, 0)->type->element) == 4)
       tile_op_set_integer(pass->entry, ATTR_UNPACKED, true);
-  expand_within(pass->arena, pass->entry);
+  expand_within(pass, pass->entry);
   return TILE_OK;
 }

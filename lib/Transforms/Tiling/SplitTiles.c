@@ -539,7 +539,13 @@ static void split_op(Splitter *splitter, Op *op) {
 }
 
 TileStatus tile_pass_split_tiles(Pass *pass) {
-  Splitter splitter = {pass, tile_setting(pass, ATTR_TILE_LIMIT)};
+  // The operands of an MMA are seldom in registers.
+  bool has_mmas = tile_contains_kind(pass->entry, OP_MMAF) || tile_contains_kind(pass->entry, OP_MMAI);
+  int64_t limit = (has_mmas ? SM_REGISTERS : SM_REGISTERS / 2) >> tile_halvings(pass, FALLBACK_SMALLER_PIECES + 2);
+  Splitter splitter = {pass, tile_pass_option(pass, "limit", limit)};
+  if (splitter.limit < 1 << LANE_BITS || splitter.limit > 1 << MAX_TILE_BITS ||
+      !is_power_of_two((uint64_t)splitter.limit))
+    return tile_op_error(pass->entry, "split-tiles expects a limit that is a power of two from 32 to 16777216");
   split_regions(&splitter, pass->entry);
   tile_remove_dead_code(pass->arena, pass->entry);
   return TILE_OK;

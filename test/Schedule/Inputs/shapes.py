@@ -29,7 +29,7 @@ class Size:
         return max(self.iterations * tile - self.missing, 0)
 
 
-# The simulator is slow, so only short loops get several blocks. The longest goes round any ring of stages.
+# The simulator is slow, so only short loops get several blocks. The longest goes round any ring.
 SIZES = [Size(0, 70, 72, 0), Size(1, 130, 136, 16), Size(2, 128, 128, 0), Size(3, 100, 120, 48), Size(11, 125, 104, 16)]
 
 

@@ -6,9 +6,9 @@ scratch=$2
 shift 2
 for file in "$@"; do
   rm -rf "$scratch"
-  # Unlike tile-opt, tile-llc plans again when shared memory runs out.
+  # Unlike tile-opt, tile-llc schedules again when shared memory runs out.
   TILE_DUMP_DIR=$scratch tile-llc "$file" --mcpu "$target" --verify-each -o "$scratch.ptx"
-  planned=$(find "$scratch" -name '*.mlir' | sort -V | tail -n 1)
-  grep -q ' plan {.*shared_bytes' "$planned"
-  tile-opt "$planned" | diff "$planned" -
+  scheduled=$(find "$scratch" -name '*.mlir' | sort -V | tail -n 1)
+  grep -q ' schedule {.*shared_bytes' "$scheduled"
+  tile-opt "$scheduled" | diff "$scheduled" -
 done

@@ -1,0 +1,24 @@
+// Which of the machine's instructions can compute an MMA.
+#pragma once
+
+#include "IR/Mma.h"
+#include "Target/Instructions.h"
+
+MmaInputs tile_mma_input(const Type *operand);
+
+// NULL if the instruction can multiply `left` into `result`; else what it needs.
+const char *tile_why_unfit(Arena *arena, const MmaInstruction *instruction, const Type *left, const Type *result);
+// The target's fastest that can.
+const MmaInstruction *tile_best_instruction(const Target *target, const Type *left, const Type *result);
+// The target's instruction for the smallest tiles on its tensor cores.
+const MmaInstruction *tile_smallest_instruction(const Target *target);
+
+// The instruction that an op names; NULL unless it is a tile.mma or a tile.mma_async.
+const MmaInstruction *tile_instruction_of(const Op *op);
+// Whether it names an asynchronous one.
+bool tile_is_async_mma(const Op *op);
+bool tile_is_narrow_mma(
+    const Op *mma); // with a few columns, as in decoding: each element of its left operand is used little
+
+// Whether an mmaf must be summed afresh and then added to its accumulator, which would lose bits in the instruction.
+bool tile_needs_promotion(const Op *mma, const MmaInstruction *instruction);

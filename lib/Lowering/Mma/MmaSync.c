@@ -1,0 +1,57 @@
+// An MMA by mma.sync. It reads shared operands one step along K at a time, to keep few registers live.
+#include "Lowering/Mma/Mma.h"
+
+static Reg round_if_f32(const Mma *mma, int side, Reg element) {
+  if (mma->operands[side]->type->element->kind != TYPE_F32)
+    return element;
+  return lower_narrow_float(mma->l, element, tile_type_simple(mma->op->module, TYPE_TF32), ROUND_NEAREST_EVEN);
+}
+
+// Its operands are four sums out, four in, and the words of the left and right fragments.
+static const char *mma_code(const Mma *mma) {
+  if (mma->type->element->kind == TYPE_F64)
+    return tile_target_has(mma->l->target, FEATURE_TALL_F64_MMA)
+               ? "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {$0, $1, $2, $3}, {$8, $9}, {$10}, {$4, $5, $6, $7};"
+               : "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$0, $1}, {$8}, {$10}, {$4, $5};\n"
+                 "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$2, $3}, {$9}, {$10}, {$6, $7};";
+  return tile_format(mma->l->e->arena,
+                     "mma.sync.aligned.m16n8k%d.row.col.%s.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, {$12, $13}, "
+                     "{$4, $5, $6, $7};",
+                     MMA_DEPTH_BYTES / mma->element_bytes, lower_mma_types(mma),
+                     tile_type_is_float(mma->type->element) ? "f32" : "s32");
+}
+
+static void issue_mma(const Mma *mma, const Fetched operands[2], uint32_t index, int64_t k) {
+  Emitter *e = mma->l->e;
+  uint32_t lower = lower_row_step(mma, mma->type, MMA_ROWS / 2);
+  const uint32_t places[] = {index, index | 1, index | lower, index | lower | 1};
+  Regs inputs = {0};
+  for (size_t i = 0; i < COUNT_OF(places); i++)
+    VECTOR_PUSH(e->arena, &inputs, *lower_sum_at(mma, places[i]));
+  for (int side = LEFT; side <= RIGHT; side++) {
+    Regs words = lower_fragment(mma, side, operands[side].layout, operands[side].registers,
+                                lower_operand_index(mma, side, index, k));
+    for (size_t i = 0; i < words.count; i++)
+      VECTOR_PUSH(e->arena, &inputs, words.items[i]);
+  }
+  Regs sums = emit_assembly(e, (Assembly){mma_code(mma), inputs, LLVMTypeOf(inputs.items[0]), COUNT_OF(places)});
+  for (size_t i = 0; i < COUNT_OF(places); i++)
+    *lower_sum_at(mma, places[i]) = sums.items[i];
+}
+
+void lower_mma_sync(Lowering *l, const Op *op) {
+  Mma mma = lower_open_mma(l, op);
+  int64_t step = MMA_DEPTH_BYTES / mma.element_bytes;
+  Fetched operands[2];
+  for (int side = LEFT; side <= RIGHT; side++)
+    operands[side] = lower_open_operand(
+        &mma, side, tile_layout_mma_operand(op->module, mma.operands[side]->type, side == LEFT, mma.type, mma.layout),
+        step);
+  uint32_t apart = tile_layout_register_bits(mma.layout) & ~(lower_row_step(&mma, mma.type, MMA_ROWS / 2) | 1);
+  for (int64_t k = 0; k < mma.depth; k += step) {
+    for (int side = LEFT; side <= RIGHT; side++)
+      lower_fetch_step(&mma, side, &operands[side], k, round_if_f32);
+    for (uint32_t i = 0; i < 1U << count_bits(apart); i++)
+      issue_mma(&mma, operands, scatter_bits(i, apart), k);
+  }
+}
