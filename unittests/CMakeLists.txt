@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-foreach(name IN ITEMS CaptureTest JitTest JitCacheTest JitMemoryTest JitThreadsTest KilledTest TraceTest TunerTest)
+foreach(name IN ITEMS CaptureTest JitTest JitCacheTest JitMemoryTest InterpThreadsTest JitThreadsTest KilledTest TraceTest TunerTest)
   target_compile_definitions(${name} PRIVATE MOCK_CUDA="$<TARGET_FILE:MockCuda>")
   add_dependencies(${name} MockCuda)
 endforeach()

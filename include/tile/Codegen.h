@@ -78,7 +78,7 @@ typedef enum TileArgumentKind {
   TILE_ARGUMENT_LIST = 5,    ///< `count` of `as.items`, whose names are ignored
   TILE_ARGUMENT_MAP = 6,     ///< `count` of `as.items`, with distinct names, in any order
   TILE_ARGUMENT_TENSOR = 7,  ///< `as.tensor`, which points to a DLTensor of DLPack 0.6 or later; only for run time
-  TILE_ARGUMENT_POINTER = 8, ///< `as.pointer`, an address on a GPU; only for run time
+  TILE_ARGUMENT_POINTER = 8, ///< `as.pointer`, an address on a GPU or from tile_device_map; only for run time
 } TileArgumentKind;
 
 /// A value for a parameter, or an item of a list or map. It owns nothing, and its layout is fixed.

@@ -24,12 +24,26 @@ typedef enum TileDeviceKind {
   TILE_DEVICE_CUDA = 3,
 } TileDeviceKind;
 
+typedef enum TileDeviceFlag {
+  /// The interpreter also fails a launch for a race between blocks, or for the use of an undefined element.
+  TILE_DEVICE_CHECK = 1,
+} TileDeviceFlag;
+
+/// It is valid only during the callback, and later versions may add fields.
+typedef struct TileLaunchProgress {
+  uint64_t done, total; ///< Tile blocks.
+} TileLaunchProgress;
+
 typedef struct TileDeviceOptions {
   size_t struct_size; ///< sizeof(TileDeviceOptions)
   const char *target; ///< What to compile for: the GPU at hand, or "sm_90" on the simulator.
   /// Takes what kernels print on the interpreter and the simulator. It must not use the device.
   void (*print)(void *user_data, const char *text, size_t size);
   void *user_data;
+  /// Called a few times a second during a long launch on the interpreter or the simulator. Anything but zero stops the
+  /// launch, which then fails. It must not use the device.
+  int (*progress)(const TileLaunchProgress *progress, void *user_data);
+  uint64_t flags; ///< Of TileDeviceFlag.
 } TileDeviceOptions;
 
 /// A GPU device works, from any thread, in the CUDA context that is current now, which must outlive it. If there is
@@ -62,6 +76,15 @@ TILE_CHECKED TileStatus tile_device_write(TileContext *context, TileDevice *devi
 /// Copies from the device to the host. Synchronize first with any stream but the default one.
 TILE_CHECKED TileStatus tile_device_read(TileContext *context, TileDevice *device, void *to, const void *from,
                                          size_t size);
+
+/// Lends a DLTensor to the interpreter or the simulator until it is unmapped. `address` is what kernels there know it
+/// by: it may be passed as a pointer argument, or be stored in another tensor. Reports call the tensor `name`. If
+/// `is_read_only` is not zero, the interpreter refuses to write to it.
+TILE_CHECKED TileStatus tile_device_map(TileContext *context, TileDevice *device, const char *name,
+                                        const void *dl_tensor, int is_read_only, const void **address);
+
+/// Ends what tile_device_map began. NULL is allowed.
+void tile_device_unmap(TileDevice *device, const void *address);
 
 /// Waits for a CUstream, or the default one if NULL, and reports the failure of any kernel on it.
 TILE_CHECKED TileStatus tile_device_synchronize(TileContext *context, TileDevice *device, void *stream);

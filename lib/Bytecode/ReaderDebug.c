@@ -1,4 +1,4 @@
-// Debug information, of which we keep one source position for each op.
+// Debug information, of which we keep one source position for each op, and the calls that led there.
 //
 // The section lists where each function's indices begin, then the indices (a function's own, then one for each op in
 // the order that they begin), then the table of entries, which counts from 1.
@@ -63,32 +63,35 @@ static Location read_position(Reader *reader) {
   return (Location){file, line, (uint32_t)tile_read_varint(reader)};
 }
 
-static Location location_of(Reader *reader, uint64_t entry);
+static const CallSite *site_of(Reader *reader, uint64_t entry);
 
-static Location decode_location(Reader *reader) {
+static CallSite decode_site(Reader *reader) {
   uint64_t tag = tile_read_varint(reader);
   if (tag == DEBUG_LOCATION)
-    return read_position(reader);
+    return (CallSite){read_position(reader)};
   if (tag != DEBUG_CALL_SITE)
-    return NO_LOCATION;
-  Location callee = location_of(reader, tile_read_varint(reader));
-  Location caller = location_of(reader, tile_read_varint(reader));
-  return tile_origin_of_call(callee, caller);
+    return (CallSite){0};
+  const CallSite *callee = site_of(reader, tile_read_varint(reader));
+  const CallSite *caller = site_of(reader, tile_read_varint(reader));
+  if (!tile_shows_callee(callee->location, caller->location))
+    return *caller;
+  return (CallSite){callee->location, callee->outer || !caller->location.file ? callee->outer : caller};
 }
 
-static Location location_of(Reader *reader, uint64_t entry) {
+static const CallSite *site_of(Reader *reader, uint64_t entry) {
+  static const CallSite unknown = {0};
   Table *entries = &reader->debug_entries;
   if (!entry || !tile_reader_check_index(reader, entries, entry - 1, "debug entry"))
-    return NO_LOCATION;
+    return &unknown;
   if (!entries->decoded[entry - 1] && tile_reader_descend(reader)) {
     Cursor resume = reader->in;
     reader->in = entries->entries[entry - 1];
-    Location location = decode_location(reader);
-    entries->decoded[entry - 1] = tile_duplicate(reader->scratch, &location, sizeof location);
+    CallSite site = decode_site(reader);
+    entries->decoded[entry - 1] = tile_duplicate(reader->module->arena, &site, sizeof site);
     reader->in = resume;
     reader->depth--;
   }
-  return reader->failed ? NO_LOCATION : *(const Location *)entries->decoded[entry - 1];
+  return reader->failed ? &unknown : entries->decoded[entry - 1];
 }
 
 Op *tile_reader_new_op(Reader *reader, OpKind kind) {
@@ -99,7 +102,9 @@ Op *tile_reader_new_op(Reader *reader, OpKind kind) {
     return op;
   Cursor resume = reader->in;
   reader->in = reader->op_locations;
-  op->origin = location_of(reader, tile_read_fixed(reader, 8));
+  const CallSite *site = site_of(reader, tile_read_fixed(reader, 8));
+  op->origin = site->location;
+  op->calls = site->outer;
   reader->op_locations = reader->in;
   reader->in = resume;
   if (op->origin.file)

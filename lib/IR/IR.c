@@ -169,6 +169,7 @@ static void map_copy(const Value *value, Value *copy, Arena *scratch, Map *mappi
 Op *tile_op_clone(Module *module, const Op *op, Arena *scratch, Map *mapping) {
   Op *copy = tile_op_create(module, op->kind, op->location);
   copy->origin = op->origin;
+  copy->calls = op->calls;
   tile_op_copy_attrs(copy, op);
   for (size_t i = 0; i < op->operands.count; i++)
     tile_op_add_operand(copy, tile_mapped(mapping, tile_operand(op, i)));

@@ -64,13 +64,20 @@ typedef struct {
   Attr value;
 } KeyedAttr;
 
+// Where a function was called that the front end has inlined.
+typedef struct CallSite {
+  Location location;
+  const struct CallSite *outer; // the call that led there, or NULL
+} CallSite;
+
 struct TileOp {
   OpKind kind;
   Module *module;
   Block *parent;
   Op *previous, *next;
-  Location location; // where diagnostics point
-  Location origin;   // the user's source line, from debug information; unknown if there is none
+  Location location;     // where diagnostics point
+  Location origin;       // the user's source line, from debug information; unknown if there is none
+  const CallSite *calls; // that led to that line; only ops that were read from bytecode have them
   VECTOR(Use *) operands;
   Values results;
   VECTOR(KeyedAttr) attrs;

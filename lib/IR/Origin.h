@@ -6,7 +6,11 @@
 #include <string.h>
 
 // For inlined code, the innermost line that the user wrote, rather than one in cuTile Python's own package.
-static inline Location tile_origin_of_call(Location callee, Location caller) {
+static inline bool tile_shows_callee(Location callee, Location caller) {
   bool is_users = callee.file && !strstr(callee.file->name, "cuda/tile/");
-  return is_users || !caller.file ? callee : caller;
+  return is_users || !caller.file;
+}
+
+static inline Location tile_origin_of_call(Location callee, Location caller) {
+  return tile_shows_callee(callee, caller) ? callee : caller;
 }

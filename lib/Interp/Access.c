@@ -1,33 +1,50 @@
 // Memory: globals, allocas, views, loads, stores and atomics.
 //
-// Every access first finds a Place for each element of its tile, from pointers or from a view. An element that is
-// masked off, or lies outside its tensor, has no bytes.
-#include "IR/ViewAccess.h"
+// An access goes through its tile in runs, which it finds from pointers or from a view. Blocks on other threads may
+// touch the same bytes, so each element is read and written as a relaxed atomic of the host.
 #include "Interp/Elementwise.h"
 #include "Interp/Machine.h"
 #include "Support/Bits.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-typedef struct {
-  unsigned char *bytes;
-  bool upper_half; // for 4-bit elements, which are packed low half first
-} Place;
-
-static uint64_t read_place(Place place, const Type *element) {
-  uint64_t bits = 0;
-  memcpy(&bits, place.bytes, (size_t)tile_type_bytes(element));
-  if (element->kind == TYPE_I1)
-    return bits != 0;
-  return tile_type_bits(element) == 4 ? bits >> 4 * place.upper_half & 0xf : bits;
+static uint64_t read_element(const unsigned char *bytes, int bits, bool upper_half) {
+  switch (bits) {
+  case 1:
+    return __atomic_load_n(bytes, __ATOMIC_RELAXED) != 0;
+  case 4:
+    return __atomic_load_n(bytes, __ATOMIC_RELAXED) >> 4 * upper_half & 0xf;
+  case 8:
+    return __atomic_load_n(bytes, __ATOMIC_RELAXED);
+  case 16:
+    return __atomic_load_n((const uint16_t *)bytes, __ATOMIC_RELAXED);
+  case 32:
+    return __atomic_load_n((const uint32_t *)bytes, __ATOMIC_RELAXED);
+  default:
+    return __atomic_load_n((const uint64_t *)bytes, __ATOMIC_RELAXED);
+  }
 }
 
-static void write_place(Place place, const Type *element, uint64_t bits) {
-  if (tile_type_bits(element) == 4)
-    bits = place.upper_half ? bits << 4 | (*place.bytes & 0xf) : bits | (*place.bytes & 0xf0);
-  memcpy(place.bytes, &bits, (size_t)tile_type_bytes(element));
+static inline void write_element(unsigned char *bytes, int bits, bool upper_half, uint64_t value) {
+  switch (bits) {
+  case 4: // the other half may be another block's
+    __atomic_fetch_and(bytes, upper_half ? 0x0f : 0xf0, __ATOMIC_RELAXED);
+    __atomic_fetch_or(bytes, (value & 0xf) << 4 * upper_half, __ATOMIC_RELAXED);
+    break;
+  case 1:
+  case 8:
+    __atomic_store_n(bytes, value, __ATOMIC_RELAXED);
+    break;
+  case 16:
+    __atomic_store_n((uint16_t *)bytes, value, __ATOMIC_RELAXED);
+    break;
+  case 32:
+    __atomic_store_n((uint32_t *)bytes, value, __ATOMIC_RELAXED);
+    break;
+  default:
+    __atomic_store_n((uint64_t *)bytes, value, __ATOMIC_RELAXED);
+  }
 }
 
 static uint64_t byte_offset(const Type *element, uint64_t count) {
@@ -50,13 +67,18 @@ static TileStatus load_global(InterpProgram *program, const Op *op) {
   const Attr *value = tile_op_attr(op, ATTR_VALUE);
   const Type *element = value->type->element;
   uint64_t count = (uint64_t)tile_type_count(value->type);
-  InterpGlobal global = {op, .size = byte_size(element, count)};
+  uint64_t size = byte_size(element, count);
+  InterpGlobal global = {op};
   uint64_t buffer = 0;
-  TILE_TRY(allocate_aligned(program->memory, op, global.size, &buffer, &global.address));
-  unsigned char *bytes = tile_memory_find(program->memory, global.address, global.size);
+  TILE_TRY(allocate_aligned(program->memory, op, size, &buffer, &global.address));
+  tile_memory_buffer(program->memory, buffer)->label =
+      (MemoryLabel){tile_format(program->memory->arena, "@%s", tile_op_string(op, ATTR_NAME)), tile_type_bytes(element),
+                    .is_read_only = tile_op_integer(op, ATTR_CONSTANT), .lead_bytes = global.address - buffer};
+  unsigned char *bytes = tile_memory_find(program->memory, global.address, size);
   bool is_zero = value->count == 1 && !value->elements[0]; // as the pages are, which then stay untouched
   for (uint64_t i = 0; bytes && !is_zero && i < count; i++)
-    write_place((Place){bytes + byte_offset(element, i), i & 1}, element, value->elements[value->count == 1 ? 0 : i]);
+    write_element(bytes + byte_offset(element, i), tile_type_bits(element), i & 1,
+                  value->elements[value->count == 1 ? 0 : i]);
   VECTOR_PUSH(program->memory->arena, &program->globals, global);
   return TILE_OK;
 }
@@ -85,7 +107,7 @@ TileStatus tile_interp_alloca(Machine *machine, const Op *op) {
   uint64_t size = byte_size(tile_result(op, 0)->type->element->element, count);
   uint64_t buffer = 0;
   TILE_TRY(allocate_aligned(machine->program->memory, op, size, &buffer, result_words(machine, op, 0)));
-  VECTOR_PUSH(machine->arena, &machine->allocas, buffer);
+  VECTOR_PUSH(machine->arena, &machine->allocas, (Alloca){op->parent, buffer});
   return TILE_OK;
 }
 
@@ -128,67 +150,112 @@ struct Access {
   Machine *machine;
   const Op *op;
   const Type *tile;
-  TileStatus (*locate)(const Access *access, Place *place);
-  int64_t index, position[MAX_RANK]; // of the current element
-  const uint64_t *pointers, *mask;   // for an access through pointers
-  ViewAccess view;                   // for one through a view
+  TileStatus (*locate)(const Access *access, Run *run); // is given a run of one element, without a place
+  int64_t position[MAX_RANK];                           // of that element
+  const uint64_t *pointers, *mask;                      // for an access through pointers
+  ViewAccess view;                                      // for one through a view
 };
 
-static TileStatus resolve(const Access *access, uint64_t address, Place *place) {
+static TileStatus resolve(const Access *access, uint64_t address, Run *run) {
   Machine *machine = access->machine;
-  const InterpProgram *program = machine->program;
+  const Memory *memory = machine->program->memory;
   uint64_t size = (uint64_t)tile_type_bytes(access->tile->element);
-  place->bytes = tile_memory_find(program->memory, address, size);
-  if (!place->bytes || address & (size - 1))
-    return tile_interp_fault(machine, access->op, access->tile, access->index, "%s access of %s",
-                             place->bytes ? "misaligned" : "out-of-bounds",
-                             tile_memory_describe(program->memory, machine->arena, address, size));
-  for (size_t i = 0; i < program->globals.count; i++) {
-    const InterpGlobal *global = &program->globals.items[i];
-    if (address - global->address < global->size && tile_op_has_trait(access->op, TRAIT_WRITES) &&
-        tile_op_integer(global->op, ATTR_CONSTANT))
-      return tile_interp_fault(machine, access->op, access->tile, access->index, "write to the constant global @%s",
-                               tile_op_string(global->op, ATTR_NAME));
-  }
+  run->address = address;
+  run->bytes = tile_memory_find(memory, address, size);
+  if (!run->bytes || address & (size - 1))
+    return tile_interp_fault(machine, access->op, access->tile, run->first, "%s access of %s",
+                             run->bytes ? "misaligned" : "out-of-bounds",
+                             tile_memory_describe(memory, machine->arena, address, size));
+  const MemoryLabel *label = &tile_memory_buffer(memory, address)->label;
+  if (label->is_read_only && tile_op_has_trait(access->op, TRAIT_WRITES))
+    return tile_interp_fault(
+        machine, access->op, access->tile, run->first,
+        label->name[0] == '@' ? "write to the constant global %s" : "write to '%s', which is read-only", label->name);
   return TILE_OK;
 }
 
-static TileStatus locate_by_pointer(const Access *access, Place *place) {
-  bool is_masked = access->mask && !access->mask[access->index];
-  return is_masked ? TILE_OK : resolve(access, access->pointers[access->index], place);
+static TileStatus locate_by_pointer(const Access *access, Run *run) {
+  bool is_masked = access->mask && !access->mask[run->first];
+  return is_masked ? TILE_OK : resolve(access, access->pointers[run->first], run);
 }
 
-// The current element's coordinate in the tensor under `dim`, or the largest number if that overflows.
-static uint64_t view_coordinate(const Access *access, const Type *view, int dim) {
-  const uint64_t *index = operand_words(access->machine, access->op, access->view.indices.first + (size_t)dim);
+// Where an element of the tile lies in the tensor.
+typedef struct {
+  uint64_t offset;                // in elements
+  uint64_t coordinates[MAX_RANK]; // by dimension of the tile; the largest number if one overflows
+  uint32_t outside_dims;
+} Spot;
+
+static uint64_t view_coordinate(const Type *view, int dim, const uint64_t *index, int64_t position) {
   if (view->kind == TYPE_GATHER_SCATTER_VIEW && dim == view->sparse_dim)
-    return index[access->position[dim]];
+    return index[position];
   uint64_t coordinate = 0;
   bool overflows = __builtin_mul_overflow(*index, index_step(view, dim), &coordinate) ||
-                   __builtin_add_overflow(coordinate, (uint64_t)access->position[dim], &coordinate);
+                   __builtin_add_overflow(coordinate, (uint64_t)position, &coordinate);
   return overflows ? UINT64_MAX : coordinate;
 }
 
-static TileStatus locate_in_view(const Access *access, Place *place) {
-  const Type *type = access->view.view->type;
-  const uint64_t *view = tile_interp_words(access->machine, access->view.view);
-  uint64_t offset = 0;
-  bool is_inside = true;
+static void find_spot(Machine *machine, const Op *op, const ViewAccess *access, const int64_t *position, Spot *spot) {
+  const Type *type = access->view->type;
+  const uint64_t *view = tile_interp_words(machine, access->view);
+  spot->offset = spot->outside_dims = 0;
   for (int dim = 0; dim < type->rank; dim++) {
-    uint64_t coordinate = view_coordinate(access, type, dim);
-    uint64_t size = view[1 + type->dim_map[dim]];
-    offset += coordinate * view[1 + type->rank + type->dim_map[dim]];
-    if (coordinate < size)
-      continue;
-    is_inside = false;
-    const Attr *promised = tile_op_attr(access->op, ATTR_IN_BOUNDS);
-    if (promised && (size_t)dim < promised->count && promised->integers[dim])
-      return tile_interp_fault(access->machine, access->op, access->tile, access->index,
-                               "dimension %d is marked inbounds, but reaches %" PRIu64 " in a tensor of size %" PRIu64,
-                               dim, coordinate, size);
+    const uint64_t *index = operand_words(machine, op, access->indices.first + (size_t)dim);
+    uint64_t coordinate = spot->coordinates[dim] = view_coordinate(type, dim, index, position[dim]);
+    spot->offset += coordinate * view[1 + type->rank + type->dim_map[dim]];
+    spot->outside_dims |= (uint32_t)(coordinate >= view[1 + type->dim_map[dim]]) << dim;
   }
-  place->upper_half = offset & 1;
-  return is_inside ? resolve(access, view[0] + byte_offset(type->element, offset), place) : TILE_OK;
+}
+
+bool tile_interp_view_address(Machine *machine, const Op *op, const ViewAccess *access, const int64_t *position,
+                              uint64_t *address) {
+  Spot spot;
+  find_spot(machine, op, access, position, &spot);
+  *address = *tile_interp_words(machine, access->view) + byte_offset(access->view->type->element, spot.offset);
+  return !spot.outside_dims;
+}
+
+static TileStatus check_promises(const Access *access, const Run *run, const Spot *spot, const uint64_t *sizes) {
+  const Attr *promised = tile_op_attr(access->op, ATTR_IN_BOUNDS);
+  for (int dim = 0; promised && dim < access->view.view->type->rank && (size_t)dim < promised->count; dim++)
+    if (promised->integers[dim] && spot->outside_dims >> dim & 1)
+      return tile_interp_fault(access->machine, access->op, access->tile, run->first,
+                               "dimension %d is marked inbounds, but reaches %" PRIu64 " in a tensor of size %" PRIu64,
+                               dim, spot->coordinates[dim], sizes[access->view.view->type->dim_map[dim]]);
+  return TILE_OK;
+}
+
+// Lengthens a run of one to the end of the tile's row, or to the tensor's edge. If an element on the way would fault,
+// the run stays as it is.
+static void extend_run(const Access *access, const Spot *spot, const uint64_t *view, Run *run) {
+  const Type *type = access->view.view->type;
+  int last = type->rank - 1;
+  if (last < 0 || tile_type_bits(type->element) == 4 ||
+      (type->kind == TYPE_GATHER_SCATTER_VIEW && type->sparse_dim == last))
+    return;
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no rank exceeds MAX_RANK
+  uint64_t count = (uint64_t)(row_length(access->tile) - access->position[last]);
+  uint64_t room = view[1 + type->dim_map[last]] - spot->coordinates[last];
+  uint64_t stride = view[1 + type->rank + type->dim_map[last]];
+  uint64_t size = (uint64_t)tile_type_bytes(type->element);
+  if (!(spot->outside_dims >> last & 1) && room < count)
+    count = room;
+  const Memory *memory = access->machine->program->memory;
+  if (run->bytes && (stride > UINT32_MAX || !tile_memory_find(memory, run->address, ((count - 1) * stride + 1) * size)))
+    return;
+  run->count = (int64_t)count;
+  run->step = stride * size;
+}
+
+static TileStatus locate_in_view(const Access *access, Run *run) {
+  const uint64_t *view = tile_interp_words(access->machine, access->view.view);
+  Spot spot = {0};
+  find_spot(access->machine, access->op, &access->view, access->position, &spot);
+  run->upper_half = spot.offset & 1;
+  TILE_TRY(spot.outside_dims ? check_promises(access, run, &spot, view + 1)
+                             : resolve(access, view[0] + byte_offset(access->tile->element, spot.offset), run));
+  extend_run(access, &spot, view, run);
+  return TILE_OK;
 }
 
 static Access through_pointers(Machine *machine, const Op *op, const Value *tile, size_t mask_operand) {
@@ -244,22 +311,45 @@ typedef struct {
   const uint64_t *expected; // but only where memory held this
 } Transfer;
 
-static TileStatus transfer(Access access, Transfer how) {
-  const Type *element = access.tile->element;
-  for (int64_t i = 0, count = tile_type_count(access.tile); i < count; i++) {
-    Place place = {0};
-    access.index = i;
-    TILE_TRY(access.locate(&access, &place));
-    advance_position(access.tile, access.position);
-    uint64_t old = place.bytes ? read_place(place, element) : how.defaults ? how.defaults[i] : how.padding;
+static void transfer_run(Machine *machine, const Type *element, Run run, Transfer how) {
+  int bits = tile_type_bits(element);
+  uint64_t changes = 0;
+  for (int64_t i = run.first; i < run.first + run.count; i++) {
+    unsigned char *bytes = run.bytes + (uint64_t)(i - run.first) * run.step;
+    uint64_t old = read_element(bytes, bits, run.upper_half);
     if (how.old)
       how.old[i] = old;
-    if (place.bytes && how.values && (!how.expected || how.expected[i] == old)) {
-      uint64_t updated = atomic_result(how.mode, element, old, how.values[i]);
-      write_place(place, element, updated);
-      access.machine->changes += updated != old;
+    if (how.values && (!how.expected || how.expected[i] == old)) {
+      uint64_t updated = how.mode == ATOMIC_XCHG ? how.values[i] : atomic_result(how.mode, element, old, how.values[i]);
+      write_element(bytes, bits, run.upper_half, updated);
+      changes += updated != old;
     }
   }
+  machine->changes += changes;
+}
+
+static void pad_run(Run run, Transfer how) {
+  for (int64_t i = run.first; how.old && i < run.first + run.count; i++)
+    how.old[i] = how.defaults ? how.defaults[i] : how.padding;
+}
+
+static TileStatus transfer(Access access, Transfer how) {
+  Machine *machine = access.machine;
+  machine->polls += how.old && tile_op_integer(access.op, ATTR_ORDER) != ORDER_WEAK;
+  tile_interp_acquire(machine, access.op);
+  for (int64_t first = 0, count = tile_type_count(access.tile); first < count;) {
+    Run run = {first, 1};
+    TILE_TRY(access.locate(&access, &run));
+    if (machine->races && run.bytes)
+      TILE_TRY(tile_interp_check_races(machine, access.op, access.tile, &run));
+    if (run.bytes)
+      transfer_run(machine, access.tile->element, run, how);
+    else
+      pad_run(run, how);
+    advance_position(access.tile, access.position, run.count);
+    first += run.count;
+  }
+  tile_interp_release(machine, access.op);
   return TILE_OK;
 }
 

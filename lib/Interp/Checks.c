@@ -106,10 +106,10 @@ TileStatus tile_interp_assert(Machine *machine, const Op *op) {
   const Type *type = tile_operand(op, 0)->type;
   const uint64_t *conditions = operand_words(machine, op, 0);
   int64_t numbers[3 + MAX_RANK] = {machine->block[0], machine->block[1], machine->block[2]};
-  for (int64_t i = 0, count = tile_type_count(type); i < count; i++, advance_position(type, numbers + 3)) {
+  for (int64_t i = 0, count = tile_type_count(type); i < count; i++, advance_position(type, numbers + 3, 1)) {
     if (conditions[i])
       continue;
-    Text line = {tile_arena_create(op->module->context)};
+    Text line = {scratch_arena(machine)};
     PrintFormat format = tile_assert_format(line.arena, op);
     for (size_t piece = 0; piece < format.count; piece++) {
       tile_text_put(&line, format.items[piece].text);
@@ -177,7 +177,7 @@ static TileStatus print_pieces(Machine *machine, const Op *op, Text *out) {
 }
 
 TileStatus tile_interp_print(Machine *machine, const Op *op) {
-  Text out = {tile_arena_create(op->module->context)};
+  Text out = {scratch_arena(machine)};
   TileStatus status = print_pieces(machine, op, &out);
   tile_arena_destroy(out.arena);
   return status;

@@ -12,8 +12,9 @@ enum { MOST_OPERANDS = 3, E4M3_LARGEST = 0x7e };
 // What the op says, read once for all its elements, and the current element of each operand.
 typedef struct {
   const Op *op;
-  const Type *from, *to; // the elements of the first operand and of the result
-  int bits;              // of `from`
+  const Type *from, *to;              // the elements of the first operand and of the result
+  int bits;                           // of `from`
+  FloatFormat from_format, to_format; // of those that are floats
   Rounding rounding;
   Overflow overflow;
   Comparison comparison;
@@ -39,26 +40,25 @@ static FloatRounding float_rounding(Rounding rounding) {
 
 // Floats
 
-static double real(const Scalar *s, int operand) {
-  FloatFormat format = s->from->kind == TYPE_TF32 ? FLOAT_F32 : tile_float_format(s->from);
-  double value = tile_float_decode(format, s->x[operand]);
-  return s->flush_to_zero ? tile_float_flush(format, value) : value;
+static inline double real(const Scalar *s, int operand) {
+  double value = tile_float_decode(s->from_format, s->x[operand]);
+  return s->flush_to_zero ? tile_float_flush(s->from_format, value) : value;
 }
 
-static uint64_t flush_result(const Scalar *s, uint64_t bits) {
+static inline uint64_t flush_result(const Scalar *s, uint64_t bits) {
   if (!s->flush_to_zero)
     return bits;
-  FloatFormat format = tile_float_format(s->to);
+  FloatFormat format = s->to_format;
   return tile_float_encode(format, tile_float_flush(format, tile_float_decode(format, bits)), FLOAT_NEAREST_EVEN,
                            false);
 }
 
-static uint64_t nearest(const Scalar *s, double value) {
-  return flush_result(s, tile_float_encode(tile_float_format(s->to), value, FLOAT_NEAREST_EVEN, false));
+static inline uint64_t nearest(const Scalar *s, double value) {
+  return flush_result(s, tile_float_encode(s->to_format, value, FLOAT_NEAREST_EVEN, false));
 }
 
-static uint64_t arithmetic(const Scalar *s, FloatOperation operation, double b, double c) {
-  FloatFormat format = tile_float_format(s->to);
+static inline uint64_t arithmetic(const Scalar *s, FloatOperation operation, double b, double c) {
+  FloatFormat format = s->to_format;
   return flush_result(s, tile_float_compute(format, operation, float_rounding(s->rounding), real(s, 0), b, c));
 }
 
@@ -67,8 +67,8 @@ static uint64_t extremum(const Scalar *s, bool wants_larger) {
   double b = real(s, 1);
   if (isnan(a) || isnan(b))
     return nearest(s, tile_op_integer(s->op, ATTR_PROPAGATE_NAN) ? NAN : isnan(a) ? b : a);
-  bool a_is_larger = a > b || (a == b && signbit(b));
-  return nearest(s, a_is_larger == wants_larger ? a : b);
+  bool a_is_larger = (a > b) | ((a == b) & (signbit(b) != 0));
+  return nearest(s, (double[]){b, a}[a_is_larger == wants_larger]);
 }
 
 static bool compare(Comparison comparison, bool less, bool equal) {
@@ -105,12 +105,12 @@ static uint64_t float_to_float(const Scalar *s) {
   double value = real(s, 0);
   if (s->to->kind == TYPE_F8E4M3FN && isnan(value))
     return E4M3_LARGEST;
-  return tile_float_encode(tile_float_format(s->to), value, float_rounding(s->rounding), tile_type_bits(s->to) <= 8);
+  return tile_float_encode(s->to_format, value, float_rounding(s->rounding), tile_type_bits(s->to) <= 8);
 }
 
 // It saturates where ftof does. An integer that a double rounds is far past the range of those types.
 static uint64_t integer_to_float(const Scalar *s, uint64_t value) {
-  FloatFormat format = tile_float_format(s->to);
+  FloatFormat format = s->to_format;
   if (tile_type_bits(s->to) > 8)
     return tile_float_from_integer(format, value, s->is_signed, float_rounding(s->rounding));
   return tile_float_encode(format, s->is_signed ? (double)(int64_t)value : (double)value, float_rounding(s->rounding),
@@ -206,7 +206,7 @@ static uint64_t offset_pointer(Scalar *s) {
 
 // One line of meaning for each op. Bits above the result's width are dropped afterwards.
 // clang-format off
-static uint64_t evaluate(Scalar *s) {
+static inline __attribute__((always_inline)) uint64_t evaluate(Scalar *s) {
   switch (s->op->kind) {
   case OP_ABSF:   return s->x[0] & low_mask(s->bits - 1);
   case OP_NEGF:   return s->x[0] ^ ~low_mask(s->bits - 1);
@@ -266,21 +266,30 @@ static uint64_t evaluate(Scalar *s) {
 }
 // clang-format on
 
+static FloatFormat format_of(const Type *element) {
+  return tile_type_is_float(element) ? tile_float_format(element) : FLOAT_F64;
+}
+
 const char *tile_evaluate_elements(const Op *op, const uint64_t *const *operands, uint64_t *results, size_t count) {
   const Type *from = tile_operand(op, 0)->type->element;
   Scalar scalar = {.op = op,
                    .from = from,
                    .to = tile_result(op, 0)->type->element,
                    .bits = tile_type_bits(from),
+                   .from_format = from->kind == TYPE_TF32 ? FLOAT_F32 : format_of(from),
+                   .to_format = format_of(tile_result(op, 0)->type->element),
                    .rounding = (Rounding)tile_op_integer(op, ATTR_ROUNDING),
                    .overflow = (Overflow)tile_op_integer(op, ATTR_OVERFLOW),
                    .comparison = (Comparison)tile_op_integer(op, ATTR_COMPARISON),
                    .is_signed = tile_op_integer(op, ATTR_SIGNED),
                    .flush_to_zero = tile_op_integer(op, ATTR_FLUSH_TO_ZERO)};
   uint64_t mask = low_mask(tile_type_bits(scalar.to));
+  const uint64_t *columns[MOST_OPERANDS];
+  for (size_t operand = 0; operand < MOST_OPERANDS; operand++)
+    columns[operand] = operands[operand < op->operands.count ? operand : 0];
   for (size_t i = 0; i < count; i++) {
-    for (size_t operand = 0; operand < op->operands.count && operand < MOST_OPERANDS; operand++)
-      scalar.x[operand] = operands[operand][i];
+    for (size_t operand = 0; operand < MOST_OPERANDS; operand++)
+      scalar.x[operand] = columns[operand][i];
     results[i] = evaluate(&scalar) & mask;
   }
   return scalar.undefined;

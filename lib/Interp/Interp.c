@@ -1,4 +1,7 @@
-// Launches, control flow and the table of ops.
+// Values, control flow and the table of ops.
+//
+// A loop that waits leaves the block as a terminator would. All state is in the machine's words, so the block is
+// resumed by going down to that loop again, past the ops that come before it.
 #include "Interp/Elementwise.h"
 #include "Interp/Machine.h"
 #include "Support/Bits.h"
@@ -6,15 +9,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-size_t tile_interp_word_count(const Type *type) {
-  if (type->kind == TYPE_TOKEN)
-    return 0;
-  return type->kind == TYPE_TILE ? (size_t)tile_type_count(type) : 1 + 2 * (size_t)type->rank;
-}
+// A loop that polls may count its iterations, so it also lets other blocks run after this many that change no memory.
+enum { POLLS_IN_A_TURN = 1024 };
 
 static uint64_t *words_in(Machine *machine, uint64_t **table, const Value *value) {
-  if (!table[value->id])
-    table[value->id] = NEW_ARRAY(machine->arena, uint64_t, tile_interp_word_count(value->type));
+  if (!table[value->id]) {
+    size_t count = tile_interp_word_count(value->type);
+    table[value->id] = NEW_ARRAY(machine->arena, uint64_t, count + 1 + (machine->launch->checks ? count : 0));
+  }
   return table[value->id];
 }
 
@@ -26,26 +28,11 @@ static uint64_t *spare_words_of(Machine *machine, const Value *value) {
   return words_in(machine, machine->spare_words, value);
 }
 
-// Bytecode has no lines of its own, so there the user's source is the better place.
-static Location place_of(const Op *op) {
-  return op->location.line || !op->origin.file ? op->location : op->origin;
-}
-
-void tile_interp_report(Machine *machine, const Op *op, const Type *tile, int64_t element, const char *format, ...) {
-  Text text = {machine->arena};
-  va_list arguments;
-  va_start(arguments, format);
-  tile_text_vprintf(&text, format, arguments);
-  va_end(arguments);
-  tile_text_put(&text, " (");
-  int64_t inner = tile ? tile_type_count(tile) : 1;
-  for (int dim = 0; tile && dim < tile->rank; dim++) {
-    inner /= tile->shape[dim];
-    tile_text_printf(&text, "%s%" PRId64 "%s", dim ? ", " : "element [", element / inner % tile->shape[dim],
-                     dim == tile->rank - 1 ? "] of " : "");
-  }
-  tile_report(op->module->context, TILE_SEVERITY_ERROR, place_of(op), "%s: %sblock [%u, %u, %u])", tile_op_name(op),
-              text.data, machine->block[0], machine->block[1], machine->block[2]);
+void tile_interp_evaluate(Machine *machine, const Op *op, const uint64_t *const *operands, uint64_t *results,
+                          size_t count) {
+  const char *undefined = tile_evaluate_elements(op, operands, results, count);
+  if (undefined)
+    tile_interp_warn_undefined(machine, op, undefined);
 }
 
 static TileStatus run_elementwise(Machine *machine, const Op *op) {
@@ -53,13 +40,7 @@ static TileStatus run_elementwise(Machine *machine, const Op *op) {
   for (size_t i = 0; i < op->operands.count && i < COUNT_OF(operands); i++)
     operands[i] = operand_words(machine, op, i);
   size_t count = (size_t)tile_type_count(tile_result(op, 0)->type);
-  const char *undefined = tile_evaluate_elements(op, operands, result_words(machine, op, 0), count);
-  if (undefined && !tile_map_get(&machine->warned, op)) {
-    tile_map_put(machine->arena, &machine->warned, op, op);
-    tile_report(op->module->context, TILE_SEVERITY_WARNING, place_of(op),
-                "%s: the result is undefined: %s (block [%u, %u, %u])", tile_op_name(op), undefined, machine->block[0],
-                machine->block[1], machine->block[2]);
-  }
+  tile_interp_evaluate(machine, op, operands, result_words(machine, op, 0), count);
   return TILE_OK;
 }
 
@@ -86,8 +67,10 @@ static TileStatus run_grid_query(Machine *machine, const Op *op) {
   return TILE_OK;
 }
 
+// With their marks, if they have any.
 static void copy_words(uint64_t *to, const uint64_t *from, const Value *value) {
-  memcpy(to, from, tile_interp_word_count(value->type) * sizeof *to);
+  size_t count = tile_interp_word_count(value->type);
+  memcpy(to, from, (count + 1 + (from[count] ? count : 0)) * sizeof *to);
 }
 
 // Gives the operands of `op` from `first_operand` on to `targets` from `first_target` on, all at once.
@@ -126,16 +109,26 @@ static bool continues_unchanged(Machine *machine, const Block *body) {
 
 static TileStatus run_loop(Machine *machine, const Op *op) {
   const Block *body = tile_region(op, 0);
-  pass_values(machine, op, 0, body->arguments, 0);
-  do {
+  if (!machine->resuming)
+    pass_values(machine, op, 0, body->arguments, 0);
+  if (machine->resuming == op)
+    machine->resuming = NULL;
+  for (int idle_polls = 0;;) {
+    bool is_whole = !machine->resuming;
     uint64_t changes = machine->changes;
+    uint64_t polls = machine->polls;
     TILE_TRY(tile_interp_block(machine, body));
-    if (changes == machine->changes && continues_unchanged(machine, body))
-      return tile_interp_fault(
-          machine, op, NULL, 0,
-          "an iteration changed nothing, so it would never end. If it waits for a later block, use a "
-          "GPU: the interpreter runs one block after another");
-  } while (take_exit(machine, OP_CONTINUE, body->arguments, 0));
+    bool is_idle = is_whole && changes == machine->changes;
+    bool is_stuck = is_idle && continues_unchanged(machine, body);
+    if (!take_exit(machine, OP_CONTINUE, body->arguments, 0))
+      break;
+    idle_polls += is_idle && polls != machine->polls;
+    if (is_stuck || idle_polls == POLLS_IN_A_TURN) {
+      machine->leaving = op;
+      machine->is_stuck = is_stuck;
+      return TILE_OK;
+    }
+  }
   take_exit(machine, OP_BREAK, op->results, 0);
   return TILE_OK;
 }
@@ -162,10 +155,14 @@ static TileStatus run_for(Machine *machine, const Op *op) {
   uint64_t iterations = 0;
   TILE_TRY(count_iterations(machine, op, &iterations));
   uint64_t mask = low_mask(tile_type_bits(tile_operand(op, 0)->type->element));
-  pass_values(machine, op, 3, body->arguments, 1);
-  for (uint64_t iteration = 0; iteration < iterations; iteration++) {
-    uint64_t index = *operand_words(machine, op, 0) + iteration * *operand_words(machine, op, 2);
-    *tile_interp_words(machine, tile_argument(body, 0)) = index & mask;
+  uint64_t lower = *operand_words(machine, op, 0);
+  uint64_t step = *operand_words(machine, op, 2);
+  uint64_t *index = tile_interp_words(machine, tile_argument(body, 0));
+  uint64_t first = machine->resuming ? ((*index - lower) & mask) / step : 0;
+  if (!machine->resuming)
+    pass_values(machine, op, 3, body->arguments, 1);
+  for (uint64_t iteration = first; iteration < iterations; iteration++) {
+    *index = (lower + iteration * step) & mask;
     TILE_TRY(tile_interp_block(machine, body));
     if (!take_exit(machine, OP_CONTINUE, body->arguments, 1))
       return TILE_OK;
@@ -229,103 +226,41 @@ static Execute *const executors[OP_KIND_COUNT] = {
     [OP_UNPACK] = tile_interp_repack,
 };
 
-static TileStatus run_op(Machine *machine, const Op *op) {
-  machine->ops_run++;
+bool tile_interp_has_meaning(const Op *op) {
+  return executors[op->kind] || tile_op_has_trait(op, TRAIT_ELEMENTWISE | TRAIT_TERMINATOR);
+}
+
+TileStatus tile_interp_execute(Machine *machine, const Op *op) {
+  if (executors[op->kind])
+    return executors[op->kind](machine, op);
   if (tile_op_has_trait(op, TRAIT_ELEMENTWISE))
     return run_elementwise(machine, op);
-  if (tile_op_has_trait(op, TRAIT_TERMINATOR)) {
-    machine->leaving = op;
-    return TILE_OK;
-  }
-  if (!executors[op->kind])
-    return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, op->location,
-                     "the interpreter runs standard Tile IR, which has no '%s' inside an entry", tile_op_name(op));
-  return executors[op->kind](machine, op);
+  machine->leaving = op;
+  return TILE_OK;
+}
+
+static TileStatus run_op(Machine *machine, const Op *op) {
+  machine->ops_run++;
+  machine->work += 1 + (op->results.count ? tile_interp_word_count(tile_result(op, 0)->type) : 0);
+  if (machine->work >= WORK_BETWEEN_CHECK_INS)
+    TILE_TRY(tile_interp_check_in(machine));
+  if (machine->launch->checks)
+    TILE_TRY(tile_interp_track_undefined(machine, op));
+  return tile_interp_execute(machine, op);
+}
+
+void tile_interp_free_allocas(Machine *machine, const Block *block) {
+  while (machine->allocas.count && (!block || machine->allocas.items[machine->allocas.count - 1].owner == block))
+    tile_memory_free(machine->program->memory, machine->allocas.items[--machine->allocas.count].address);
 }
 
 TileStatus tile_interp_block(Machine *machine, const Block *block) {
-  size_t outer_allocas = machine->allocas.count;
+  const Op *op = machine->resuming ? tile_op_ancestor_in(block, (Op *)machine->resuming) : block->first;
   TileStatus status = TILE_OK;
-  for (const Op *op = block->first; op && !machine->leaving && status == TILE_OK; op = op->next)
+  for (; op && !machine->leaving && status == TILE_OK; op = op->next)
     status = run_op(machine, op);
-  while (machine->allocas.count > outer_allocas)
-    tile_memory_free(machine->program->memory, machine->allocas.items[--machine->allocas.count]);
-  return status;
-}
-
-static TileStatus bind_arguments(Machine *machine) {
-  const InterpLaunch *launch = machine->launch;
-  Values parameters = tile_region(launch->entry, 0)->arguments;
-  if (launch->argument_count != parameters.count)
-    return tile_op_error(launch->entry, "the entry has %zu parameters, but the launch gives %zu", parameters.count,
-                         launch->argument_count);
-  for (size_t i = 0; i < parameters.count; i++) {
-    const Type *type = parameters.items[i]->type;
-    if (type->kind != TYPE_TILE || type->rank)
-      return tile_op_error(launch->entry, "the entry cannot be launched: parameter %zu is no scalar or pointer", i);
-    const Type *element = type->element;
-    if (launch->arguments[i].size != (size_t)tile_type_bytes(element))
-      return tile_op_error(launch->entry, "parameter %zu has %d bytes, but the launch gives %zu", i,
-                           tile_type_bytes(element), launch->arguments[i].size);
-    uint64_t bits = 0;
-    memcpy(&bits, launch->arguments[i].data, launch->arguments[i].size);
-    *tile_interp_words(machine, parameters.items[i]) =
-        element->kind == TYPE_I1 ? bits != 0 : bits & low_mask(tile_type_bits(element));
-  }
-  return TILE_OK;
-}
-
-static uint64_t bytes_of(Values values) {
-  uint64_t bytes = 0;
-  for (size_t i = 0; i < values.count; i++)
-    bytes += tile_interp_word_count(values.items[i]->type) * sizeof(uint64_t);
-  return bytes;
-}
-
-// Every value keeps its words for the whole launch.
-static TileStatus check_size(const Op *entry) {
-  enum { MOST_MEBIBYTES = 4096 };
-  uint64_t bytes = 0;
-  FOR_EACH_NESTED_OP (op, entry) {
-    bytes += bytes_of(op->results) + (op->regions.count ? bytes_of(tile_region(op, 0)->arguments) : 0);
-    if (bytes / MEBIBYTE > MOST_MEBIBYTES)
-      return tile_fail(op->module->context, TILE_ERROR_UNSUPPORTED, place_of(op),
-                       "the entry's tiles pass the interpreter's limit of %d MiB here", MOST_MEBIBYTES);
-  }
-  return TILE_OK;
-}
-
-static TileStatus run_grid(Machine *machine) {
-  TILE_TRY(check_size(machine->launch->entry));
-  TILE_TRY(bind_arguments(machine));
-  const uint32_t *grid = machine->launch->grid;
-  uint32_t *block = machine->block;
-  const Op *failed_assertion = NULL;
-  for (block[2] = 0; block[2] < grid[2]; block[2]++) {
-    for (block[1] = 0; block[1] < grid[1]; block[1]++) {
-      for (block[0] = 0; block[0] < grid[0]; block[0]++) {
-        machine->leaving = NULL;
-        TILE_TRY(tile_interp_block(machine, tile_region(machine->launch->entry, 0)));
-        // A failed assertion ends its block, and lets the others report theirs.
-        if (!failed_assertion && machine->leaving && machine->leaving->kind == OP_ASSERT)
-          failed_assertion = machine->leaving;
-      }
-    }
-  }
-  if (failed_assertion)
-    return tile_fail(failed_assertion->module->context, TILE_ERROR_DEVICE, place_of(failed_assertion),
-                     "the kernel failed an assertion");
-  return TILE_OK;
-}
-
-TileStatus tile_interp_run(const InterpProgram *program, const InterpLaunch *launch) {
-  Arena *arena = tile_arena_create(program->module->context);
-  Machine machine = {.program = program,
-                     .launch = launch,
-                     .arena = arena,
-                     .words = NEW_ARRAY(arena, uint64_t *, program->module->value_count),
-                     .spare_words = NEW_ARRAY(arena, uint64_t *, program->module->value_count)};
-  TileStatus status = run_grid(&machine);
-  tile_arena_destroy(arena);
+  bool waits = status == TILE_OK && machine->leaving && machine->leaving->kind == OP_LOOP;
+  if (!waits)
+    tile_interp_free_allocas(machine, block);
   return status;
 }

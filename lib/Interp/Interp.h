@@ -1,12 +1,13 @@
 // The reference interpreter: what a program of standard Tile IR means.
 //
-// Tile blocks run one after another, x fastest, and ops in program order. So a block may wait for an earlier one, but
-// waits forever for a later one. Accesses outside every buffer and false promises (`assume`, `inbounds`) are errors.
-// An undefined number, such as a quotient by zero, is a warning, because padded elements often make harmless ones.
+// Ops run in program order. Tile blocks run as if one after another, x fastest, except that a block which waits lets
+// the others go on. Accesses outside every buffer and false promises (`assume`, `inbounds`) are errors. An undefined
+// number, such as a quotient by zero, is a warning, because padded elements often make harmless ones.
 #pragma once
 
 #include "IR/IR.h"
 #include "Support/Memory.h"
+#include "Support/Progress.h"
 
 // A module whose globals are in memory.
 typedef struct InterpProgram InterpProgram;
@@ -18,6 +19,7 @@ typedef struct {
   uint32_t payload;
 } InterpEvent;
 
+// Its callbacks run on the thread that launches.
 typedef struct {
   const Op *entry;
   const uint32_t *grid;   // x, y and z
@@ -27,6 +29,8 @@ typedef struct {
   void *print_data;
   void (*record)(const InterpEvent *event, void *data); // takes trace events; may be NULL
   void *record_data;
+  bool checks; // also fail on a race between blocks, and on the use of an undefined element
+  Progress progress;
 } InterpLaunch;
 
 // The program lives in the memory's arena, and borrows the module, which must be verified.

@@ -50,11 +50,17 @@ static int64_t index_at(const Walk *walk, int rank, const int64_t *position) {
   return index;
 }
 
-// Copies one element for each position in `shape`.
+// Copies one element for each position in `shape`, a row at a time.
 static void copy_walking(const Type *shape, uint64_t *to, Walk to_walk, const uint64_t *from, Walk from_walk) {
   int64_t position[MAX_RANK] = {0};
-  for (int64_t left = tile_type_count(shape); left > 0; left--, advance_position(shape, position))
-    to[index_at(&to_walk, shape->rank, position)] = from[index_at(&from_walk, shape->rank, position)];
+  int64_t length = row_length(shape);
+  int64_t last = larger(smaller(shape->rank, MAX_RANK) - 1, 0);
+  for (int64_t left = tile_type_count(shape); left > 0; left -= length, advance_position(shape, position, length)) {
+    uint64_t *to_row = to + index_at(&to_walk, shape->rank, position);
+    const uint64_t *from_row = from + index_at(&from_walk, shape->rank, position);
+    for (int64_t i = 0; i < length; i++)
+      to_row[i * to_walk.strides[last]] = from_row[i * from_walk.strides[last]];
+  }
 }
 
 static TileStatus gather_result(Machine *machine, const Op *op, Walk source) {

@@ -7,6 +7,7 @@
 #include "IR/IR.h"
 #include "Runtime/CudaDriver.h"
 #include "Support/Memory.h"
+#include "Support/Progress.h"
 #include "Target/Target.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_INTERP, DEVICE_SIM, DEVICE_CUDA } DeviceKind;
@@ -17,8 +18,10 @@ typedef struct {
   // Receives what kernels print on the interpreter and the simulator; may be NULL. A GPU writes to standard output.
   void (*print)(Bytes text, void *data);
   void *print_data;
-  uint64_t seed; // of the simulator's schedule and timing
-  Text *stats;   // if set, the simulator appends the counts of each launch
+  uint64_t seed;     // of the simulator's schedule and timing
+  Text *stats;       // if set, the simulator appends the counts of each launch
+  bool checks;       // as for InterpLaunch
+  Progress progress; // of launches on the interpreter and the simulator
 } DeviceOptions;
 
 // Each device has its own kind of kernel, behind this one name.

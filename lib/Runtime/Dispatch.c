@@ -20,7 +20,16 @@ static TileStatus borrow_tensors(Turn *turn, Memory *memory) {
     uint64_t *address = &turn->dispatch->words[input->slot.index];
     if (input->slot.kind != TYPE_POINTER || !*address)
       continue;
-    if (!tile_memory_borrow(memory, (void *)(uintptr_t)*address, turn->dispatch->extents[input->slot.index], address))
+    size_t extent = turn->dispatch->extents[input->slot.index];
+    if (extent == MAPPED_EXTENT) {
+      if (!tile_memory_find(memory, *address, 0))
+        return tile_error(kernel->device->context, NO_LOCATION,
+                          "argument '%s' of '%s' must be a tensor, or a pointer that tile_device_map gave", input->name,
+                          kernel->name);
+      continue;
+    }
+    MemoryLabel label = {input->name, tile_type_bytes(&(Type){input->pointee})};
+    if (!tile_memory_borrow(memory, (void *)(uintptr_t)*address, extent, label, address))
       return tile_error(kernel->device->context, NO_LOCATION, "argument '%s' of '%s' is too large for %s", input->name,
                         kernel->name, tile_device_name(kernel->device));
     turn->borrowed_count++;

@@ -29,7 +29,8 @@ static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Laun
   return tile_interp_run(loaded->program,
                          &(InterpLaunch){loaded->entry, launch->grid, launch->arguments, launch->argument_count,
                                          device->options.print, device->options.print_data,
-                                         recorder.control ? tile_record_interpreted : NULL, &recorder});
+                                         recorder.control ? tile_record_interpreted : NULL, &recorder,
+                                         device->options.checks, device->options.progress});
 }
 
 static TileStatus find_trace_control(Device *device, DeviceKernel *kernel, uint64_t *address) {

@@ -1,5 +1,5 @@
 // Writes the interpreter's trace events as a kernel would, with its count of ops for both clocks. Blocks run one at a
-// time, so each has one chunk, which grows.
+// time, so a block's chunk grows until it ends or waits.
 #pragma once
 
 #include "Interp/Interp.h"

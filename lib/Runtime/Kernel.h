@@ -71,12 +71,15 @@ TILE_CHECKED TileStatus tile_kernel_finish(TileKernel *kernel, TileStatus status
 
 // ---- Dispatch.c ----
 
+// For a pointer that tile_device_map gave.
+#define MAPPED_EXTENT SIZE_MAX
+
 // A launch that has been checked. Both arrays have an item for each of the entry's parameters.
 typedef struct {
   const TileKernel *kernel;
   uint32_t grid[3];      // at least 1 each
   uint64_t *words;       // whose low bytes are the arguments; they are changed
-  const size_t *extents; // the bytes behind each pointer; not read on a GPU
+  const size_t *extents; // the bytes behind each pointer, or MAPPED_EXTENT; not read on a GPU
   void *stream;
   double *seconds; // as for tile_kernel_run
 } Dispatch;

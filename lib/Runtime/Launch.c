@@ -115,9 +115,10 @@ static TileStatus pass_input(const Call *call, const Input *input, const TileArg
     return pass_scalar(call, input, argument);
   if (argument->kind == TILE_ARGUMENT_TENSOR)
     return pass_tensor(call, input, argument->as.tensor);
-  if (argument->kind != TILE_ARGUMENT_POINTER || !call->kernel->device->cuda || input->measures.count)
+  if (argument->kind != TILE_ARGUMENT_POINTER || input->measures.count)
     return argument_error(call, input, "must be a tensor, but is of kind %s", tile_argument_kind_name(argument->kind));
   call->words[input->slot.index] = (uintptr_t)argument->as.pointer;
+  call->extents[input->slot.index] = MAPPED_EXTENT;
   return check_layout(call, input, &(Tensor){.facts = {(uintptr_t)argument->as.pointer % WIDE_BYTES == 0}});
 }
 
@@ -166,6 +167,22 @@ static size_t find_input(const TileKernel *kernel, const char *name) {
   return index;
 }
 
+typedef struct {
+  const TileKernel *kernel;
+  size_t position;
+  const char *name; // or NULL
+} Stray;
+
+static TileStatus refuse_argument(Arena *scratch, void *data) {
+  const Stray *stray = data;
+  Text names = {scratch};
+  for (size_t i = 0; i < stray->kernel->inputs.count; i++)
+    tile_text_printf(&names, "%s%s", i ? ", " : "", stray->kernel->inputs.items[i].name);
+  return tile_fail(tile_arena_context(scratch), TILE_ERROR_UNDECLARED, NO_LOCATION,
+                   "'%s' has no parameter for argument %zu (%s); it has %s", stray->kernel->name, stray->position,
+                   stray->name ? stray->name : "without a name", names.size ? names.data : "none");
+}
+
 TileStatus tile_kernel_launch(TileContext *context, TileKernel *kernel, const TileArgument *arguments, size_t count,
                               const TileLaunchOptions *options) {
   const TileArgument *inputs[MAX_PARAMETERS];
@@ -174,8 +191,7 @@ TileStatus tile_kernel_launch(TileContext *context, TileKernel *kernel, const Ti
   for (size_t i = 0; i < count; i++) {
     size_t index = arguments[i].name ? find_input(kernel, arguments[i].name) : i;
     if (index >= input_count)
-      return tile_fail(context, TILE_ERROR_UNDECLARED, NO_LOCATION, "'%s' has no parameter for argument %zu (%s)",
-                       kernel->name, i, arguments[i].name ? arguments[i].name : "without a name");
+      return tile_with_scratch(context, refuse_argument, &(Stray){kernel, i, arguments[i].name});
     if (inputs[index])
       return tile_fail(context, TILE_ERROR_DUPLICATE, NO_LOCATION, "'%s' is given twice",
                        kernel->inputs.items[index].name);

@@ -32,6 +32,11 @@ static void print_from_kernel(Bytes text, void *data) {
     device->options.print(device->options.user_data, text.data, text.size);
 }
 
+static int report_progress(void *data, uint64_t done, uint64_t total) {
+  const TileDevice *device = data;
+  return device->options.progress(&(TileLaunchProgress){done, total}, device->options.user_data);
+}
+
 typedef struct {
   TileDevice *device;
   DeviceOptions options;
@@ -51,14 +56,17 @@ TileStatus tile_device_create(TileContext *context, TileDeviceKind kind, const T
   TILE_TRY(tile_read_options(context, "TileDeviceOptions", options, &known, sizeof known));
   if ((unsigned)kind >= COUNT_OF(kinds))
     return tile_error(context, NO_LOCATION, "expected a TileDeviceKind, found %d", (int)kind);
-  Opening opening = {.options = {kinds[kind], .print = print_from_kernel}};
+  if (known.flags & ~(uint64_t)TILE_DEVICE_CHECK)
+    return tile_fail(context, TILE_ERROR_UNSUPPORTED, NO_LOCATION, "the options have a flag that this version lacks");
+  Opening opening = {.options = {kinds[kind], .print = print_from_kernel, .checks = known.flags & TILE_DEVICE_CHECK,
+                                 .progress = {known.progress ? report_progress : NULL}}};
   if (known.target)
     TILE_TRY(tile_target_find(context, known.target, &opening.options.target));
   TileDevice *made = malloc(sizeof *made);
   if (!made)
     return tile_no_memory(context);
   *made = (TileDevice){.options = known, .mutex = PTHREAD_MUTEX_INITIALIZER};
-  opening.device = opening.options.print_data = made;
+  opening.device = opening.options.print_data = opening.options.progress.data = made;
   TileStatus status = tile_context_create(NULL, NULL, &made->context) == TILE_OK
                           ? tile_with_device(context, made, open_device, &opening)
                           : tile_no_memory(context);

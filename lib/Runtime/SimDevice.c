@@ -20,7 +20,8 @@ static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Laun
                          .seed = device->options.seed,
                          .print = device->options.print,
                          .print_data = device->options.print_data,
-                         .stats = device->options.stats};
+                         .stats = device->options.stats,
+                         .progress = device->options.progress};
   return tile_sim_launch((const SimKernel *)kernel, &simulated);
 }
 

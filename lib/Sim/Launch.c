@@ -147,10 +147,13 @@ static TileStatus run_grid(Machine *machine) {
     machine->stats = NEW(machine->arena, Stats);
     machine->stats->executed = NEW_ARRAY(machine->arena, uint64_t, kernel->instructions.count);
   }
-  for (uint32_t z = 0; z < launch->grid[2]; z++)
-    for (uint32_t y = 0; y < launch->grid[1]; y++)
-      for (uint32_t x = 0; x < launch->grid[0]; x++)
-        TILE_TRY(run_block(machine, x, y, z));
+  const uint32_t *grid = launch->grid;
+  Progress progress = launch->progress;
+  for (uint64_t done = 0, total = tile_count_blocks(grid); done < total; done++) {
+    if (!tile_progress_update(&progress, done, total))
+      return tile_fail_stopped(kernel->context);
+    TILE_TRY(run_block(machine, done % grid[0], done / grid[0] % grid[1], done / grid[0] / grid[1]));
+  }
   if (launch->stats)
     tile_sim_print_stats(machine, launch->stats);
   return TILE_OK;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Support/Memory.h"
+#include "Support/Progress.h"
 
 typedef struct SimKernel SimKernel;
 
@@ -13,6 +14,7 @@ typedef struct {
   void (*print)(Bytes text, void *data); // may be NULL
   void *print_data;
   Text *stats; // if set, receives the counts of the launch
+  Progress progress;
 } SimLaunch;
 
 // Decodes one entry of `ptx`, which is copied, and gives the module's variables their place in `memory`. If there is

@@ -3,7 +3,6 @@
 #include "Support/Bits.h"
 
 #include <fenv.h>
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,15 +41,7 @@ static double power_of_two(int exponent) {
   return double_from_bits((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION);
 }
 
-static double decode_f32(uint32_t bits) {
-  float value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-double tile_float_decode(FloatFormat format, uint64_t bits) {
-  if (format == FLOAT_F32)
-    return decode_f32((uint32_t)bits);
+static inline double decode(FloatFormat format, uint64_t bits) {
   if (format == FLOAT_F64)
     return double_from_bits(bits);
   const Format *f = &formats[format];
@@ -66,7 +57,20 @@ double tile_float_decode(FloatFormat format, uint64_t bits) {
   double magnitude = (double)significand * power_of_two(exponent - f->bias - f->fraction_bits);
   if (code > f->largest)
     magnitude = f->has_infinity && code == f->largest + 1 ? INFINITY : NAN;
-  return f->is_signed && (bits & (low_mask(code_bits) + 1)) ? -magnitude : magnitude;
+  uint64_t sign = f->is_signed & ((bits & (low_mask(code_bits) + 1)) != 0); // a branch on it would be a guess
+  return double_from_bits(bits_of_double(magnitude) | sign << 63);
+}
+
+// The usual formats get copies of the code in which their fields are constants.
+double tile_float_decode_fields(FloatFormat format, uint64_t bits) {
+  return format == FLOAT_F16    ? decode(FLOAT_F16, bits)
+         : format == FLOAT_BF16 ? decode(FLOAT_BF16, bits)
+                                : decode(format, bits);
+}
+
+void tile_float_decode_all(FloatFormat format, const uint64_t *bits, double *numbers, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    numbers[i] = tile_float_decode(format, bits[i]);
 }
 
 static bool rounds_inward(FloatRounding rounding, bool negative) {
@@ -85,7 +89,7 @@ static uint64_t shift_and_round(uint64_t significand, int shift, FloatRounding r
 }
 
 // The code of a finite value, as if the exponent had no upper limit.
-static uint64_t round_to_code(FloatFormat format, double value, FloatRounding rounding, bool negative) {
+static inline uint64_t round_to_code(FloatFormat format, double value, FloatRounding rounding, bool negative) {
   const Format *f = &formats[format];
   uint64_t bits = bits_of_double(fabs(value));
   int stored_exponent = (int)(bits >> DOUBLE_FRACTION);
@@ -99,7 +103,7 @@ static uint64_t round_to_code(FloatFormat format, double value, FloatRounding ro
          shift_and_round(significand, (int)smaller(shift, 63), rounding, negative);
 }
 
-uint64_t tile_float_encode(FloatFormat format, double value, FloatRounding rounding, bool saturate) {
+static inline uint64_t encode(FloatFormat format, double value, FloatRounding rounding, bool saturate) {
   if (format == FLOAT_F64)
     return bits_of_double(saturate && isinf(value) ? copysign(DBL_MAX, value) : value);
   const Format *f = &formats[format];
@@ -113,6 +117,11 @@ uint64_t tile_float_encode(FloatFormat format, double value, FloatRounding round
     code = f->largest + !stays_finite;
   }
   return (code | (uint64_t)negative << code_bits) << f->padding_bits;
+}
+
+uint64_t tile_float_encode_fields(FloatFormat format, double value, FloatRounding rounding, bool saturate) {
+  return format == FLOAT_F16 && rounding == FLOAT_NEAREST_EVEN ? encode(FLOAT_F16, value, FLOAT_NEAREST_EVEN, saturate)
+                                                               : encode(format, value, rounding, saturate);
 }
 
 uint64_t tile_float_from_integer(FloatFormat format, uint64_t value, bool is_signed, FloatRounding rounding) {

@@ -3,6 +3,7 @@
 // A double holds every value of every format, so numbers are decoded to double, and rounded once when encoded.
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,13 +22,30 @@ typedef enum {
 
 typedef enum { FLOAT_NEAREST_EVEN, FLOAT_TOWARD_ZERO, FLOAT_DOWNWARD, FLOAT_UPWARD, FLOAT_NEAREST_AWAY } FloatRounding;
 
-double tile_float_decode(FloatFormat format, uint64_t bits);
+// The host converts f32 itself, inline, since most elements are of that type. These two do the rest.
+double tile_float_decode_fields(FloatFormat format, uint64_t bits);
+uint64_t tile_float_encode_fields(FloatFormat format, double value, FloatRounding rounding, bool saturate);
+
+typedef union {
+  float number;
+  uint32_t bits;
+} HostFloat;
+
+static inline double tile_float_decode(FloatFormat format, uint64_t bits) {
+  return format == FLOAT_F32 ? (HostFloat){.bits = (uint32_t)bits}.number : tile_float_decode_fields(format, bits);
+}
+
+void tile_float_decode_all(FloatFormat format, const uint64_t *bits, double *numbers, int64_t count);
 
 // Past the largest finite number, a value becomes what IEEE 754 says, with NaN standing in for a missing infinity.
 // With `saturate`, and always in E2M1, it becomes the largest finite number of its sign; so does an infinity.
 // A NaN becomes the pattern with every bit but the sign set, as on a GPU; in f64 it stays as it is.
 // Formats without a sign encode the magnitude.
-uint64_t tile_float_encode(FloatFormat format, double value, FloatRounding rounding, bool saturate);
+static inline uint64_t tile_float_encode(FloatFormat format, double value, FloatRounding rounding, bool saturate) {
+  if (format == FLOAT_F32 && rounding == FLOAT_NEAREST_EVEN && __builtin_fabs(value) <= FLT_MAX)
+    return (HostFloat){(float)value}.bits;
+  return tile_float_encode_fields(format, value, rounding, saturate);
+}
 
 uint64_t tile_float_from_integer(FloatFormat format, uint64_t value, bool is_signed, FloatRounding rounding);
 

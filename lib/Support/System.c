@@ -1,5 +1,6 @@
 #include "Support/System.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -24,6 +25,11 @@ const char *const *tile_split_path(Arena *arena, const char *list) {
 const char *tile_temporary_folder(void) {
   const char *folder = tile_environment("TMPDIR");
   return folder ? folder : "/tmp";
+}
+
+int tile_core_count(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 double tile_monotonic_seconds(void) {

@@ -1,4 +1,4 @@
-// The process's surroundings: its environment and the clock.
+// The process's surroundings: its environment, its cores and the clock.
 #pragma once
 
 #include "Support/Arena.h"
@@ -11,6 +11,9 @@ const char *const *tile_split_path(Arena *arena, const char *list);
 
 // TMPDIR, or else /tmp.
 const char *tile_temporary_folder(void);
+
+// How many cores this thread may run on; at least 1.
+int tile_core_count(void);
 
 // Since some moment in the past. The clock never goes back.
 double tile_monotonic_seconds(void);

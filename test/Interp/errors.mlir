@@ -75,10 +75,6 @@ cuda_tile.module @errors {
     }
   }
 
-  // RUN: %exits 1 tile-run %root/test/Lowering/Inputs/grid-barrier.mlir --device interp --grid 2 -- %t.npy \
-  // RUN:   | %{check} WAITS
-  // WAITS: error: loop: an iteration changed nothing, so it would never end. If it waits for a later block, use a GPU
-
   // Every block reports its own failure, and stops there.
   // RUN: %exits 1 %{run} asserting --grid 1,2 -- false | %{check} ASSERT
   entry @asserting(%c: tile<i1>) {

@@ -5,8 +5,10 @@
 #include "tile-run/Tuning.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FEWEST_TIMINGS = 3, MOST_TIMINGS = 1000 };
 static const double bench_seconds = 0.5;
@@ -23,7 +25,7 @@ typedef struct {
   Strings words;
   VECTOR(Save) saves;
   Grid grid;
-  bool has_grid, bench, tunes, wants_stats, wants_cache_stats;
+  bool has_grid, bench, checks, tunes, wants_stats, wants_cache_stats;
   CompileSetup compile;
   DeviceOptions device_options;
   Tracing tracing;
@@ -38,7 +40,7 @@ typedef struct {
   DeviceKernel *kernel;
   Launch launch;
   Text stats;
-  bool is_muted;
+  bool is_muted, shows_progress;
   TileStatus print_status;
 } Run;
 
@@ -64,6 +66,15 @@ static TileStatus parse_simulator_options(Run *run, const char *seed) {
   return TILE_OK;
 }
 
+static TileStatus parse_check(Run *run) {
+  DeviceOptions *options = &run->device_options;
+  if (run->checks && options->kind != DEVICE_AUTO && options->kind != DEVICE_INTERP)
+    return tile_usage_error(run->tool, "option '--check' needs --device interp");
+  options->checks = run->checks;
+  options->kind = run->checks ? DEVICE_INTERP : options->kind;
+  return TILE_OK;
+}
+
 static TileStatus parse_options(Run *run, bool *answered) {
   Tool *tool = run->tool;
   CompileFlags flags = {0};
@@ -79,6 +90,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"entry", "NAME", "The kernel or host function, if the file has several", .value = &run->entry},
       {"grid", "X[,Y[,Z]]", "The number of tile blocks (default: 1); N/NAME divides by a parameter", .value = &grid},
       {"save", "I=FILE", "Afterwards, write the array of parameter I, from 0; may be repeated", .list = &saves},
+      {"check", NULL, "On the interpreter, also fail on a race or a used undefined element", .flag = &run->checks},
       {"bench", NULL, "Run it many more times, and print the median time", .flag = &run->bench},
       {"tune", NULL, "First find the fastest values for the parameters that -D leaves open", .flag = &run->tunes},
       OPTIONS_TRACE(run->tracing),
@@ -105,6 +117,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   TILE_TRY(tile_parse_choice(tool, "--device", device, "auto|interp|sim|cuda", &kind));
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
   run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.compiler.options.target};
+  TILE_TRY(parse_check(run));
   TILE_TRY(parse_simulator_options(run, seed));
   run->has_grid = grid;
   TILE_TRY(tile_parse_grid(tool, grid ? grid : "1", &run->grid));
@@ -202,8 +215,17 @@ static void print_from_kernel(Bytes text, void *data) {
     run->print_status = tile_tool_write(run->tool, NULL, text);
 }
 
+static int show_progress(void *data, uint64_t done, uint64_t total) {
+  Run *run = data;
+  run->shows_progress = true;
+  fprintf(stderr, "\r\033[K%" PRIu64 " of %" PRIu64 " blocks\r", done, total);
+  return 0;
+}
+
 static TileStatus open_device(Run *run) {
   DeviceOptions options = run->device_options;
+  if (isatty(STDERR_FILENO))
+    options.progress = (Progress){show_progress, run};
   options.print = print_from_kernel;
   options.print_data = run;
   TILE_TRY(tile_device_open(run->tool->arena, &options, &run->device));
@@ -261,6 +283,15 @@ static void report_cache(const Run *run) {
               tile_cache_counter(cache, TILE_CACHE_REJECTS), tile_cache_counter(cache, TILE_CACHE_IO_ERRORS));
 }
 
+static void label_array(Run *run, size_t index) {
+  const Parameter *parameter = &run->signature.parameters.items[index];
+  if (parameter->type->kind != TYPE_POINTER)
+    return;
+  const char *name = parameter->name ? parameter->name : tile_format(run->tool->arena, "arg%zu", index);
+  tile_memory_buffer(run->device->memory, run->arguments[index].bits)->label =
+      (MemoryLabel){name, tile_type_bytes(parameter->type->element)};
+}
+
 static TileStatus send_arguments(Run *run) {
   Device *device = run->device;
   size_t count = run->signature.parameters.count;
@@ -270,6 +301,8 @@ static TileStatus send_arguments(Run *run) {
     if (argument->array) {
       TILE_TRY(device->methods->allocate(device, argument->array->size, &argument->bits));
       TILE_TRY(device->methods->copy_in(device, argument->bits, argument->array->data, argument->array->size));
+      if (device->memory)
+        label_array(run, i);
     }
     bytes[i] = (Bytes){(const char *)&argument->bits, (size_t)tile_type_bytes(run->signature.parameters.items[i].type)};
   }
@@ -353,7 +386,10 @@ static TileStatus run_tool(Tool *tool) {
   TILE_TRY(run.host.function ? tile_load_host(&run.host, run.device, &run.compile.compiler) : load_kernel(&run));
   if (run.wants_cache_stats)
     report_cache(&run);
-  return launch_and_save(&run);
+  TileStatus status = launch_and_save(&run);
+  if (run.shows_progress)
+    fputs("\033[K", stderr);
+  return status;
 }
 
 int main(int argc, char **argv) {
