@@ -134,6 +134,15 @@ static TileStatus refuse_name(Arena *arena, const Declarations *declarations, co
                    "there is no parameter '%s'; there are %s", name, names.size ? names.data : "none");
 }
 
+TileStatus tile_refuse_misspelling(Arena *arena, const Declarations *declarations, const Match *match,
+                                   const Declaration *missing) {
+  if (!match->undeclared.count)
+    return TILE_OK;
+  TileStatus status = refuse_name(arena, declarations, match->undeclared.items[0].name);
+  tile_report(tile_arena_context(arena), TILE_SEVERITY_NOTE, missing->location, "and '%s' has no value", missing->name);
+  return status;
+}
+
 TileStatus tile_match_arguments(Arena *arena, const Declarations *declarations, const TileArgument *arguments,
                                 size_t count, bool is_strict, Match *match) {
   TileContext *context = tile_arena_context(arena);
@@ -168,9 +177,11 @@ TileStatus tile_complete_values(Arena *arena, const Declarations *declarations, 
     const TileArgument *value = match->given[i] ? match->given[i] : declaration->fallback;
     if (declaration->is_run_time)
       continue;
-    if (!value)
+    if (!value) {
+      TILE_TRY(tile_refuse_misspelling(arena, declarations, match, declaration));
       return tile_fail(context, TILE_ERROR_MISSING, declaration->location, "'%s' has no value and no default",
                        declaration->name);
+    }
     TILE_TRY(tile_canonical_value(arena, declaration, value, &items[count++]));
   }
   for (size_t i = 0; i < match->undeclared.count; i++) {

@@ -33,6 +33,10 @@ typedef struct {
 TILE_CHECKED TileStatus tile_match_arguments(Arena *arena, const Declarations *declarations,
                                              const TileArgument *arguments, size_t count, bool is_strict, Match *match);
 
+// For a parameter that has no value. Fails if an argument names no parameter, since it was probably meant for this one.
+TILE_CHECKED TileStatus tile_refuse_misspelling(Arena *arena, const Declarations *declarations, const Match *match,
+                                                const Declaration *missing);
+
 // The compile-time values, with defaults applied, as a canonical map.
 TILE_CHECKED TileStatus tile_complete_values(Arena *arena, const Declarations *declarations, const Match *match,
                                              TileArgument *values);

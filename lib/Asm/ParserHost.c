@@ -115,6 +115,9 @@ static void parse_alloc(HostParser *host, HostStatement *statement) {
   HostVariable *temporary = tile_parse_host_variable(host, HOST_TEMPORARY);
   tile_expect(host->parser, ":");
   parse_tensor_type(host, temporary);
+  statement->is_zeroed = tile_accept(host->parser, "=");
+  if (statement->is_zeroed)
+    tile_expect(host->parser, "zeros");
   define(host, statement, temporary);
 }
 
@@ -149,6 +152,25 @@ static void parse_if(HostParser *host, HostStatement *statement) {
   statement->body = new_block(host);
 }
 
+// `array(%x)` is short for the operands that cuTile makes of an array: the tensor, its sizes and its strides.
+static void parse_array(HostParser *host, HostStatement *statement) {
+  Parser *parser = host->parser;
+  tile_expect(parser, "array");
+  tile_expect(parser, "(");
+  const HostExpression *tensor = tile_parse_host_expression(host);
+  tile_expect(parser, ")");
+  if (tensor->kind != HOST_VARIABLE || !tensor->variable || !tile_host_is_tensor(tensor->variable)) {
+    tile_parser_fail(parser, tensor->location, "expected a tensor in array(...)");
+    return;
+  }
+  VECTOR_PUSH(arena_of(host), &statement->operands, tensor);
+  for (size_t i = 0, rank = tensor->variable->shape.count; i < 2 * rank; i++) {
+    HostExpression measure = {i < rank ? HOST_SHAPE : HOST_STRIDE, tensor->location, 0, (int64_t)(i % rank),
+                              tensor->variable};
+    VECTOR_PUSH(arena_of(host), &statement->operands, tile_duplicate(arena_of(host), &measure, sizeof measure));
+  }
+}
+
 static void parse_transfer(HostParser *host, HostStatement *statement) {
   Parser *parser = host->parser;
   statement->text = parse_text(parser, tile_parse_symbol);
@@ -158,7 +180,12 @@ static void parse_transfer(HostParser *host, HostStatement *statement) {
     if (statement->grid.count < 1 || statement->grid.count > 3)
       tile_parser_fail(parser, location, "expected a grid of 1 to 3 sizes, found %zu", statement->grid.count);
   }
-  parse_list(host, "(", ")", &statement->operands);
+  for (bool more = tile_open_list(parser, "(", ")"); more; more = tile_continue_list(parser, ")")) {
+    if (tile_peek_pair(parser, "array", "("))
+      parse_array(host, statement);
+    else
+      parse_operand(host, statement);
+  }
   VECTOR_PUSH(arena_of(host), &host->block->function->transfers, statement);
 }
 

@@ -88,6 +88,7 @@ static void print_range(Printer *printer, const HostStatement *loop) {
 static void print_operands(Printer *printer, const HostStatement *statement) {
   if (statement->kind == HOST_ALLOC) {
     print_declaration(printer, statement->variable);
+    put(printer, statement->is_zeroed ? " = zeros" : "");
   } else if (statement->kind == HOST_FOR) {
     print_range(printer, statement);
   } else if (statement->kind >= HOST_LAUNCH) {

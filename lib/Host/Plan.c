@@ -150,6 +150,13 @@ static TileStatus plan_block(Planner *planner, PlannedFunction *function, const 
   return TILE_OK;
 }
 
+static const char *list_names(Arena *arena, HostVariables parameters) {
+  Text names = {arena};
+  for (size_t i = 0; i < parameters.count; i++)
+    tile_text_printf(&names, "%s%s", i ? ", " : "", parameters.items[i]->name + strlen("%"));
+  return names.size ? names.data : "none";
+}
+
 static TileStatus plan_function(Planner *planner, const HostFunction *source, const PlannedFunction **planned) {
   *planned = tile_map_get(&planner->planned, source);
   if (*planned)
@@ -157,6 +164,7 @@ static TileStatus plan_function(Planner *planner, const HostFunction *source, co
   PlannedFunction *function = NEW(planner->arena, PlannedFunction);
   *function = (PlannedFunction){source, .variable_count = source->variables.count};
   *planned = function;
+  function->parameter_names = list_names(planner->arena, source->parameters);
   plan_parameters(planner, function);
   TILE_TRY(plan_block(planner, function, &source->body));
   VECTOR_PUSH(planner->arena, &planner->plan->functions, function);

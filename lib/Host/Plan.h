@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
   const HostFunction *source;
   VECTOR(Step) steps;
-  size_t variable_count; // of it and its deepest chain of calls
+  const char *parameter_names; // as "a, b", for messages
+  size_t variable_count;       // of it and its deepest chain of calls
 } PlannedFunction;
 
 // For a launch, a call, or a `host.require`.

@@ -22,6 +22,9 @@ void tile_queue_close(LaunchQueue *queue);
 void tile_queue_add(LaunchQueue *queue, CallState *call, const TileKernel *kernel, const Location *location,
                     const int64_t *grid, const LaunchArgument *arguments);
 
+// Likewise takes the zeroing of a temporary.
+void tile_queue_zero(LaunchQueue *queue, CallState *call, const TensorValue *temporary);
+
 // Gets the memory for the call's temporaries, launches, and gives the memory back.
 TILE_CHECKED TileStatus tile_queue_launch(TileContext *context, const TileProgram *program, const CallState *call,
                                           LaunchQueue *queue);

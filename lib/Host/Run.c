@@ -157,13 +157,16 @@ static void run_function(Run *run, Cell *cells, const PlannedFunction *function)
   run->call.function = caller;
 }
 
-static void run_alloc(Run *run, Cell *cells, const HostVariable *temporary) {
+static void run_alloc(Run *run, Cell *cells, const HostStatement *statement) {
+  const HostVariable *temporary = statement->variable;
   Cell *cell = &cells[temporary->index];
   int64_t shape[MOST_DIMENSIONS] = {0};
   evaluate_all(run, cells, temporary->shape, shape);
   cell->tensor = &cell->storage;
   allocate_temporary(at(run, &temporary->location), cell->tensor, temporary->name,
                      &run->program->plan.types[temporary->type], (int)temporary->shape.count, shape);
+  if (statement->is_zeroed && cell->tensor->bytes && !run->call.status)
+    tile_queue_zero(run->queue, &run->call, cell->tensor);
 }
 
 static void run_require(Run *run, Cell *cells, const HostStatement *statement) {
@@ -221,7 +224,7 @@ static void run_statement(Run *run, Cell *cells, const HostFunction *function, c
     cells[statement->variable->index].number.value = evaluate(run, cells, statement->operands.items[0]);
     break;
   case HOST_ALLOC:
-    run_alloc(run, cells, statement->variable);
+    run_alloc(run, cells, statement);
     break;
   case HOST_REQUIRE:
     run_require(run, cells, statement);
@@ -288,8 +291,8 @@ static void take_arguments(Run *run, Cell *cells, const TileArgument *arguments,
     while (name && index < parameters.count && strcmp(parameters.items[index]->name + 1, name) != 0)
       index++;
     if (index >= parameters.count)
-      fail(&run->call, TILE_ERROR_UNDECLARED, "there is no parameter for argument %zu (%s)", i,
-           name ? name : "without a name");
+      fail(&run->call, TILE_ERROR_UNDECLARED, "there is no parameter for argument %zu (%s); there are %s", i,
+           name ? name : "without a name", run->program->entry->parameter_names);
     else if (name && given[index])
       fail(&run->call, TILE_ERROR_DUPLICATE, "%s is given twice", parameters.items[index]->name);
     else

@@ -143,6 +143,8 @@ static void write_alloc(SourceWriter *writer, const HostStatement *alloc) {
   tile_c_line(writer, "TensorValue %s[1];", name);
   tile_c_line(writer, "allocate_temporary(call, %s, %s, &type_%s, %zu, %s);", name, quote(writer, temporary->name),
               tile_type_kind_name(temporary->type), temporary->shape.count, shape(writer, temporary));
+  if (alloc->is_zeroed)
+    tile_c_line(writer, "fill_with_zeros(call, %s);", name);
 }
 
 static void write_require(SourceWriter *writer, const HostStatement *statement) {

@@ -97,6 +97,7 @@ typedef struct {
   const char *text;
   HostExpressions operands, grid;
   HostBlock *body, *otherwise; // or NULL
+  bool is_zeroed;              // of a `host.alloc`
 } HostStatement;
 
 struct HostBlock {

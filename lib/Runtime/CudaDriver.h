@@ -46,6 +46,7 @@ typedef struct {
   ROW(pool_destroy, "cuMemPoolDestroy", CudaHandle) \
   ROW(pool_allocate, "cuMemAllocFromPoolAsync", uint64_t *, size_t, CudaHandle, CudaHandle) \
   ROW(pool_release, "cuMemFreeAsync", uint64_t, CudaHandle) \
+  ROW(fill, "cuMemsetD8Async", uint64_t, unsigned char, size_t, CudaHandle) \
   ROW(copy_in, "cuMemcpyHtoD_v2", uint64_t, const void *, size_t) \
   ROW(copy_out, "cuMemcpyDtoH_v2", void *, uint64_t, size_t) \
   ROW(copy_rows, "cuMemcpy2DUnaligned_v2", const CudaRowCopy *) \

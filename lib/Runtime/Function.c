@@ -296,10 +296,14 @@ static bool follow_route(Call *call) {
 }
 
 static TileStatus require_run_time(const TileFunction *function, const TileBinding *binding) {
-  for (size_t i = 0; i < function->declarations.count; i++)
-    if (function->declarations.items[i].is_run_time && !binding->match.given[i])
-      return tile_fail(tile_arena_context(binding->arena), TILE_ERROR_MISSING, NO_LOCATION, "'%s' has no value",
-                       function->declarations.items[i].name);
+  for (size_t i = 0; i < function->declarations.count; i++) {
+    const Declaration *declaration = &function->declarations.items[i];
+    if (!declaration->is_run_time || binding->match.given[i])
+      continue;
+    TILE_TRY(tile_refuse_misspelling(binding->arena, &function->declarations, &binding->match, declaration));
+    return tile_fail(tile_arena_context(binding->arena), TILE_ERROR_MISSING, NO_LOCATION, "'%s' has no value",
+                     declaration->name);
+  }
   return TILE_OK;
 }
 

@@ -224,3 +224,12 @@ host.func @f(%x: tensor<f32[N]>) { host.launch @k grid(1) (%x) }
 entry @k(%p: tile<ptr<f32>>, %p.shape0: tile<i32>) {}
 // expected-error @below {{@k takes 1 argument besides the sizes and strides that it names, found 2}}
 host.func @f(%x: tensor<f32[N]>) { host.launch @k grid(1) (%x, N) }
+
+// -----
+entry @k(%n: tile<i32>) {}
+// expected-error @below {{expected a tensor in array(...)}}
+host.func @f(%x: tensor<f32[N]>) { host.launch @k grid(1) (array(N)) }
+
+// -----
+// expected-error @below {{expected 'zeros'}}
+host.func @f() { host.alloc %t: tensor<f32[4]> = ones }

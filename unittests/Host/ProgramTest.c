@@ -196,6 +196,11 @@ static void temporaries_are_allocated_from_expressions_in_the_streams_order(UNUS
   }
 }
 
+static void a_temporary_of_zeros_is_filled_each_time_it_is_made(UNUSED_STATE) {
+  LOGS("zeroed", "5 5", N(3));
+  LOGS("zeroed", "0 0", N(0));
+}
+
 static void division_rounds_down_or_up_whatever_the_signs(UNUSED_STATE) {
   LOGS("arithmetic", "3 4 1 -2 28", N(7), N(2));
   LOGS("arithmetic", "-4 -3 1 -20 19", N(-7), N(2));
@@ -249,7 +254,8 @@ static void errors_point_at_the_source_and_arguments_go_by_name(UNUSED_STATE) {
         "test.mlir:1:14: in @f: %n has no value");
   FAILS(tile_program_run(context, program, LIST(tile_integer(NULL, 1), tile_integer("n", 1)), NULL),
         TILE_ERROR_DUPLICATE, "%n is given twice");
-  FAILS(tile_program_run(context, program, LIST(tile_integer("m", 1)), NULL), TILE_ERROR_UNDECLARED, "argument 0 (m)");
+  FAILS(tile_program_run(context, program, LIST(tile_integer("m", 1)), NULL), TILE_ERROR_UNDECLARED,
+        "argument 0 (m); there are n, x");
   FAILS(tile_program_run(context, program, LIST(tile_float("n", 1)), NULL), TILE_ERROR_INPUT,
         "expected an i32 as %n, found an argument of kind float");
   FAILS(tile_program_run(context, program, LIST(tile_integer("n", 1), tile_pointer("x", folder)), NULL),
@@ -290,6 +296,7 @@ int main(void) {
       cmocka_unit_test(loops_and_conditions_are_kept),
       cmocka_unit_test(a_call_may_make_many_launches),
       cmocka_unit_test(temporaries_are_allocated_from_expressions_in_the_streams_order),
+      cmocka_unit_test(a_temporary_of_zeros_is_filled_each_time_it_is_made),
       cmocka_unit_test(division_rounds_down_or_up_whatever_the_signs),
       cmocka_unit_test(conditions_evaluate_only_what_they_need),
       cmocka_unit_test(bad_sizes_are_errors_before_any_launch),

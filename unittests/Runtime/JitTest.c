@@ -78,6 +78,12 @@ static void a_value_given_twice_and_a_missing_one_are_distinct_errors(UNUSED_STA
         TILE_ERROR_DUPLICATE, "'z' is given twice");
   FAILS(tile_function_kernel(context, f, NULL, 0, &kernel), TILE_ERROR_MISSING, "'A' has no value");
   FAILS(tile_function_call(context, f, LIST(tile_integer("A", 1)), NULL, NULL), TILE_ERROR_MISSING, "'n' has no value");
+  FAILS(tile_function_call(context, f, LIST(tile_integer("A", 1), tile_integer("m", 1)), NULL, NULL),
+        TILE_ERROR_UNDECLARED, "there is no parameter 'm'; there are n, A");
+  FAILS(tile_function_kernel(context, f, LIST(tile_integer("a", 1)), &kernel), TILE_ERROR_UNDECLARED,
+        "there is no parameter 'a'; there are n, A");
+  FAILS(tile_kernel_launch(context, kernel_of(f, LIST(tile_integer("A", 1))), LIST(tile_integer("m", 1)), NULL),
+        TILE_ERROR_UNDECLARED, "argument 0 (m); it has n");
 }
 
 // Fills an (M, *user_data) matrix with its width, plus `extra` if that is given.

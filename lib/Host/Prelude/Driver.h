@@ -32,6 +32,7 @@ static struct {
   int (*cuMemPoolSetAttribute)(void *, int, void *);
   int (*cuMemAllocFromPoolAsync)(uint64_t *, size_t, void *, void *);
   int (*cuMemFreeAsync)(uint64_t, void *);
+  int (*cuMemsetD8Async)(uint64_t, unsigned char, size_t, void *);
   int (*cuLaunchKernel)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **,
                         void **);
 } driver = {.mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -74,6 +75,7 @@ HELPER void open_driver(CallState *call) {
   FIND(cuMemPoolSetAttribute);
   FIND(cuMemAllocFromPoolAsync);
   FIND(cuMemFreeAsync);
+  FIND(cuMemsetD8Async);
   FIND(cuLaunchKernel);
 }
 
@@ -145,6 +147,12 @@ HELPER int end_call(CallState *call) {
   if (call->workspace)
     succeeds(call, driver.cuMemFreeAsync(call->workspace, call->options->stream), "free the temporaries");
   return call->status;
+}
+
+HELPER void fill_with_zeros(CallState *call, const TensorValue *tensor) {
+  if (tensor->bytes && !call->is_rehearsal && !call->status)
+    succeeds(call, driver.cuMemsetD8Async(tensor->address, 0, (size_t)tensor->bytes, call->options->stream),
+             "fill a temporary with zeros");
 }
 
 // With a block of one thread, the driver takes the size from the kernel. It reads the low bytes of each value.

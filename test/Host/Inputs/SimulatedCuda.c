@@ -213,6 +213,13 @@ int cuMemFreeAsync(uint64_t address, void *stream) {
   return cuMemFree_v2(address);
 }
 
+int cuMemsetD8Async(uint64_t address, unsigned char byte, size_t size, void *stream) {
+  int result = 0;
+  for (size_t i = 0; i < size && !result; i++)
+    result = cuMemcpyHtoD_v2(address + i, &byte, 1);
+  return result;
+}
+
 int cuLaunchKernel(const Function *function, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,
                    unsigned block_z, unsigned shared, void *stream, void **values, void **extra) {
   if (!current_context || !x || !y || !z || block_x * block_y * block_z != 1 || shared)

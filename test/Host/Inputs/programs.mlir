@@ -122,6 +122,16 @@ cuda_tile.module @test {
     host.call @note(%log, 0)
     host.launch @add_up grid(%n) (%log, %outer)
   }
+  // The iterations share one place, which each leaves full of sevens.
+  host.func @zeroed(%log: tensor<i64[32]>, %n: i64) {
+    host.for I in (0 to 2) {
+      host.alloc %t: tensor<i64[%n]> = zeros
+      host.launch @fill grid(min(%n, 1)) (%t, 5)
+      host.call @note(%log, 0)
+      host.launch @add_up grid(%n) (%log, %t)
+      host.launch @fill grid(%n) (%t, 7)
+    }
+  }
   host.func @many(%log: tensor<i64[32]>, %n: i64) {
     host.call @note(%log, 0)
     host.for I in (0 to %n) {

@@ -92,6 +92,7 @@ int cuMemPoolSetAttribute(void *pool, int attribute, void *value) { return 0; }
 int cuMemPoolDestroy(void *pool) { return destroy(); }
 int cuMemAllocFromPoolAsync(void **to, size_t size, void *pool, void *stream) { return cuMemAlloc_v2(to, size); }
 int cuMemFreeAsync(void *address, void *stream) { return cuMemFree_v2(address); }
+int cuMemsetD8Async(void *to, unsigned char byte, size_t size, void *stream) { return memset(to, byte, size), 0; }
 int cuStreamIsCapturing(void *stream, int *status) { return *status = stream && stream == capturing_stream, 0; }
 int cuGraphLaunch(const Graph *made, void *stream) { return memcpy(made->to, &made->value, 4), 0; }
 int cuEventCreate(void **event, unsigned flags) { return create(__func__, event); }
