@@ -1,12 +1,10 @@
-"""A cuTile Python program, which knows nothing of TileCodegen. Run it as: tile-exec python matmul.py
+"""A cuTile Python program, which knows nothing of TileCodegen.
 
-With PyTorch and a GPU it launches the kernel and checks the result. Without them it only compiles it.
+    tile-exec --device interp python matmul.py    # with NumPy, and no GPU
+    tile-exec python matmul.py                    # with PyTorch, on a GPU
 """
-import importlib.util
-import io
-
 import cuda.tile as ct
-from cuda.tile.compilation import ArrayConstraint, CallingConvention, KernelSignature, export_kernel
+import numpy as np
 
 
 @ct.kernel
@@ -20,28 +18,18 @@ def matmul(a, b, c):                      # becomes TMA, wgmma and warp roles on
     ct.store(c, (i, j), acc.astype(c.dtype))
 
 
-def launch() -> bool:
-    import torch
-
-    if not torch.cuda.is_available():
-        return False
-    # Small whole numbers make every sum exact.
-    a, b = torch.randint(-4, 5, (304, 208)), torch.randint(-4, 5, (208, 528))
-    c = torch.full((304, 528), float("nan")).cuda()
-    ct.launch(torch.cuda.current_stream(), (3, 3), matmul, (a.half().cuda(), b.half().cuda(), c))
-    assert torch.equal(c.cpu(), (a @ b).float()), "the product is wrong"
-    print("The product is exact.")
-    return True
+def to_device(array):
+    try:
+        import torch
+    except ImportError:
+        return array
+    return torch.from_numpy(array).cuda()
 
 
-def export() -> None:
-    matrix = ArrayConstraint(ct.float16, 2, index_dtype=ct.int32, stride_lower_bound_incl=0, alias_groups=(),
-                             may_alias_internally=False)
-    cubin = io.BytesIO()
-    signature = KernelSignature([matrix] * 3, CallingConvention.cutile_python_v1(), symbol="matmul")
-    export_kernel(matmul, [signature], cubin, gpu_code="sm_90", output_format="cubin")
-    print(f"There is no GPU to run it on, but it compiles to a cubin of {cubin.tell()} bytes.")
-
-
-if not (importlib.util.find_spec("torch") and launch()):
-    export()
+# Small whole numbers make every sum exact.
+random = np.random.default_rng(0)
+a, b = random.integers(-4, 5, (304, 208)), random.integers(-4, 5, (208, 528))
+c = to_device(np.full((304, 528), np.nan, np.float32))
+ct.launch(0, (3, 3), matmul, (to_device(a.astype(np.float16)), to_device(b.astype(np.float16)), c))
+assert c.tolist() == (a @ b).tolist(), "the product is wrong"
+print("The product is exact.")

@@ -11,7 +11,7 @@ target_link_options(TileCodegen PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic L
 set_target_properties(TileCodegen PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
 set_source_files_properties(Driver/Version.c PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
 install(TARGETS TileCodegen EXPORT TileCodegen
-        LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT Runtime NAMELINK_COMPONENT PkgConfig)
+        LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT Runtime NAMELINK_COMPONENT SymbolicLink)
 
 # Archives are preferred, so that the library also loads on machines without zstd or hiredis.
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)

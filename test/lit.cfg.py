@@ -38,7 +38,7 @@ if shutil.which("clang-22"):
     config.available_features.add("clang")
 if config.sanitizers:
     config.available_features.add("sanitizers")
-for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
+for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"), ("torch", "torch"):
     if importlib.util.find_spec(package):
         config.available_features.add(feature)
 # A chroot without /dev/pts has no terminals.

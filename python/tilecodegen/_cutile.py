@@ -1,10 +1,15 @@
 """All that depends on cuTile Python's private names. It is tested with releases 1.6 and 1.9."""
 
+import ctypes
 import functools
 import importlib
 import importlib.metadata
+import io
 import os
+import sys
 from typing import Any, Callable, Optional
+
+from . import _settings
 
 RELEASES = "1.6 and 1.9"
 
@@ -47,3 +52,121 @@ def use_compiler(tileiras: str) -> None:
         raise RuntimeError(
             "tile-exec cannot make this release of cuTile Python use TileCodegen instead of NVIDIA's package; it is "
             f"tested with {RELEASES}. Install one of those, or run: pip uninstall nvidia-cuda-tileiras")
+
+
+# ---- As its modules load ----
+
+# What stands between ct.launch or ct.tune and the driver.
+LAUNCHING_NAMES = "launch", "get_parameter_constraints_from_pyargs", "_benchmark", "_export_ipc_benchmark_payload"
+
+
+def _launches_here() -> bool:
+    return bool(_settings.DEVICE or _settings.TRACE_FILE)
+
+
+def _dump_as_it_compiles(kernel_class: Any) -> None:
+    """cuTile calls this method once for each signature, also when its cache on disk has the cubin."""
+    compile_kernel = kernel_class._compile
+
+    def dumping(kernel: Any, signature: Any, *others: object) -> object:
+        from . import _records
+
+        _records.dump(python_function(kernel).__name__, bytecode_of(kernel, signature), target())
+        return compile_kernel(kernel, signature, *others)
+
+    kernel_class._compile = dumping
+
+
+def _drop_false_assumption() -> None:
+    """Release 1.6 promises that the stride of a dimension of size 1 is a multiple of 16 bytes, whatever it is. That
+    does no harm on a GPU, but the interpreter checks every promise."""
+    ops: Any = importlib.import_module("cuda.tile._ir.ops")
+    lower_extents = ops._lower_tensor_view_extents
+
+    def lower_truthfully(*arguments: object) -> object:
+        outer, ops.CUDA_TILE_TESTING_DISABLE_DIV = ops.CUDA_TILE_TESTING_DISABLE_DIV, True
+        try:
+            return lower_extents(*arguments)
+        finally:
+            ops.CUDA_TILE_TESTING_DISABLE_DIV = outer
+
+    ops._lower_tensor_view_extents = lower_truthfully
+
+
+def load_package(package: Any, run: Callable[[], None]) -> None:
+    run()
+    use_compiler(_settings.TILEIRAS)
+    has_our_launch = getattr(getattr(package, "launch", None), "__module__", "") == f"{__package__}._launch"
+    has_compile = hasattr(getattr(package, "kernel", None), "_compile")
+    if (_launches_here() and not has_our_launch) or (_settings.DUMP_FOLDER and not has_compile):
+        raise RuntimeError("tile-exec's --device, --dump and --trace do not know this release of cuTile Python; they "
+                           f"are tested with {RELEASES}")
+    if _settings.DUMP_FOLDER:
+        _dump_as_it_compiles(package.kernel)
+    if _settings.DEVICE and package.__version__.startswith("1.6."):
+        _drop_false_assumption()
+
+
+def load_extension(extension: Any, run: Callable[[], None]) -> None:
+    """The package's other modules import these names, so they are replaced first."""
+    run()
+    if not _launches_here() or not all(hasattr(extension, name) for name in LAUNCHING_NAMES):
+        return
+    from . import _launch, _parameters
+
+    extension.launch = _launch.launch
+    derive = extension.get_parameter_constraints_from_pyargs
+    extension.get_parameter_constraints_from_pyargs = lambda kernel, arguments, convention: derive(
+        kernel, _parameters.with_arrays(arguments), convention)
+    if _settings.DEVICE:
+        extension._benchmark = _launch.benchmark
+        extension._export_ipc_benchmark_payload = lambda *_: None  # so that ct.tune stays in this process
+
+
+def load_driver(loader: Any, run: Callable[[], None]) -> None:
+    """cuTile imports this module at its first need of the driver, and takes the address of a pointer from it."""
+    if _settings.DEVICE:
+        from . import _driver
+
+        loader.cuGetProcAddress_v2_ptrptr = ctypes.addressof(_driver.get_proc_address)
+        return
+    try:
+        run()
+    except OSError as error:
+        raise OSError(f"{error}. {_settings.NO_GPU_ADVICE}") from None
+    no_device = 100
+    if ctypes.CDLL("libcuda.so.1").cuInit(0) == no_device:
+        raise RuntimeError(f"NVIDIA's driver finds no GPU. {_settings.NO_GPU_ADVICE}")
+
+
+# ---- Kernels ----
+
+
+def is_kernel(value: object) -> bool:
+    return isinstance(value, sys.modules["cuda.tile"].kernel)
+
+
+def python_function(kernel: Any) -> Any:
+    return kernel._pyfunc
+
+
+def signature_of(kernel: Any, arguments: "tuple[object, ...]") -> Any:
+    """What a launch would compile for. It raises cuTile's own errors for arguments that do not suit the kernel."""
+    compilation = importlib.import_module("cuda.tile.compilation")
+    conventions = compilation.CallingConvention
+    newest = getattr(conventions, "cutile_python_v3", conventions.cutile_python_v2)
+    return compilation.KernelSignature.from_kernel_args(kernel, arguments, newest())
+
+
+def target() -> str:
+    return str(importlib.import_module("cuda.tile._compile").get_sm_arch())
+
+
+def bytecode_of(kernel: Any, signature: Any) -> bytes:
+    """Its entry has the name of the Python function, where PTX allows that."""
+    name = python_function(kernel).__name__
+    signature = signature.with_symbol(name) if name.isascii() and name.isidentifier() and name != "_" else signature
+    output = io.BytesIO()
+    importlib.import_module("cuda.tile.compilation").export_kernel(kernel, [signature], output, gpu_code=target(),
+                                                                  output_format="tileir_bytecode")
+    return output.getvalue()

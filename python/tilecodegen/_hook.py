@@ -1,11 +1,12 @@
-"""Waits for a program under tile-exec to import cuTile Python, and then points that at TileCodegen.
+"""Waits for a program under tile-exec to import cuTile Python or PyTorch, and then adapts those.
 
 sitecustomize.py installs the hook in any Python. tilecodegen.pth does so where the wheel is installed, and needs no
 PYTHONPATH. Either runs as Python starts, so this file imports little.
 """
 
-import os
 import sys
+
+from . import _settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,46 +15,50 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
+# For each module that is awaited, a module of ours and its function, which takes that module and a way to run it.
+ADAPTERS = {
+    "cuda.tile": ("_cutile", "load_package"),
+    "cuda.tile._cext": ("_cutile", "load_extension"),
+    "cuda.tile._load_libcuda": ("_cutile", "load_driver"),
+    "torch": ("_torch", "load_package"),
+}
 
-class CuTileLoader:
-    """Stands in for the package's own loader, until that has run."""
 
-    def __init__(self, spec: "ModuleSpec", loader: "Loader", tileiras: str) -> None:
-        self.spec, self.loader, self.tileiras = spec, loader, tileiras
+class AdaptingLoader:
+    """Stands in for the module's own loader, until that has run."""
+
+    def __init__(self, spec: "ModuleSpec", loader: "Loader") -> None:
+        self.spec, self.loader = spec, loader
 
     def __getattr__(self, name: str) -> object:
         return getattr(self.loader, name)
 
     def exec_module(self, module: "ModuleType") -> None:
-        from . import _cutile
+        from importlib import import_module
 
         module.__loader__ = self.spec.loader = self.loader
-        self.loader.exec_module(module)
-        _cutile.use_compiler(self.tileiras)
+        ours, function = ADAPTERS[self.spec.name]
+        getattr(import_module(f".{ours}", __package__), function)(module, lambda: self.loader.exec_module(module))
 
 
-class CuTileFinder:
-    """Finds `cuda.tile` as the other finders would."""
-
-    def __init__(self, tileiras: str) -> None:
-        self.tileiras = tileiras
+class AdaptingFinder:
+    """Finds the awaited modules as the other finders would."""
 
     def find_spec(self, name: str, path: "Sequence[str] | None" = None,
                   target: "ModuleType | None" = None) -> "ModuleSpec | None":
-        if name != "cuda.tile":
+        if name not in ADAPTERS:
             return None
         # One that is ahead of us may itself be asking the others.
         for finder in sys.meta_path[sys.meta_path.index(self) + 1:]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec and spec.loader:
-                spec.loader = CuTileLoader(spec, spec.loader, self.tileiras)  # type: ignore[assignment]
+                spec.loader = AdaptingLoader(spec, spec.loader)  # type: ignore[assignment]
                 return spec
         return None
 
 
 def install() -> None:
     """Goes ahead of the finders that are there, such as that of an editable install, and of an earlier self."""
-    tileiras = os.environ.get("TILE_EXEC_TILEIRAS")
-    if tileiras:
-        others = [finder for finder in sys.meta_path if not isinstance(finder, CuTileFinder)]
-        sys.meta_path[:] = [CuTileFinder(tileiras), *others]
+    if _settings.TILEIRAS:
+        others = [finder for finder in sys.meta_path if not isinstance(finder, AdaptingFinder)]
+        sys.meta_path[:] = [AdaptingFinder(), *others]

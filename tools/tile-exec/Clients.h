@@ -15,6 +15,14 @@ TILE_CHECKED TileStatus tile_point_julia_at(Tool *tool, const char *tileiras);
 TILE_CHECKED TileStatus tile_point_nvcc_at(Tool *tool, const char *tileiras, Strings command);
 void tile_point_python_at(Tool *tool, const char *tileiras);
 
+typedef struct {
+  const char *device, *target, *dump_folder, *trace_file; // or NULL
+  bool skips_checks;
+} PythonFlags;
+
+// Checks the flags, and puts them in the environment for the hook. Those of an outer tile-exec stay, unless replaced.
+TILE_CHECKED TileStatus tile_pass_python_flags(Tool *tool, const PythonFlags *flags);
+
 // Fails if the command is a Python whose options would leave it on NVIDIA's compiler.
 TILE_CHECKED TileStatus tile_check_python_options(Tool *tool, const char *tileiras, Strings command);
 

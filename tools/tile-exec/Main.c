@@ -16,8 +16,15 @@ static TileStatus execute(Tool *tool, const char *tileiras, Strings command) {
 
 static TileStatus run(Tool *tool) {
   bool is_doctor = false;
+  PythonFlags python = {0};
   Strings command = {0};
   const Option options[] = {
+      {"device", "interp|sim", "Run cuTile Python's kernels with no GPU, and check them", .value = &python.device},
+      {"mcpu", "TARGET", "With --device, the GPU to pass for (default: sm_90)", .value = &python.target},
+      {"no-check", NULL, "With --device, do not look for races and undefined elements", .flag = &python.skips_checks},
+      {"dump", "FOLDER", "Write the Tile IR, PTX and resources of each cuTile Python kernel",
+       .value = &python.dump_folder},
+      {"trace", "FILE", "Write a timeline of cuTile Python's kernels, for Perfetto", .value = &python.trace_file},
       {"doctor", NULL, "Report the driver, GPU, ptxas, libdevice and cache, and run nothing", .flag = &is_doctor},
   };
   CommandLine command_line = {"[options] COMMAND [ARGUMENT]...",
@@ -33,6 +40,7 @@ static TileStatus run(Tool *tool) {
     return TILE_OK;
   if (!is_doctor && !command.count)
     return tile_usage_error(tool, "no command; see 'tile-exec --help'");
+  TILE_TRY(tile_pass_python_flags(tool, &python));
   const char *tileiras = NULL;
   TILE_TRY(tile_find_own_tileiras(tool, &tileiras));
   if (is_doctor)

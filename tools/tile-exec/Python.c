@@ -4,7 +4,9 @@
 #include "tile-exec/Clients.h"
 #include "tile-exec/Paths.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Calls a function of tilecodegen._probe. The current folder is dropped, so that none of the user's files is imported.
@@ -22,6 +24,44 @@ void tile_point_python_at(Tool *tool, const char *tileiras) {
   const char *others = tile_environment("PYTHONPATH");
   tile_set_variable(tool, "PYTHONPATH", others ? tile_format(tool->arena, "%s:%s", folder, others) : folder);
   tile_set_variable(tool, "TILE_EXEC_TILEIRAS", tileiras);
+}
+
+static TileStatus pass_device(Tool *tool, const PythonFlags *flags) {
+  if (!flags->device && (flags->target || flags->skips_checks))
+    return tile_usage_error(tool, "option '%s' needs --device", flags->target ? "-mcpu" : "--no-check");
+  if (!flags->device)
+    return TILE_OK;
+  const Target *target = tile_default_target();
+  TILE_TRY(tile_parse_choice(tool, "--device", flags->device, "interp|sim", &(int){0}));
+  TILE_TRY(tile_parse_target(tool, flags->target, &target));
+  tile_set_variable(tool, "TILE_EXEC_DEVICE", flags->device);
+  tile_set_variable(tool, "TILE_EXEC_TARGET", target->name);
+  tile_set_variable(tool, "TILE_EXEC_CHECK", flags->skips_checks ? "" : "1");
+  return TILE_OK;
+}
+
+// The command may change its folder before it writes.
+static TileStatus pass_path(Tool *tool, const char *variable, const char *path) {
+  const char *folder = path[0] == '/' ? "" : tile_real_path(tool->arena, ".");
+  if (!folder)
+    return tile_fail_file(tool->arena, "find", path, errno);
+  tile_set_variable(tool, variable, tile_format(tool->arena, "%s%s%s", folder, *folder ? "/" : "", path));
+  return TILE_OK;
+}
+
+TileStatus tile_pass_python_flags(Tool *tool, const PythonFlags *flags) {
+  TILE_TRY(pass_device(tool, flags));
+  if (flags->dump_folder) {
+    if (mkdir(flags->dump_folder, 0777) != 0 && errno != EEXIST)
+      return tile_fail_file(tool->arena, "make", flags->dump_folder, errno);
+    TILE_TRY(tile_check_writable(tool->arena, tile_format(tool->arena, "%s/kernel", flags->dump_folder)));
+    TILE_TRY(pass_path(tool, "TILE_EXEC_DUMP", flags->dump_folder));
+  }
+  if (!flags->trace_file)
+    return TILE_OK;
+  TILE_TRY(tile_check_writable(tool->arena, flags->trace_file));
+  tile_set_variable(tool, "TILE_EXEC_PROCESS", tile_format(tool->arena, "%d", (int)getpid()));
+  return pass_path(tool, "TILE_EXEC_TRACE", flags->trace_file);
 }
 
 // `option` is one for the interpreter. The answer is its output, less the last line feed.

@@ -8,10 +8,13 @@ write_basic_package_version_file(TileCodegenConfigVersion.cmake COMPATIBILITY Sa
 install(FILES ${PROJECT_BINARY_DIR}/TileCodegenConfigVersion.cmake DESTINATION ${package_folder} COMPONENT Development)
 install(DIRECTORY include/tile DESTINATION include COMPONENT Development)
 
-# -lTileCodegen needs a symbolic link, which a wheel cannot hold, so these two are a component of their own.
+# -lTileCodegen needs a symbolic link, which a wheel cannot hold. There a linker script takes its place.
+file(CONFIGURE OUTPUT libTileCodegen.ld CONTENT "INPUT(libTileCodegen.so.${PROJECT_VERSION_MAJOR})\n")
+install(FILES ${PROJECT_BINARY_DIR}/libTileCodegen.ld DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libTileCodegen.so
+        COMPONENT LinkerScript EXCLUDE_FROM_ALL)
 file(RELATIVE_PATH pkgconfig_to_include /${CMAKE_INSTALL_LIBDIR}/pkgconfig /include)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/tilecodegen.pc.in tilecodegen.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/tilecodegen.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT PkgConfig)
+install(FILES ${PROJECT_BINARY_DIR}/tilecodegen.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT Development)
 
 set(manual share/doc/tilecodegen)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual} COMPONENT Manual)
