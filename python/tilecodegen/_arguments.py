@@ -32,9 +32,15 @@ def _address_of(data: bytes, kept: list[object]) -> int:
     return ctypes.addressof(buffer)
 
 
-def _pack_torch_tensor(name: int, value: Any, kept: list[object]) -> bytes:
-    kept.append(capsule := sys.modules["torch"].to_dlpack(value))
-    return WITH_ADDRESS.pack(name, TENSOR, 0, _tensors.open_capsule(capsule, _tensors.CAPSULE_NAME))
+def _torch_packer() -> Packer:
+    to_dlpack, open_capsule, capsule_name = sys.modules["torch"].to_dlpack, _tensors.open_capsule, _tensors.CAPSULE_NAME
+    pack_address = WITH_ADDRESS.pack
+
+    def pack_tensor(name: int, value: Any, kept: list[object]) -> bytes:
+        kept.append(capsule := to_dlpack(value))
+        return pack_address(name, TENSOR, 0, open_capsule(capsule, capsule_name))
+
+    return pack_tensor
 
 
 def _pack_tensor(name: int, value: Any, kept: list[object]) -> bytes:
@@ -57,8 +63,9 @@ def _pack_items(name: int, value: Any, kept: list[object]) -> bytes:
 @functools.cache
 def _packer_for(kind: type) -> Packer:
     """It is chosen once for each type, since a repeated call must cost little."""
+    if issubclass(kind, _tensors.loaded_type("torch", "Tensor")):
+        return _torch_packer()
     packers: list[tuple[Any, Packer]] = [
-        (_tensors.loaded_type("torch", "Tensor"), _pack_torch_tensor),
         (kind if hasattr(kind, "__dlpack__") else (), _pack_tensor),
         ((bool, _tensors.loaded_type("numpy", "bool_")),
          lambda name, value, _: WITH_INTEGER.pack(name, BOOL, 0, bool(value))),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import operator
 import os
 import struct
 from collections.abc import Mapping, Sequence
@@ -43,12 +44,26 @@ def _three_sizes(grid: Sizes) -> tuple[int, ...]:
     sizes = tuple(grid) if hasattr(grid, "__len__") else (grid,)  # type: ignore[arg-type]
     if not 1 <= len(sizes) <= 3 or min(sizes) < 0:
         raise ValueError(f"expected a grid of one to three sizes, none negative, found {grid!r}")
-    return (*sizes, 1, 1)[:3]
+    return (*map(operator.index, sizes), 1, 1)[:3]
 
 
 def _choose_grid(grid: Grid, _: int, values: int, chosen: Any) -> None:
     chosen[0] = 0  # nothing is launched if `grid` raises
     chosen[0], chosen[1], chosen[2] = _three_sizes(grid(unpack(values)) if callable(grid) else grid)
+
+
+@functools.lru_cache(maxsize=256)
+def _fixed_launch(grid: Sizes, stream: int) -> bytes | None:
+    """None for an empty grid, since the library reads a plain 0 as 1."""
+    sizes = _three_sizes(grid)
+    return None if 0 in sizes else LAUNCH_OPTIONS.pack(LAUNCH_OPTIONS.size, *sizes, stream, 0, 0)
+
+
+def _chosen_launch(grid: Grid, stream: int, kept: list[object]) -> bytes:
+    if not callable(grid) and (options := _fixed_launch(_three_sizes(grid), stream)):
+        return options
+    kept.append(chooser := callback(_library.ChooseGrid, functools.partial(_choose_grid, grid)))
+    return LAUNCH_OPTIONS.pack(LAUNCH_OPTIONS.size, 0, 0, 0, stream, ctypes.cast(chooser, c_void_p).value, 0)
 
 
 class _Code:
@@ -128,11 +143,10 @@ class Function:
         """Launches the kernel for these arguments. `grid` may be a function of the compile-time values."""
         kept: list[object] = []
         packed = pack(arguments, named, kept)
-        sizes, choose = (0, 0, 0) if callable(grid) else _three_sizes(grid), 0
-        if 0 in sizes:  # the library reads a plain 0 as 1
-            kept.append(chooser := callback(_library.ChooseGrid, functools.partial(_choose_grid, grid)))
-            choose = ctypes.cast(chooser, c_void_p).value or 0
-        options = LAUNCH_OPTIONS.pack(LAUNCH_OPTIONS.size, *sizes, self.device._stream(stream), choose, 0)
+        handle = self.device._stream(stream)
+        # Only plain integers are safe to remember: a tensor among the sizes may change.
+        is_plain = type(sum(grid) if isinstance(grid, tuple) else grid) is int
+        options = (is_plain and _fixed_launch(grid, handle)) or _chosen_launch(grid, handle, kept)
         context, kernel = threads.context, c_void_p()
         context.check(lib.tile_function_call(context.handle, self._handle, packed, len(arguments) + len(named), options,
                                              byref(kernel)))
