@@ -178,6 +178,11 @@ static TileStatus shrink_failures(Fuzzer *fuzzer) {
   batch.seconds += (unsigned)fuzzer->shrink_seconds;
   batch.check_case = shrink_wrong_answer;
   batch.take_failure = ignore_failure;
+  // A worker shows that it has shrunk a failure by its file, so none may be left from an earlier run.
+  Arena *scratch = tile_arena_create(fuzzer->tool->context);
+  for (size_t i = 0; i < fuzzer->failures.count; i++)
+    unlink(shrunk_path(fuzzer, scratch, fuzzer->failures.items[i].seed));
+  tile_arena_destroy(scratch);
   TileStatus status = batch.count ? fuzz_run_batch(fuzzer->tool->context, &batch) : TILE_OK;
   const Failure *failures = fuzzer->failures.items;
   for (size_t i = 0; i < fuzzer->failures.count && status == TILE_OK; i++) {
