@@ -15,6 +15,7 @@ typedef struct {
   Node *last_effect, *last_event, *last_exit;
   VECTOR(Node *) loads;   // since the last effect
   VECTOR(Node *) readers; // of buffers that threads fill, so far
+  Map last_parts;         // by StagedLoad
 } Grapher;
 
 // ---- Costs
@@ -143,6 +144,12 @@ static bool has_outer_effect(const Op *root) {
   return false;
 }
 
+// The load of a tile in parts lasts until they are joined.
+static bool joins_loads(const Grapher *grapher, const Op *op) {
+  const StagedLoad *staged = tile_map_get(&grapher->scheduler->staged, op);
+  return staged && staged->parts.count > 1;
+}
+
 // Programs without tokens count on the order in which they are written, so that is kept too.
 static void add_effect_edges(Grapher *grapher, Node *node) {
   bool may_exit = tile_may_jump_out(node->op);
@@ -156,7 +163,7 @@ static void add_effect_edges(Grapher *grapher, Node *node) {
     while (grapher->loads.count)
       add_edge(grapher, node, (Edge){grapher->loads.items[--grapher->loads.count], NEEDS_ISSUE});
     grapher->last_effect = node;
-  } else if (node->op->kind == OP_LOAD || tile_contains_kind(node->op, OP_LOAD)) {
+  } else if (node->op->kind == OP_LOAD || tile_contains_kind(node->op, OP_LOAD) || joins_loads(grapher, node->op)) {
     add_edge(grapher, node, (Edge){grapher->last_effect, NEEDS_ISSUE});
     VECTOR_PUSH(grapher->scheduler->pass->arena, &grapher->loads, node);
   } else {
@@ -166,6 +173,15 @@ static void add_effect_edges(Grapher *grapher, Node *node) {
   for (size_t i = 0; may_exit && i < node->index; i++)
     add_edge(grapher, node, (Edge){grapher->graph.nodes.items[i], NEEDS_COMPLETION});
   grapher->last_exit = may_exit ? node : grapher->last_exit;
+}
+
+// The expander finds a staged load from the first of its parts, so they keep their order.
+static void add_part_edge(Grapher *grapher, Node *node) {
+  const StagedLoad *staged = node->op->kind == OP_LOAD ? tile_map_get(&grapher->scheduler->staged, node->op) : NULL;
+  if (!staged)
+    return;
+  add_edge(grapher, node, (Edge){tile_map_get(&grapher->last_parts, staged), NEEDS_ISSUE});
+  tile_map_put(grapher->scheduler->pass->arena, &grapher->last_parts, staged, node);
 }
 
 // ---- Nodes
@@ -206,6 +222,7 @@ Graph tile_build_graph(const Scheduler *scheduler, const Block *block) {
     add_value_edges(&grapher, node);
     add_buffer_edges(&grapher, node);
     add_effect_edges(&grapher, node);
+    add_part_edge(&grapher, node);
     node->is_lazy = is_lazy(scheduler, node);
   }
   return grapher.graph;
