@@ -27,7 +27,7 @@ config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools
 
 # utils/check keeps these packages apart, so that other tests do not find them. Each folder suits PYTHONPATH.
 apart = Path(sys.prefix) / "apart"
-for name in "nvidia", "old-cutile":
+for name in "nvidia", "old-cutile", "torch":
     if (apart / name / f"{name}.txt").exists():
         config.available_features.add(name)
     config.substitutions.append((f"%{name}-packages", str(apart / name)))
@@ -38,7 +38,7 @@ if shutil.which("clang-22"):
     config.available_features.add("clang")
 if config.sanitizers:
     config.available_features.add("sanitizers")
-for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"), ("torch", "torch"):
+for feature, package in ("xdist", "xdist"), ("cuda-tile", "cutile_cache"):
     if importlib.util.find_spec(package):
         config.available_features.add(feature)
 # A chroot without /dev/pts has no terminals.

@@ -7,6 +7,7 @@
 #include "Lowering/Ptx.h"
 #include "Support/File.h"
 #include "Support/Limits.h"
+#include "Transforms/Pass.h"
 #include "Transforms/PassManager.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ typedef struct {
   Arena *scratch, *arena;
   Compiled *compiled;
   Dump dump;
-  Module *planned;
+  Module *scheduled;
   // Remarks wait here, since those of a plan that is given up would mislead.
   VECTOR(TileDiagnostic) remarks;
   TileDiagnosticHandler handler;
@@ -53,27 +54,27 @@ static Ops entries_of(Arena *arena, const Module *module) {
 
 static void fall_back(Op *entry, int64_t steps) {
   tile_op_set_integer(entry, ATTR_FALLBACK, steps);
-  tile_report(entry->module->context, TILE_SEVERITY_MISSED, tile_op_source(entry),
-              "shared memory ran out, so the schedule was cut back %d time%s", (int)steps, steps > 1 ? "s" : "");
+  tile_remark(entry, TILE_SEVERITY_MISSED, "Fallback", "shared memory ran out, so the schedule was cut back %d time%s",
+              (int)steps, steps > 1 ? "s" : "");
 }
 
-// Plans again from a clone of the module until shared memory suffices. Only the entries that overflowed give way.
-static TileStatus plan(void *data) {
+// Schedules again from a clone of the module until shared memory suffices. Only the entries that overflowed give way.
+static TileStatus run_passes(void *data) {
   Compilation *compilation = data;
   const CompileOptions *options = compilation->options;
   int *overflows = NEW_ARRAY(compilation->scratch, int, entries_of(compilation->scratch, compilation->source).count);
   bool overflowed = true;
   for (int round = options->fallbacks; overflowed; round++) {
     compilation->remarks.count = 0;
-    tile_module_destroy(compilation->planned);
-    compilation->planned = tile_module_clone(compilation->source);
-    Ops entries = entries_of(compilation->scratch, compilation->planned);
+    tile_module_destroy(compilation->scheduled);
+    compilation->scheduled = tile_module_clone(compilation->source);
+    Ops entries = entries_of(compilation->scratch, compilation->scheduled);
     for (size_t i = 0; i < entries.count; i++)
       if (options->fallbacks + overflows[i])
         fall_back(entries.items[i], options->fallbacks + overflows[i]);
     PassSettings settings = {options->target,       options->opt_level, options->verify_each,
                              round < LAST_FALLBACK, keep_pass,          compilation};
-    TILE_TRY(tile_run_passes(compilation->planned, "default", &settings));
+    TILE_TRY(tile_run_passes(compilation->scheduled, "default", &settings));
     overflowed = false;
     for (size_t i = 0; i < entries.count; i++) {
       bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > options->target->static_shared_bytes;
@@ -84,7 +85,7 @@ static TileStatus plan(void *data) {
   return TILE_OK;
 }
 
-static TileStatus plan_and_remark(Compilation *compilation) {
+static TileStatus run_passes_and_remark(Compilation *compilation) {
   TileContext *context = compilation->source->context;
   compilation->handler = context->handler;
   compilation->user_data = context->user_data;
@@ -92,11 +93,11 @@ static TileStatus plan_and_remark(Compilation *compilation) {
     context->handler = hold_remarks;
     context->user_data = compilation;
   }
-  TileStatus status = tile_protect(context, plan, compilation);
+  TileStatus status = tile_protect(context, run_passes, compilation);
   context->handler = compilation->handler;
   context->user_data = compilation->user_data;
   if (status == TILE_ERROR_MEMORY) {
-    compilation->planned = NULL;
+    compilation->scheduled = NULL;
     return status;
   }
   for (size_t i = 0; i < compilation->remarks.count; i++)
@@ -113,7 +114,7 @@ static TileStatus link_libdevice(Compilation *compilation, LoweredModule *lowere
 }
 
 static void describe_kernels(Compilation *compilation, const LoweredModule *lowered) {
-  FOR_EACH_OP (entry, &compilation->planned->body) {
+  FOR_EACH_OP (entry, &compilation->scheduled->body) {
     if (entry->kind != OP_ENTRY)
       continue;
     const char *name = tile_op_string(entry, ATTR_NAME);
@@ -126,7 +127,7 @@ static void describe_kernels(Compilation *compilation, const LoweredModule *lowe
 static TileStatus finish_ptx(const Compilation *compilation, Bytes *ptx) {
   TileContext *context = compilation->source->context;
   const TraceTable *table =
-      context->settings.session ? tile_tabulate_events(compilation->scratch, compilation->planned) : NULL;
+      context->settings.session ? tile_tabulate_events(compilation->scratch, compilation->scheduled) : NULL;
   if (table) {
     Text traced = {compilation->arena};
     tile_text_append(&traced, ptx->data, ptx->size);
@@ -147,10 +148,10 @@ static TileStatus finish_ptx(const Compilation *compilation, Bytes *ptx) {
 static TileStatus compile(Compilation *compilation) {
   const CompileOptions *options = compilation->options;
   TILE_TRY(tile_dump_open(compilation->scratch, options->dump_dir, compilation->source, &compilation->dump));
-  TILE_TRY(plan_and_remark(compilation));
+  TILE_TRY(run_passes_and_remark(compilation));
   LoweredModule *lowered = NULL;
   TILE_TRY(
-      tile_lower_module(compilation->scratch, compilation->planned, options->target, options->line_info, &lowered));
+      tile_lower_module(compilation->scratch, compilation->scheduled, options->target, options->line_info, &lowered));
   if (tile_lowered_needs_libdevice(lowered))
     TILE_TRY(link_libdevice(compilation, lowered));
   TILE_TRY(tile_optimize_lowered(lowered, options->opt_level));
@@ -175,13 +176,13 @@ TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *optio
     verified.verify_each = true;
     compilation.options = &verified;
     compilation.dump.folder = NULL;
-    if (!options->verify_each && plan_and_remark(&compilation) == TILE_OK)
+    if (!options->verify_each && run_passes_and_remark(&compilation) == TILE_OK)
       tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
                   "every pass made valid IR, so the lowering is at fault");
     tile_write_reproducer(compilation.scratch, module, options->target->name, options->opt_level);
   }
   tile_end_budget(module->context, outer);
-  tile_module_destroy(compilation.planned);
+  tile_module_destroy(compilation.scheduled);
   tile_arena_destroy(compilation.scratch);
   return status;
 }

@@ -12,7 +12,7 @@ typedef struct {
   bool verify_each;      // run the verifier after every pass
   const char *libdevice; // its path, or NULL to search
   const char *dump_dir;  // where to keep every stage, or NULL
-  int fallbacks;         // for tests: plan as if shared memory had already run out this many times
+  int fallbacks;         // for tests: schedule as if shared memory had already run out this many times
 } CompileOptions;
 
 typedef struct {

@@ -92,7 +92,9 @@ void tile_report_assembler_log(TileContext *context, const char *log) {
       remark(context, TILE_SEVERITY_MISSED, strstr(line, "serialized") ? "SerializedMMAs" : "AssemblerNote", "%s",
              rest);
     else if ((rest = after(line, "stack frame, ")) && strtol(rest, NULL, 10) > 0)
-      remark(context, TILE_SEVERITY_MISSED, "RegisterSpill", "'%s' does not fit in registers: %s", function, rest);
+      remark(context, TILE_SEVERITY_MISSED, "RegisterSpill",
+             "'%s' does not fit in registers: %s; use smaller tiles, more worker warps or a lower occupancy", function,
+             rest);
     else if ((rest = after(line, ": Used ")))
       remark(context, TILE_SEVERITY_PASSED, "ResourceUse", "'%s' uses %s", function, rest);
     else if ((rest = after(line, "warning : ")))

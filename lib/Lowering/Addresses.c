@@ -1,5 +1,8 @@
 #include "Lowering/Addresses.h"
 
+#include "Analysis/Advice.h"
+#include "Transforms/Pass.h"
+
 static int64_t extent_of(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
 }
@@ -137,11 +140,29 @@ Regs lower_data_words(const Addresses *addresses, const Vectors *vectors, size_t
   return emit_pack(addresses->l->e, (Regs){elements, vectors->size});
 }
 
+void lower_remark_on_access(Lowering *l, const Op *op, const char *instruction, size_t elements) {
+  const Type *type = tile_access_of(op).type;
+  if (tile_is_uniform(type))
+    return;
+  const char *verb = op->kind == OP_STORE ? "stored" : op->kind == OP_ATOMIC ? "updated" : "loaded";
+  const char *width =
+      elements ? tile_format(l->e->arena, ", %zu bytes at a time", elements * (size_t)tile_type_bytes(type->element))
+               : "";
+  tile_remark(op, TILE_SEVERITY_PASSED, "Access", "%s is %s by %s%s", tile_array_name(l->e->arena, op), verb,
+              instruction, width);
+}
+
 // The results are packed into words while the two paths meet.
 Regs lower_move_widely(const Addresses *addresses, MoveVectors *move) {
   Emitter *e = addresses->l->e;
   Vectors wide = lower_vectors(addresses, addresses->width.aligned);
   Vectors narrow = lower_vectors(addresses, addresses->width.bounded);
+  OpKind kind = addresses->op->kind;
+  lower_remark_on_access(addresses->l, addresses->op,
+                         kind == OP_LOAD    ? "ld"
+                         : kind == OP_STORE ? "st"
+                                            : "atomics",
+                         wide.size);
   if (wide.size == narrow.size)
     return move(addresses, &wide);
   Choice choice = emit_choice(e, lower_vectors_are_whole(addresses, &wide));

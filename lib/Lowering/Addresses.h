@@ -48,3 +48,6 @@ Regs lower_data_words(const Addresses *addresses, const Vectors *vectors, size_t
 // between those and narrower ones.
 typedef Regs MoveVectors(const Addresses *addresses, const Vectors *vectors);
 Regs lower_move_widely(const Addresses *addresses, MoveVectors *move);
+
+// Says which instruction the access got, and how many elements each moves; 0 for a whole box.
+void lower_remark_on_access(Lowering *l, const Op *op, const char *instruction, size_t elements);

@@ -137,6 +137,7 @@ void lower_copy(Lowering *l, const Op *op) {
   Addresses addresses = lower_addresses(l, op, layout);
   SharedTile tile = lower_shared_tile(l, addresses.access.data);
   Vectors vectors = lower_vectors(&addresses, tile_common_vector_bits(&addresses.width, tile.offsets));
+  lower_remark_on_access(l, op, "cp.async", vectors.size);
   SharedCursor cursor = lower_shared_cursor(l, &tile, &layout->threads);
   Reg is_first = lower_is_first_replica(l, layout);
   int size = (int)vectors.size * emit_element_bytes(addresses.element);

@@ -6,6 +6,7 @@
 #include "Analysis/ControlFlow.h"
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
+#include "Lowering/Addresses.h"
 #include "Lowering/Lowering.h"
 
 enum { DESCRIPTOR_SLOTS = 1024, STRIDE_BITS = 40 };
@@ -407,6 +408,7 @@ static void copy_by_warp(Lowering *l, const Access *access, Reg barrier) {
 
 void lower_tensor_copy(Lowering *l, const Op *op) {
   Access access = tile_access_of(op);
+  lower_remark_on_access(l, op, "TMA", 0);
   LLVMBasicBlockRef end = lower_if_first_warp(l);
   Reg barrier = lower_full_barrier(l, access.other, lower_scalar(l, tile_operand(tile_viewed(access.data)->op, 1)));
   Reg fits = fits_tensor_map(l, &access);

@@ -16,9 +16,9 @@ enum {
   BLACKWELL = SINCE_HOPPER,
 };
 
-// Estimates, from published peaks, for the instructions that we use. Only their ratios matter: they order the work of a
-// loop, and name the unit that bounds it.
-#define RATES(tensor_cores, alu) {tensor_cores, alu, 16, 128, 32}
+// Estimates for the instructions that we use: published peaks, and for loads what GEMMs reach on an H100. Only their
+// ratios matter: they order the work of a loop, and name the unit that bounds it.
+#define RATES(tensor_cores, alu) {tensor_cores, alu, 16, 128, 48}
 
 enum { DEFAULT_ROW = 5 };
 

@@ -4,9 +4,11 @@ import ctypes
 import functools
 import importlib
 import importlib.metadata
+import inspect
 import io
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any, Callable, Optional
 
 from . import _settings
@@ -64,17 +66,17 @@ def _launches_here() -> bool:
     return bool(_settings.DEVICE or _settings.TRACE_FILE)
 
 
-def _dump_as_it_compiles(kernel_class: Any) -> None:
+def _explain_as_it_compiles(kernel_class: Any) -> None:
     """cuTile calls this method once for each signature, also when its cache on disk has the cubin."""
     compile_kernel = kernel_class._compile
 
-    def dumping(kernel: Any, signature: Any, *others: object) -> object:
+    def explaining(kernel: Any, signature: Any, *others: object) -> object:
         from . import _records
 
-        _records.dump(python_function(kernel).__name__, bytecode_of(kernel, signature), target())
+        _records.explain(kernel, signature, bytecode_of(kernel, signature))
         return compile_kernel(kernel, signature, *others)
 
-    kernel_class._compile = dumping
+    kernel_class._compile = explaining
 
 
 def _drop_false_assumption() -> None:
@@ -98,11 +100,11 @@ def load_package(package: Any, run: Callable[[], None]) -> None:
     use_compiler(_settings.TILEIRAS)
     has_our_launch = getattr(getattr(package, "launch", None), "__module__", "") == f"{__package__}._launch"
     has_compile = hasattr(getattr(package, "kernel", None), "_compile")
-    if (_launches_here() and not has_our_launch) or (_settings.DUMP_FOLDER and not has_compile):
-        raise RuntimeError("tile-exec's --device, --dump and --trace do not know this release of cuTile Python; they "
+    if (_launches_here() and not has_our_launch) or (_settings.EXPLAINS and not has_compile):
+        raise RuntimeError("tile-exec's options do not know this release of cuTile Python; they "
                            f"are tested with {RELEASES}")
-    if _settings.DUMP_FOLDER:
-        _dump_as_it_compiles(package.kernel)
+    if _settings.EXPLAINS:
+        _explain_as_it_compiles(package.kernel)
     if _settings.DEVICE and package.__version__.startswith("1.6."):
         _drop_false_assumption()
 
@@ -156,6 +158,23 @@ def signature_of(kernel: Any, arguments: "tuple[object, ...]") -> Any:
     conventions = compilation.CallingConvention
     newest = getattr(conventions, "cutile_python_v3", conventions.cutile_python_v2)
     return compilation.KernelSignature.from_kernel_args(kernel, arguments, newest())
+
+
+def _flatten_names(name: str, constraint: Any) -> Iterator[str]:
+    kind = type(constraint).__name__
+    if kind in ("TupleConstraint", "DataclassConstraint"):
+        for index, part in enumerate(constraint.items if kind == "TupleConstraint" else constraint.fields):
+            yield from _flatten_names(f"{name}[{index}]", part)
+    elif kind == "ArrayConstraint":
+        yield from [name] * (1 + 2 * constraint.ndim)
+    else:
+        yield from [name] * {"ListConstraint": 2, "ConstantConstraint": 0}.get(kind, 1)
+
+
+def parameter_names(kernel: Any, signature: Any) -> "list[str]":
+    """For each parameter of the kernel's entry, the Python parameter that it is part of."""
+    pairs = zip(inspect.signature(python_function(kernel)).parameters, signature.parameters)
+    return [each for name, constraint in pairs for each in _flatten_names(name, constraint)]
 
 
 def target() -> str:

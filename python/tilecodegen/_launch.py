@@ -66,8 +66,8 @@ class Variant:
         self.bytecode = _cutile.bytecode_of(kernel, signature)
         self.functions: dict[str, Function] = {}  # by kind of device
         self.times: dict[object, float] = {}
-        if _settings.DUMP_FOLDER:
-            _records.dump(self.name, self.bytecode, _cutile.target())
+        if _settings.EXPLAINS:
+            _records.explain(kernel, signature, self.bytecode)
 
     def flatten(self, parameters: Parameters, arguments: tuple[object, ...]) -> list[object]:
         return [word for each in zip(self.parameter_names, arguments, self.signature.parameters)

@@ -9,6 +9,8 @@ CHECKS = bool(os.environ.get("TILE_EXEC_CHECK"))
 TRACE_FILE = os.environ.get("TILE_EXEC_TRACE", "")
 COMMAND_PROCESS = int(os.environ.get("TILE_EXEC_PROCESS") or 0)  # whose trace has the name as it was given
 DUMP_FOLDER = os.environ.get("TILE_EXEC_DUMP", "")
+REPORTS = bool(os.environ.get("TILE_EXEC_REMARKS"))
+EXPLAINS = REPORTS or bool(DUMP_FOLDER)
 
 NO_GPU_ADVICE = "To run cuTile kernels without a GPU, use: tile-exec --device interp COMMAND"
 

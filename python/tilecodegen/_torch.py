@@ -84,6 +84,9 @@ class Stream:
     def query(self) -> bool:
         return True
 
+    def is_capturing(self) -> bool:
+        return False
+
     __exit__ = synchronize = wait_event = wait_stream = _nothing
 
 
@@ -104,10 +107,13 @@ def _replace_cuda_functions(torch: Any) -> None:
         "device_count": 1, "empty_cache": None, "get_device_capability": (major, minor),
         "get_device_name": properties.name, "get_device_properties": properties, "init": None, "is_available": True,
         "is_bf16_supported": True, "is_current_stream_capturing": False, "set_device": None, "set_stream": None,
-        "stream": contextlib.nullcontext(), "synchronize": None,
+        "stream": contextlib.nullcontext(), "synchronize": None, "current_device_index": 0, "set_device_index": None,
     }
-    for name, answer in answers.items():
-        setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
+    # torch.accelerator is the newer way to ask the same.
+    for module in filter(None, [torch.cuda, getattr(torch, "accelerator", None)]):
+        for name, answer in answers.items():
+            if hasattr(module, name):
+                setattr(module, name, lambda *_, answer=answer, **__: answer)
     torch.cuda.Stream, torch.cuda.Event, torch.cuda.CUDAGraph = Stream, Event, _refuse_graphs
 
 

@@ -2,6 +2,7 @@
 
 #include "Asm/Template.h"
 #include "Cache/Store.h"
+#include "Common/Report.h"
 #include "Driver/Input.h"
 #include "Host/Program.h"
 #include "Support/System.h"
@@ -65,6 +66,8 @@ static TileStatus compile_file(Tool *tool, const char *path, CompileSetup setup,
   Compiler *compiler = &setup.compiler;
   if (!compiler->options.target)
     compiler->options.target = tile_default_target();
+  if (emit == EMIT_REPORT)
+    return tile_report_on_kernels(tool, module, compiler, output);
   if (emit == EMIT_LLVM) {
     Compiled compiled;
     compiler->options.keep_llvm = true;

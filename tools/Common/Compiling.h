@@ -39,7 +39,7 @@ typedef enum { CACHE_IF_NAMED, CACHE_BY_DEFAULT } CacheHabit;
 // watch the compile, since a hit would show nothing.
 TILE_CHECKED TileStatus tile_attach_cache(Tool *tool, CacheHabit habit, Compiler *compiler);
 
-typedef enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN, EMIT_HOST_C } Emit;
+typedef enum { EMIT_PTX, EMIT_LLVM, EMIT_CUBIN, EMIT_HOST_C, EMIT_REPORT } Emit;
 
 // Compiles the one module in the file, for the default target if the setup has none.
 TILE_CHECKED TileStatus tile_compile_file(Tool *tool, const char *path, CompileSetup setup, Emit emit, Bytes *output);

@@ -17,7 +17,7 @@ void tile_point_python_at(Tool *tool, const char *tileiras);
 
 typedef struct {
   const char *device, *target, *dump_folder, *trace_file; // or NULL
-  bool skips_checks;
+  bool skips_checks, reports;
 } PythonFlags;
 
 // Checks the flags, and puts them in the environment for the hook. Those of an outer tile-exec stay, unless replaced.

@@ -22,6 +22,8 @@ static TileStatus run(Tool *tool) {
       {"device", "interp|sim", "Run cuTile Python's kernels with no GPU, and check them", .value = &python.device},
       {"mcpu", "TARGET", "With --device, the GPU to pass for (default: sm_90)", .value = &python.target},
       {"no-check", NULL, "With --device, do not look for races and undefined elements", .flag = &python.skips_checks},
+      {"remarks", NULL, "Report on each cuTile Python kernel: what it uses, and what costs speed",
+       .flag = &python.reports},
       {"dump", "FOLDER", "Write the Tile IR, PTX and resources of each cuTile Python kernel",
        .value = &python.dump_folder},
       {"trace", "FILE", "Write a timeline of cuTile Python's kernels, for Perfetto", .value = &python.trace_file},

@@ -51,6 +51,8 @@ static TileStatus pass_path(Tool *tool, const char *variable, const char *path) 
 
 TileStatus tile_pass_python_flags(Tool *tool, const PythonFlags *flags) {
   TILE_TRY(pass_device(tool, flags));
+  if (flags->reports)
+    tile_set_variable(tool, "TILE_EXEC_REMARKS", "1");
   if (flags->dump_folder) {
     if (mkdir(flags->dump_folder, 0777) != 0 && errno != EEXIST)
       return tile_fail_file(tool->arena, "make", flags->dump_folder, errno);

@@ -29,7 +29,7 @@ static TileStatus run(Tool *tool) {
       OPTION_LEVEL(flags),
       OPTION_DEFINE(flags),
       {"o", "FILE", "Write here (default: standard output)", .value = &output},
-      {"emit", "ptx|llvm|cubin|host-c", "What to write (default: ptx)", .value = &emit},
+      {"emit", "ptx|llvm|cubin|host-c|report", "What to write (default: ptx)", .value = &emit},
       {"entry", "NAME", "For host-c: the one host function to export (default: all public ones)", .value = &entry},
       {"embed", "cubin|ptx", "For host-c: the form of the kernels in it (default: cubin)", .value = &embed},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
@@ -52,7 +52,7 @@ static TileStatus run(Tool *tool) {
   CompileSetup compile;
   int form = EMIT_PTX;
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &compile));
-  TILE_TRY(tile_parse_choice(tool, "--emit", emit, "ptx|llvm|cubin|host-c", &form));
+  TILE_TRY(tile_parse_choice(tool, "--emit", emit, "ptx|llvm|cubin|host-c|report", &form));
   TILE_TRY(choose_host_options(tool, (Emit)form, entry, embed, &compile));
   TILE_TRY(tile_require_input(tool, input));
   if (form == EMIT_CUBIN && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))

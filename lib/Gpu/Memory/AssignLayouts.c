@@ -8,6 +8,7 @@
 // layout that needs them, so indices and masks are never converted.
 //
 // In the body of a reduce or scan each thread combines its own elements, so there every thread holds each tile whole.
+#include "Analysis/Advice.h"
 #include "Analysis/ControlFlow.h"
 #include "Gpu/Memory/LayoutRules.h"
 #include "IR/Mma.h"
@@ -322,10 +323,11 @@ static void remark_if_narrow(Assigner *assigner, const Op *op) {
   if (bytes == VECTOR_BYTES ||
       tile_type_count(access.type) >> width.aligned <= (int64_t)assigner->rules.warps * WARP_SIZE)
     return;
-  tile_remark(op, TILE_SEVERITY_MISSED, "NarrowAccess", "this access moves %d bytes at a time, because %s", bytes,
+  tile_remark(op, TILE_SEVERITY_MISSED, "NarrowAccess", "this access moves %d bytes at a time, because %s%s", bytes,
               width.contiguous.count > width.aligned
                   ? "its addresses are not known to be aligned, or its mask to hold for a whole vector"
-                  : "no more of its elements are known to be contiguous");
+                  : "no more of its elements are known to be contiguous",
+              tile_advise_on_access(assigner->pass->arena, &assigner->rules.facts, op));
 }
 
 static void rewrite_op(Assigner *assigner, Op *op) {

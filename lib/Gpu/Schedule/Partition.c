@@ -2,6 +2,7 @@
 //
 // The producer repeats the addresses and the control flow of its loads. So both roles meet them in the same order, and
 // the producer waits only for releases of earlier iterations, which need only copies that it has already issued.
+#include "Analysis/Advice.h"
 #include "Analysis/Effects.h"
 #include "Gpu/Schedule/Rereads.h"
 #include "Gpu/Schedule/Scheduler.h"
@@ -211,8 +212,9 @@ static void remark_on_transports(const Scheduler *scheduler, const Producer *pro
       const Job *job = &producer->channels.items[i]->jobs.items[j];
       if (job->via != VIA_TMA)
         tile_remark(tile_first_load(job->staged), TILE_SEVERITY_MISSED, "NoTMA",
-                    "this load does not use TMA because %s",
-                    tile_why_not_tma(scheduler->pass, &scheduler->facts, job->staged));
+                    "this load does not use TMA because %s%s",
+                    tile_why_not_tma(scheduler->pass, &scheduler->facts, job->staged),
+                    tile_advise_on_access(scheduler->pass->arena, &scheduler->facts, tile_first_load(job->staged)));
     }
   }
 }

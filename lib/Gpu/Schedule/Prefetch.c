@@ -1,5 +1,6 @@
 // Chooses how far ahead the consumers make their own loads: by cp.async some iterations early, or into registers one
 // iteration early.
+#include "Analysis/Advice.h"
 #include "Analysis/Effects.h"
 #include "Analysis/Slice.h"
 #include "Gpu/Schedule/Expand.h"
@@ -67,7 +68,8 @@ static const char *why_not_copied_ahead(const Scheduler *scheduler, const Staged
 static void copy_in_place(Scheduler *scheduler, const StagedLoad *staged, const char *reason) {
   Op *load = tile_first_load(staged);
   if (tile_enclosing_loop(load))
-    tile_remark(load, TILE_SEVERITY_MISSED, "NotPipelined", "this load is not pipelined because %s", reason);
+    tile_remark(load, TILE_SEVERITY_MISSED, "NotPipelined", "this load is not pipelined because %s%s", reason,
+                tile_advise_on_access(scheduler->pass->arena, &scheduler->facts, load));
   if (staged->store && tile_only_use(staged->tile) && staged->store->previous->previous == staged->tile->op &&
       !tile_why_not_cp_async(&scheduler->facts, staged))
     tile_mark_staged(scheduler, staged, VIA_CP_ASYNC, INT16_MAX + 1);

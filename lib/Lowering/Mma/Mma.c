@@ -1,6 +1,8 @@
 // Sends an MMA to the file of its instruction, and has what those files share.
 #include "Lowering/Mma/Mma.h"
 
+#include "Transforms/Pass.h"
+
 #include <string.h>
 
 enum { LANES_ALONG_K = 4 };
@@ -8,6 +10,9 @@ enum { LANES_ALONG_K = 4 };
 Mma lower_open_mma(Lowering *l, const Op *op) {
   const Value *result = tile_result(op, 0);
   const Type *left = tile_operand(op, LEFT)->type;
+  tile_remark(op, TILE_SEVERITY_PASSED, "MMA", "this %dx%dx%d MMA of %s uses %s", (int)left->shape[left->rank - 2],
+              (int)result->type->shape[left->rank - 1], (int)left->shape[left->rank - 1],
+              tile_type_string(l->e->arena, left->element), tile_op_string(op, ATTR_INSTRUCTION));
   Regs initial = lower_operand(l, op, 2);
   Regs sums = {tile_duplicate(l->e->arena, (void *)initial.items, initial.count * sizeof(Reg)), initial.count};
   lower_bind(l, result, sums);
