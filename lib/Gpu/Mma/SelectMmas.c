@@ -41,7 +41,7 @@ static bool goes_to_shared(Selector *selector, Value *operand, size_t side) {
     return true;
   // Workaround OPERAND_OVERWRITTEN
   if (is_invariant(selector, operand))
-    return selector->instruction->is_async || tile_setting(selector->pass, ATTR_FALLBACK) < FALLBACK_ONE_SLOT;
+    return true;
   if (is_transposed_result(operand))
     return true;
   return tile_operand_load(operand) &&

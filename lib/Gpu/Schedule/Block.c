@@ -128,11 +128,11 @@ static Shape shape_of(const Survey *survey, int64_t warps, int64_t occupancy) {
   return taken > shape.registers ? (Shape){warps, larger(1, occupancy), shape.producer_warps, taken, kept} : shape;
 }
 
-// Without roles or reductions, scratch space is needed mostly after the loop, when the slots are free again.
+// Without roles, chains or reductions, scratch space is needed mostly after the loop, when the slots are free again.
 static int64_t room_at(const Survey *survey, int64_t occupancy) {
   const Scheduler *scheduler = survey->scheduler;
   int64_t limit = tile_shared_limit(scheduler->pass, occupancy);
-  bool keeps_scratch = scheduler->producer || survey->async || !scheduler->mmas.count ||
+  bool keeps_scratch = scheduler->producer || survey->async || survey->is_chained || !scheduler->mmas.count ||
                        tile_contains_kind(scheduler->pass->entry, OP_REDUCE);
   return limit - (keeps_scratch ? tile_scratch_limit(scheduler->pass, limit) + BOOKKEEPING_BYTES : 0);
 }
