@@ -182,7 +182,7 @@ static Facts divided(const Op *op, Facts a, Facts b, Facts facts) {
   uint32_t between = bits_between_multiples(a, b, width_of(tile_operand(op, 0)->type));
   if (op->kind == OP_DIVI && b.low > 0 && tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEGATIVE_INF)
     facts.known |= between;
-  if (a.low < 0 || b.low < 0)
+  if (a.low < 0 || (b.low < 0 && op->kind != OP_REMI)) // a remainder ignores the divisor's sign
     return facts;
   if (op->kind == OP_REMI) {
     facts = tile_facts_forget(a, ~between);
@@ -192,7 +192,8 @@ static Facts divided(const Op *op, Facts a, Facts b, Facts facts) {
   }
   facts.low = 0;
   int64_t least_divisor = larger(b.low, 1);
-  facts.high = op->kind == OP_REMI ? smaller(a.high, b.high) : a.high / least_divisor + (a.high % least_divisor != 0);
+  facts.high = op->kind == OP_REMI ? smaller(a.high, b.low < 0 ? a.high : b.high)
+                                   : a.high / least_divisor + (a.high % least_divisor != 0);
   return facts;
 }
 
@@ -214,6 +215,13 @@ static Facts extreme(const Op *op, Facts a, Facts b) {
   return facts;
 }
 
+// A sum or product of numbers that are not negative is not either, if the program promises that it does not wrap.
+static Facts with_promised_sign(const Op *op, const Facts *in, Facts facts) {
+  if (tile_op_integer(op, ATTR_OVERFLOW) & OVERFLOW_NO_SIGNED_WRAP && in[0].low >= 0 && in[1].low >= 0)
+    facts.low = larger(facts.low, 0);
+  return facts;
+}
+
 static Facts of_elementwise(const FactTable *table, const Op *op) {
   const Type *type = tile_result(op, 0)->type;
   Facts in[3] = {0};
@@ -225,11 +233,11 @@ static Facts of_elementwise(const FactTable *table, const Op *op) {
   }
   switch (op->kind) {
   case OP_ADDI:
-    return sum(in[0], in[1], type);
+    return with_promised_sign(op, in, sum(in[0], in[1], type));
   case OP_SUBI:
     return sum(in[0], scaled(in[1], -1, type), type);
   case OP_MULI:
-    return product(in[0], in[1], type);
+    return with_promised_sign(op, in, product(in[0], in[1], type));
   case OP_SHLI:
     return in[1].low == in[1].high && in[1].low >= 0 && in[1].low < width_of(type) - 1
                ? scaled(in[0], (int64_t)1 << in[1].low, type)

@@ -70,7 +70,7 @@ static Reg compute_element(Lowering *l, const Op *op, const Reg *x) {
 }
 
 static void lower_elementwise(Lowering *l, const Op *op) {
-  if (lower_in_pairs(l, op) || lower_packed_cast(l, op) || lower_shared_division(l, op))
+  if (lower_packed_cast(l, op) || lower_in_pairs(l, op) || lower_shared_division(l, op))
     return;
   Regs results = emit_new_regs(l->e, lower_operand(l, op, 0).count);
   for (size_t i = 0; i < results.count; i++) {

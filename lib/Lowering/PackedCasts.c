@@ -108,6 +108,17 @@ static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   memcpy(results, bytes.items, WORD_ELEMENTS * sizeof *results);
 }
 
+// Workaround LONE_CONVERSION
+static void narrow_sums(Lowering *l, const Op *op, Regs four, Reg *results) {
+  Emitter *e = l->e;
+  bool to_f16 = tile_result(op, 0)->type->element->kind == TYPE_F16;
+  for (size_t i = 0; i < WORD_ELEMENTS; i += 2) {
+    Reg pair = emit_pure_ptx(e, e->i32, REGS(four.items[i + 1], four.items[i]), "cvt.rn.%sx2.f32 $0, $1, $2;",
+                             to_f16 ? "f16" : "bf16");
+    split_pair(e, pair, to_f16 ? e->f16 : e->bf16, results + i);
+  }
+}
+
 static bool is_fp8(TypeKind kind) {
   return kind == TYPE_F8E4M3FN || kind == TYPE_F8E5M2;
 }
@@ -126,11 +137,13 @@ static ConvertFour *conversion_for(const Lowering *l, const Op *op) {
     return from == TYPE_I8 && is_f16_bf16_or_f32(to) ? widen_integers : NULL;
   if (op->kind == OP_FTOF && from == TYPE_F4E2M1FN)
     return to == TYPE_F16 || to == TYPE_BF16 ? widen_fp4 : NULL;
+  bool is_nearest = tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEAREST_EVEN;
+  if (op->kind == OP_FTOF && from == TYPE_F32 && (to == TYPE_F16 || to == TYPE_BF16))
+    return is_nearest && tile_defined_by(tile_operand(op, 0), OP_WAIT) ? narrow_sums : NULL;
   if (op->kind != OP_FTOF || !tile_target_has(l->target, FEATURE_FP8))
     return NULL;
   if (is_fp8(from) && is_f16_bf16_or_f32(to))
     return widen_fp8;
-  bool is_nearest = tile_op_integer(op, ATTR_ROUNDING) == ROUND_NEAREST_EVEN;
   return is_f16_bf16_or_f32(from) && is_fp8(to) && is_nearest ? narrow_to_fp8 : NULL;
 }
 

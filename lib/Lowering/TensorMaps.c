@@ -295,8 +295,8 @@ static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside
                    "{ .reg .pred elected, p; elect.sync _|elected, 0xffffffff;\n"
                    "@elected mbarrier.arrive.expect_tx.shared::cta.b64 _, [$2], %lld;\n",
                    (long long)tile_shared_bytes(boxes->access->type));
-  const char *how = tile_format(e->arena, "shared::cluster.global.mbarrier::complete_tx::bytes%s",
-                                boxes->multicasts ? ".multicast::cluster" : "");
+  const char *how = tile_format(e->arena, "shared::%s.global.mbarrier::complete_tx::bytes%s",
+                                boxes->multicasts ? "cluster" : "cta", boxes->multicasts ? ".multicast::cluster" : "");
   const char *receivers = boxes->multicasts ? "[$2], 3" : "[$2]";
   for (int64_t number = 0; number < boxes->count; number++) {
     long long offset = (long long)scatter_bits((uint32_t)number, numbering_bits(&boxes->tensor.box)) *

@@ -403,7 +403,7 @@ static void a_module_is_specialised_transformed_and_written(UNUSED_STATE) {
   OK(tile_module_text(module, &text));
   assert_non_null(strstr(text, "tile<8xf32>"));
   OK(tile_module_run_passes(module, "default", NULL));
-  FAILS(tile_compile(module, NULL, &artifact), TILE_ERROR_INPUT, "already planned");
+  FAILS(tile_compile(module, NULL, &artifact), TILE_ERROR_INPUT, "already scheduled");
 }
 
 static void options_of_an_older_or_newer_size_are_read(UNUSED_STATE) {
