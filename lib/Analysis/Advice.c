@@ -16,6 +16,8 @@ const char *tile_array_name(Arena *arena, const Op *access) {
   const Value *pointer = tile_operand(access, ACCESS_BASE);
   for (int i = 0; i < LONGEST_CHAIN && source_of(pointer); i++)
     pointer = source_of(pointer);
+  if (tile_defined_by(pointer, OP_ALLOCA))
+    return "scratch memory";
   if (pointer->op || tile_value_block(pointer)->parent->kind != OP_ENTRY)
     return "memory";
   return pointer->name ? tile_format(arena, "%%%s", pointer->name) : tile_format(arena, "%%arg%d", (int)pointer->index);

@@ -3,6 +3,8 @@
 #include "Analysis/Advice.h"
 #include "Transforms/Pass.h"
 
+#include <string.h>
+
 static int64_t extent_of(const Access *access, const Axis *axis) {
   return axis->dim < 0 ? 1 : access->type->shape[axis->dim];
 }
@@ -148,8 +150,14 @@ void lower_remark_on_access(Lowering *l, const Op *op, const char *instruction, 
   const char *width =
       elements ? tile_format(l->e->arena, ", %zu bytes at a time", elements * (size_t)tile_type_bytes(type->element))
                : "";
-  tile_remark(op, TILE_SEVERITY_PASSED, "Access", "%s is %s by %s%s", tile_array_name(l->e->arena, op), verb,
-              instruction, width);
+  const char *text =
+      tile_format(l->e->arena, "%s is %s by %s%s", tile_array_name(l->e->arena, op), verb, instruction, width);
+  // One access of the program may have become several.
+  Location place = tile_op_source(op);
+  const char *key = tile_format(l->e->arena, "%u:%u %s", (unsigned)place.line, (unsigned)place.column, text);
+  if (!tile_map_get_bytes(&l->remarked, key, strlen(key)))
+    tile_remark(op, TILE_SEVERITY_PASSED, "Access", "%s", text);
+  tile_map_put_bytes(l->e->arena, &l->remarked, key, strlen(key), key);
 }
 
 // The results are packed into words while the two paths meet.

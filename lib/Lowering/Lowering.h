@@ -58,6 +58,7 @@ typedef struct Lowering {
   Slot descriptors;       // holds the producer's tensor maps
   Lease descriptors_lease;
   Map built_tensors; // what each descriptor in a loop was last built from
+  Map remarked;      // by place and text
   Reg zeros;         // in global memory, for boxes that lie outside their tensors
   int64_t frame_used, descriptors_used;
   int lowered[OP_KIND_COUNT]; // how many ops of each kind so far

@@ -3,12 +3,14 @@
 // Most large tiles are never held: each op that consumes one computes the pieces it needs (Pieces.h). Those that must
 // be held, because they are carried, costly, or about to be overwritten, go to scratch memory from `alloca`.
 #include "Analysis/Effects.h"
+#include "Analysis/Mmas.h"
 #include "IR/Mma.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Pieces.h"
 
 enum { PIECES_PER_LIMIT = 4, SCRATCH_ALIGNMENT = 16, MMA_PIECE_SIDE = 128, MOST_RECOMPUTED = 16, MOST_ROUTES = 4 };
+enum { LARGEST_BATCH = 16384 };
 
 typedef struct {
   Pass *pass;
@@ -402,13 +404,17 @@ static void split_mma(Splitter *splitter, Op *op) {
   Piece piece = {{1, 1, 1}};
   piece.shape[rows] = smaller(result->shape[rows], side);
   piece.shape[columns] = smaller(result->shape[columns], side);
+  int64_t depth = smaller(left->shape[columns], larger(side / 2, 1));
+  int64_t largest = larger(piece.shape[rows], depth) * larger(piece.shape[columns], depth);
+  if (rows) // small matrices go several at a time
+    piece.shape[0] = smaller(result->shape[0], larger(1, splitter->limit / PIECES_PER_LIMIT / largest));
   Results results = open_results(splitter, &builder, op, tile_piece_type(op->module, result, &piece) != result);
   PieceLoop across = open_loop(&builder, result, piece, UINT32_MAX, NO_VALUES);
   Cutter outer = cutter_at(splitter, &across.inside);
   Value *initial = tile_cut(&outer, tile_operand(op, MMA_ACCUMULATOR), &across.piece);
 
   Piece of_left = across.piece;
-  of_left.shape[columns] = smaller(left->shape[columns], larger(side / 2, 1));
+  of_left.shape[columns] = depth;
   of_left.numbers[columns] = NULL;
   PieceLoop along = open_loop(&across.inside, left, of_left, 1U << columns, VALUES(initial));
   Piece of_right = across.piece;
@@ -518,7 +524,8 @@ static void split_op(Splitter *splitter, Op *op) {
     return;
   }
   if (tile_has_effect(op) || op->kind == OP_REDUCE || op->kind == OP_SCAN || tile_is_mma(op)) {
-    tile_remark(op, TILE_SEVERITY_MISSED, "SplitTile", "a tile of more than %lld elements is processed in pieces",
+    tile_remark(op, TILE_SEVERITY_MISSED, "SplitTile",
+                "a tile of more than %lld elements is processed in pieces; use smaller tiles",
                 (long long)splitter->limit);
     hold_if_costly(splitter, op);
   } else if (!tile_is_access(op) && is_large(splitter, tile_result(op, 0))) {
@@ -538,10 +545,22 @@ static void split_op(Splitter *splitter, Op *op) {
     split_extract(splitter, op);
 }
 
+// The operands of an MMA are seldom in registers. But a large batch of small MMAs is computed by threads, in code as
+// long as the batch, which is slow to assemble and spills.
+static int64_t natural_limit(const Pass *pass) {
+  int64_t limit = SM_REGISTERS / 2;
+  FOR_EACH_NESTED_OP (op, pass->entry) {
+    const Type *result = tile_is_mma(op) ? tile_result(op, 0)->type : NULL;
+    if (result && result->rank > 2 && result->shape[0] > 1 && tile_type_count(result) > LARGEST_BATCH &&
+        tile_best_instruction(pass->target, tile_operand(op, MMA_LEFT)->type, result)->unit != UNIT_TENSOR_CORES)
+      return LARGEST_BATCH;
+    limit = result ? SM_REGISTERS : limit;
+  }
+  return limit;
+}
+
 TileStatus tile_pass_split_tiles(Pass *pass) {
-  // The operands of an MMA are seldom in registers.
-  bool has_mmas = tile_contains_kind(pass->entry, OP_MMAF) || tile_contains_kind(pass->entry, OP_MMAI);
-  int64_t limit = (has_mmas ? SM_REGISTERS : SM_REGISTERS / 2) >> tile_halvings(pass, FALLBACK_SMALLER_PIECES + 2);
+  int64_t limit = larger(1 << LANE_BITS, natural_limit(pass) >> tile_halvings(pass, FALLBACK_SMALLER_PIECES + 2));
   Splitter splitter = {pass, tile_pass_option(pass, "limit", limit)};
   if (splitter.limit < 1 << LANE_BITS || splitter.limit > 1 << MAX_TILE_BITS ||
       !is_power_of_two((uint64_t)splitter.limit))
