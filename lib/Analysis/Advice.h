@@ -7,4 +7,4 @@
 const char *tile_array_name(Arena *arena, const Op *access);
 
 // "; " and the change that would allow whole vectors and TMA, or "" if none is known.
-const char *tile_advise_on_access(Arena *arena, const FactTable *facts, const Op *access);
+const char *tile_advise_on_access(Arena *arena, const FactTable *facts, const Op *op);

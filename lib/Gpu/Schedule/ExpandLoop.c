@@ -43,12 +43,12 @@ static Value *value_in(Iteration *iteration, Builder *builder, Value *value) {
   Value *made = value;
   if (iteration->exists && value->type->kind == TYPE_TOKEN)
     made = tile_build_token(builder);
-  else if (!value->op)
+  else if (!value->op && iteration->before)
     made = value_in(iteration->before, builder, tile_operand(body->last, (size_t)value->index - 1));
-  else if (iteration->exists || tile_floats(value->op))
+  else if (value->op && (iteration->exists || tile_floats(value->op)))
     made = tile_result(run_in(iteration, builder, value->op), (size_t)value->index);
   else
-    *iteration->misplaced = value->op;
+    *iteration->misplaced = value->op ? value->op : iteration->loop;
   tile_map_put(iteration->arena, &iteration->values, value, made);
   return made;
 }

@@ -128,7 +128,7 @@ StagedLoad *tile_stage_load(const Pass *pass, const FactTable *facts, Op *op, bo
   Value *tile = tile_result(op, 0);
   const Op *user = tile_only_use(tile) ? tile->uses->user : NULL;
   const Value *rounded =
-      by_tma && tile_rounds_to_tf32(user) && user->parent == op->parent ? tile_result(user, 0) : NULL;
+      by_tma && user && tile_rounds_to_tf32(user) && user->parent == op->parent ? tile_result(user, 0) : NULL;
   if (rounded && tile_only_use(rounded) && store_of(rounded)) {
     staged = stage_for_store(arena, tile, store_of(rounded));
     VECTOR_PUSH(arena, &staged->parts, (Part){op, staged->type, staged->layout});
