@@ -22,10 +22,9 @@ static const char *why_illegal(const Op *op) {
 enum { IRREGULARLY = 1 << 3 };
 
 // The axes of the grid along which a value changes, as bits; and IRREGULARLY unless it does so steadily.
-static unsigned dependence(Pass *pass, const Value *value) {
+static unsigned dependence(Pass *pass, Value *value) {
   Slice slice = {pass->arena, .skip_tokens = true, .skip_control = true};
-  if (value)
-    tile_slice_add_value(&slice, (Value *)value);
+  tile_slice_add_value(&slice, value);
   unsigned axes = 0;
   bool is_steady = true;
   for (size_t i = 0; i < slice.ops.count; i++) {

@@ -153,7 +153,7 @@ static bool fits(const Survey *survey, int64_t warps, int64_t occupancy, int64_t
   // Three warpgroups that all hold tiles would spill if they had only half of the registers.
   return !(shape.producer_warps > 1 && warps > WARPGROUP_WARPS) && bytes <= room_at(survey, occupancy) &&
          tile_registers_at_entry(warps + WARPGROUP_WARPS, occupancy) >= FEWEST_GOOD_REGISTERS &&
-         survey->words <= warps * WARP_SIZE * (shape.registers - (spare_registers(survey, warps, occupancy)));
+         survey->words <= warps * WARP_SIZE * (shape.registers - spare_registers(survey, warps, occupancy));
 }
 
 // ---- Warps
@@ -233,12 +233,10 @@ static int64_t choose_occupancy(const Survey *survey, int64_t warps) {
     return occupancy;
   }
   // One warpgroup can have all the registers of a thread, even beside another block.
-  if (!scheduler->producer && warps == survey->async->warps && hinted != 1 && hinted <= 2)
-    return tile_peak_bytes(&scheduler->resources, scheduler->pass->entry) *
-                       (scheduler->mmas.count > 1 ? 1 : FEWEST_GOOD_SLOTS) <=
-                   room_at(survey, 2)
-               ? 2
-               : 1;
+  if (!scheduler->producer && warps == survey->async->warps && hinted != 1 && hinted <= 2) {
+    int64_t depth = scheduler->mmas.count > 1 ? 1 : FEWEST_GOOD_SLOTS;
+    return tile_peak_bytes(&scheduler->resources, scheduler->pass->entry) * depth <= room_at(survey, 2) ? 2 : 1;
+  }
   if (!hinted)
     return warps == survey->async->warps && fits(survey, warps, 2, FEWEST_GOOD_SLOTS) ? 2 : 1;
   while (occupancy > 1 && !fits(survey, warps, occupancy, 2))

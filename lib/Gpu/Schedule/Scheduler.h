@@ -27,6 +27,9 @@ StagedLoad *tile_stage_for_mma(const Scheduler *scheduler, Op *op, bool by_tma);
 int64_t tile_wanted_depth(const Scheduler *scheduler, const StagedLoad *staged, int64_t most);
 void tile_mark_staged(Scheduler *scheduler, const StagedLoad *staged, Transport via, int64_t depth);
 
+// FitBuffers.c
+void tile_fit_buffers(Scheduler *scheduler);
+
 // Partition.c
 // NULL if a producer can repeat all that the op needs.
 const char *tile_why_producer_cannot(Arena *arena, Op *op);
