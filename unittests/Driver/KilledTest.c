@@ -30,13 +30,21 @@ static _Noreturn void be_host(void *(*work)(void *)) {
   _exit(pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL));
 }
 
-// The stand-in itself kills the host. This process adopts what that leaves, and the alarm ends a wait for a survivor.
+// It kills the host. A shell between the two then gets the signals that it otherwise meets only now and then.
+static const char stand_in[] =
+    "#!/bin/sh\n"
+    "trap 'trap \"\" TERM; kill -KILL $!; [ $PPID = $HOST ] || { kill -TERM $PPID; kill -PIPE $PPID; }; exit' TERM\n"
+    "sleep 100 &\n"
+    "kill -KILL $HOST\n"
+    "wait\n";
+
+// This process adopts what that leaves, and the alarm ends a wait for a survivor.
 static void kill_during(void *(*work)(void *)) {
   assert_int_equal(chdir(folder) || mkdir("temporary", 0700) || prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
   FILE *script = fopen("slow", "w");
   if (!script)
     abort();
-  (void)fputs("#!/bin/sh\nkill -KILL \"$HOST\"\nexec sleep 100\n", script);
+  (void)fputs(stand_in, script);
   assert_int_equal(fclose(script) || chmod("slow", 0700), 0);
   pid_t host = fork();
   if (host == 0) {

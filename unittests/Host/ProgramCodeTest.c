@@ -263,8 +263,8 @@ static void export_passes_compile_options_with_source_and_only_link_options_with
     abort();
   assert_true(fread(log, 1, sizeof log - 1, file) > 0);
   (void)fclose(file);
-  assert_string_equal(log, "<-O2><-fPIC><-c><program.c><-o><program.o><-DA=\"b c\"><$(d); *><>\n"
-                           "<-shared><program.o><-o><program.so><-pthread><-ldl><-Wl,-rpath,$ORIGIN><-lm>\n");
+  assert_string_equal(log, "<program.c><-o><program.o><-O2><-fPIC><-c><-DA=\"b c\"><$(d); *><>\n"
+                           "<program.o><-o><program.so><-shared><-pthread><-ldl><-Wl,-rpath,$ORIGIN><-lm>\n");
   tile_artifact_destroy(artifact);
 }
 
