@@ -170,6 +170,10 @@ static bool decode_product(Decoder *decoder, Instruction *instruction) {
     return groups && has_counts(instruction, 2 * groups, groups, 1);
   }
   tile_sim_take_flag(decoder, "satfinite", FLAG_FINITE);
+  if (result->kind != SCALAR_FLOAT && tile_sim_take(decoder, "m8n8k16")) {
+    instruction->count = 16;
+    return has_counts(instruction, 2, 1, 1);
+  }
   instruction->count = 2 << (tile_sim_take_one(decoder, "m16n8k4 m16n8k8 m16n8k16 m16n8k32") + 1);
   int bits = instruction->count * a->bits;
   return (bits == 128 || bits == 256) && has_counts(instruction, result->bits / 8, bits / 64, bits / 128);

@@ -5,7 +5,7 @@
   forms.py FOLDER --record      run on an sm_90 GPU, write h100.json, and say where the GPU differs from NumPy
   forms.py FOLDER --ptxas=PATH  only assemble the forms
 
-FOLDER receives each form's PTX, input and output.
+FOLDER receives each form's PTX, input and output. A form for another GPU than the H100 need not have an answer.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def simulate(form, options, answers):
         if problem:
             return f"with seed {seed}, {problem}"
     stored, found = answers.get(form.name, ""), answer(form, output)
-    if options.no_answers or stored == found:
+    if options.no_answers or stored == found or (not stored and form.target != "sm_90a"):
         return None
     return "the GPU's answer differs" if stored[:16] == found[:16] else "no answer has been recorded for this kernel"
 
@@ -66,7 +66,8 @@ def record(form, options, answers):
 def assemble(form, options, answers):
     path = options.folder / f"{form.name}.ptx"
     path.write_text(form.ptx)
-    done = subprocess.run([options.ptxas, "-arch=sm_90a", path, "-o", os.devnull], capture_output=True, text=True)
+    command = [options.ptxas, f"-arch={form.target}", path, "-o", os.devnull]
+    done = subprocess.run(command, capture_output=True, text=True)
     return done.stderr or "ptxas failed" if done.returncode else None
 
 

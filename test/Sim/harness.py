@@ -1,6 +1,7 @@
 """What the simulator's generated tests share: a form, its kernel's frame, its data, and a way to run it."""
 
 import hashlib
+import re
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,11 +25,15 @@ class Form:
     # Says what the word at a byte offset of the output is.
     describe: Callable[[int], str] = "byte {}".format
 
+    @property
+    def target(self):
+        return re.search(r"\.target (\w+)", self.ptx)[1]
 
-def kernel(threads, shared_size, body):
+
+def kernel(threads, shared_size, body, target="sm_90a"):
     """%in and %out are the arrays, %t is the thread, %s is shared memory, and %first holds in thread 0."""
     return f""".version 8.7
-.target sm_90a
+.target {target}
 .address_size 64
 .global .align 128 .b8 maps[256];
 .visible .entry k(.param .u64 input, .param .u64 output)

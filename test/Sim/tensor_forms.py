@@ -120,19 +120,34 @@ def product_operands(name, types, m, n, k):
     return a_bits, encode(b, b_type), encode(c, result), a @ b.T, c
 
 
-def mma(k, *types):
-    name = f"mma_k{k}_{'_'.join(types)}"
-    a, b, c, product, addend = product_operands(name, types, 16, 8, k)
-    parts = {"a": operand_fragments(a, 2), "b": operand_fragments(b, 1), "d": accumulator_fragments(c)}
+def warp_mma(name, opcode, parts, expected, target, more_operands=""):
+    """`parts` has the fragments of the registers %a, %b and %d, and of any others that `more_operands` names."""
     body, offset = "", 0
     for prefix, part in parts.items():
         body += load_registers(prefix, part.shape[1], offset)
         offset += part.nbytes
     operands = ", ".join(vector(prefix, parts[prefix].shape[1]) for prefix in "dabd")
-    body += f"mma.sync.aligned.m16n8k{k}.row.col.{'.'.join(types)}.{types[0]} {operands};\n"
+    body += f"mma.sync.aligned.{opcode} {operands}{more_operands};\n"
     body += store_registers("d", parts["d"].shape[1])
+    return Form(name, kernel(32, 16, body, target), as_bytes(*parts.values()), as_bytes(expected))
+
+
+def mma(k, *types, target="sm_90a"):
+    name = f"mma_k{k}_{'_'.join(types)}"
+    a, b, c, product, addend = product_operands(name, types, 16, 8, k)
+    parts = {"a": operand_fragments(a, 2), "b": operand_fragments(b, 1), "d": accumulator_fragments(c)}
     expected = accumulator_fragments(encode(product + addend, types[0]))
-    return Form(name, kernel(32, 16, body), as_bytes(*parts.values()), as_bytes(expected))
+    return warp_mma(name, f"m16n8k{k}.row.col.{'.'.join(types)}.{types[0]}", parts, expected, target)
+
+
+def short_mma(a_type, b_type, modifier):
+    """Turing's MMA of eight rows. The addends are so near the ends of s32 that many sums overflow."""
+    name = f"mma_m8_{a_type}_{b_type}{modifier.replace('.', '_')}"
+    a, b, _, product, addend = product_operands(name, ("s32", a_type, b_type), 8, 8, 16)
+    addend = np.where(addend < 0, -(2**31) - addend, 2**31 - 1 - addend)
+    sums = np.clip(product + addend, -(2**31), 2**31 - 1) if modifier else product + addend
+    parts = {"a": operand_fragments(a, 1), "b": operand_fragments(b, 1), "d": encode(addend, "s32").reshape(32, 2)}
+    return warp_mma(name, f"m8n8k16.row.col{modifier}.s32.{a_type}.{b_type}.s32", parts, encode(sums, "s32"), "sm_75")
 
 
 def mma_f64():
@@ -444,6 +459,9 @@ def forms():
         yield mma(32, *types.split())
     yield mma(4, "f32", "tf32", "tf32")
     yield mma(16, "s32", "u8", "s8")
+    yield mma(8, "f16", "f16", "f16", target="sm_75")
+    for choice in ("s8", "s8", ""), ("u8", "u8", ".satfinite"), ("s8", "u8", ".satfinite"), ("u8", "s8", ""):
+        yield short_mma(*choice)
     yield mma_f64()
     yield tall_mma_f64()
     for choice in ("ca", 4, "group"), ("ca", 8, "all"), ("ca", 16, "arrive"), ("cg", 16, "noinc"):
