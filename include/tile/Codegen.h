@@ -200,9 +200,10 @@ typedef struct TileCompileOptions {
   const char *libdevice; ///< The path of NVIDIA's libdevice; searched for by default.
   const char *ptxas;     ///< The path of ptxas; searched for by default.
   TileOptimization optimization;
-  int line_info; ///< If not zero, the code is mapped to source lines, for profilers.
-  int ptx_only;  ///< If not zero, no cubin is made, and so no assembler is needed.
-  int reserved;  ///< Zero.
+  int line_info;        ///< If not zero, the code is mapped to source lines, for profilers.
+  int ptx_only;         ///< If not zero, no cubin is made, and so no assembler is needed.
+  int max_shared_kib;   ///< If not zero, the most shared memory to use, as --max-shared. It overrides TILE_MAX_SHARED.
+  const char *features; ///< Such as "-tma,+tcgen05", as -mattr. It is applied after TILE_MATTR.
 } TileCompileOptions;
 
 /// Whether what is compiled in the context uses the cache that its options name. At first it does.

@@ -10,7 +10,7 @@ MmaInputs tile_mma_input(const Type *operand);
 const char *tile_why_unfit(Arena *arena, const MmaInstruction *instruction, const Type *left, const Type *result);
 // The target's fastest that can.
 const MmaInstruction *tile_best_instruction(const Target *target, const Type *left, const Type *result);
-// The target's instruction for the smallest tiles on its tensor cores.
+// The target's instruction for the smallest tiles on its tensor cores, or NULL.
 const MmaInstruction *tile_smallest_instruction(const Target *target);
 
 // The instruction that an op names; NULL unless it is a tile.mma or a tile.mma_async.

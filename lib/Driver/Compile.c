@@ -20,6 +20,7 @@ typedef struct {
   const CompileOptions *options;
   Arena *scratch, *arena;
   Compiled *compiled;
+  Target target; // as changed
   Dump dump;
   Module *scheduled;
   // Remarks wait here, since those of a plan that is given up would mislead.
@@ -72,12 +73,12 @@ static TileStatus run_passes(void *data) {
     for (size_t i = 0; i < entries.count; i++)
       if (options->fallbacks + overflows[i])
         fall_back(entries.items[i], options->fallbacks + overflows[i]);
-    PassSettings settings = {options->target,       options->opt_level, options->verify_each,
+    PassSettings settings = {&compilation->target,  options->opt_level, options->verify_each,
                              round < LAST_FALLBACK, keep_pass,          compilation};
     TILE_TRY(tile_run_passes(compilation->scheduled, "default", &settings));
     overflowed = false;
     for (size_t i = 0; i < entries.count; i++) {
-      bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > options->target->static_shared_bytes;
+      bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > compilation->target.static_shared_bytes;
       overflows[i] += is_over;
       overflowed |= is_over;
     }
@@ -147,11 +148,12 @@ static TileStatus finish_ptx(const Compilation *compilation, Bytes *ptx) {
 
 static TileStatus compile(Compilation *compilation) {
   const CompileOptions *options = compilation->options;
+  TILE_TRY(tile_change_target(compilation->source->context, options->target, &options->changes, &compilation->target));
   TILE_TRY(tile_dump_open(compilation->scratch, options->dump_dir, compilation->source, &compilation->dump));
   TILE_TRY(run_passes_and_remark(compilation));
   LoweredModule *lowered = NULL;
-  TILE_TRY(
-      tile_lower_module(compilation->scratch, compilation->scheduled, options->target, options->line_info, &lowered));
+  TILE_TRY(tile_lower_module(compilation->scratch, compilation->scheduled, &compilation->target, options->line_info,
+                             &lowered));
   if (tile_lowered_needs_libdevice(lowered))
     TILE_TRY(link_libdevice(compilation, lowered));
   TILE_TRY(tile_optimize_lowered(lowered, options->opt_level));
@@ -179,7 +181,10 @@ TileStatus tile_compile_to_ptx(const Module *module, const CompileOptions *optio
     if (!options->verify_each && run_passes_and_remark(&compilation) == TILE_OK)
       tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
                   "every pass made valid IR, so the lowering is at fault");
-    tile_write_reproducer(compilation.scratch, module, options->target->name, options->opt_level);
+    tile_write_reproducer(compilation.scratch, module,
+                          tile_format(compilation.scratch, "-mcpu=%s%s -O%d", options->target->name,
+                                      tile_describe_target_changes(compilation.scratch, &options->changes),
+                                      options->opt_level));
   }
   tile_end_budget(module->context, outer);
   tile_module_destroy(compilation.scheduled);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "IR/IR.h"
-#include "Target/Target.h"
+#include "Target/Features.h"
 
 typedef struct {
   const Target *target;
@@ -13,6 +13,7 @@ typedef struct {
   const char *libdevice; // its path, or NULL to search
   const char *dump_dir;  // where to keep every stage, or NULL
   int fallbacks;         // for tests: schedule as if shared memory had already run out this many times
+  TargetChanges changes;
 } CompileOptions;
 
 typedef struct {

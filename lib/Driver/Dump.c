@@ -55,9 +55,9 @@ void tile_dump_module(Dump *dump, const char *stage, const Module *module) {
   tile_dump_bytes(dump, tile_format(dump->arena, "%s.mlir", stage), (Bytes){text.data, text.size});
 }
 
-void tile_write_reproducer(Arena *arena, const Module *module, const char *target_name, int opt_level) {
+void tile_write_reproducer(Arena *arena, const Module *module, const char *options) {
   Dump dump;
   if (tile_dump_open(arena, tile_temporary_folder(), module, &dump) == TILE_OK)
-    tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION,
-                "to reproduce it: tile-llc -mcpu=%s -O%d %s/00-input.mlir", target_name, opt_level, dump.folder);
+    tile_report(module->context, TILE_SEVERITY_NOTE, NO_LOCATION, "to reproduce it: tile-llc %s %s/00-input.mlir",
+                options, dump.folder);
 }

@@ -17,4 +17,4 @@ void tile_dump_module(Dump *dump, const char *stage, const Module *module);
 void tile_dump_bytes(Dump *dump, const char *name, Bytes contents);
 
 // After an internal error: saves the module in the temporary folder, and says how to meet the error again.
-void tile_write_reproducer(Arena *arena, const Module *module, const char *target_name, int opt_level);
+void tile_write_reproducer(Arena *arena, const Module *module, const char *options);

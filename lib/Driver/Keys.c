@@ -40,6 +40,7 @@ TileCacheKey tile_identify_options(Arena *arena, Arena *scratch, CompileOptions 
   tile_key_begin(&key, "compiler");
   tile_key_add_string(&key, tile_build_identity(scratch));
   tile_key_add_string(&key, options->target->name);
+  tile_key_add_string(&key, tile_describe_target_changes(scratch, &options->changes));
   tile_key_add_integer(&key, options->opt_level);
   tile_key_add_bool(&key, options->line_info);
   tile_key_add_file(scratch, &key, options->libdevice);

@@ -3,6 +3,7 @@
 #include "Bytecode/Bytecode.h"
 #include "Driver/Input.h"
 #include "Support/Api.h"
+#include "Target/Features.h"
 #include "Transforms/PassManager.h"
 
 #include <string.h>
@@ -44,18 +45,24 @@ TileStatus tile_module_specialize(TileModule *module, const TileArgument *values
 typedef struct {
   Module *module;
   const char *pipeline;
-  PassSettings settings;
+  const char *target; // or NULL
 } Transforming;
 
 static TileStatus transform(void *data) {
   const Transforming *job = data;
-  return tile_run_pipeline(job->module, job->pipeline, &job->settings);
+  TileContext *context = job->module->context;
+  const Target *gpu = tile_default_target();
+  TargetChanges changes;
+  Target target;
+  if (job->target)
+    TILE_TRY(tile_target_find(context, job->target, &gpu));
+  TILE_TRY(tile_parse_target_changes(context, NULL, NULL, &changes));
+  TILE_TRY(tile_change_target(context, gpu, &changes, &target));
+  return tile_run_pipeline(job->module, job->pipeline, &(PassSettings){&target, .opt_level = 3, .verify_each = true});
 }
 
 TileStatus tile_module_run_passes(TileModule *module, const char *pipeline, const char *target) {
-  Transforming job = {module, pipeline, {tile_default_target(), .opt_level = 3, .verify_each = true}};
-  if (target)
-    TILE_TRY(tile_target_find(module->context, target, &job.settings.target));
+  Transforming job = {module, pipeline, target};
   return tile_protect(module->context, transform, &job);
 }
 

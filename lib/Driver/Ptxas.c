@@ -1,6 +1,7 @@
 // Runs ptxas, and reads its log.
 #include "Driver/Toolchain.h"
 
+#include "Driver/LargeShared.h"
 #include "Support/File.h"
 #include "Support/Process.h"
 
@@ -56,11 +57,14 @@ TileStatus tile_run_ptxas(Arena *arena, Bytes ptx, const AssembleOptions *option
   ToolSearch search = tile_search_ptxas(arena, options->ptxas);
   Arena *scratch = tile_arena_create(tile_arena_context(arena));
   Workspace *workspace = NEW(scratch, Workspace);
-  TileStatus status = tile_make_memory_file(scratch, ptx, &workspace->ptx);
+  ShrunkPtx shrunk = tile_shrink_shared(scratch, ptx, options->target);
+  TileStatus status = tile_make_memory_file(scratch, shrunk.ptx, &workspace->ptx);
   if (status == TILE_OK)
     status = tile_make_memory_file(scratch, (Bytes){0}, &workspace->cubin);
   if (status == TILE_OK)
     status = assemble(arena, workspace, options, &search, assembled);
+  if (status == TILE_OK)
+    status = tile_enlarge_shared(arena, &shrunk, &assembled->cubin, &assembled->log);
   tile_arena_destroy(scratch);
   return status;
 }

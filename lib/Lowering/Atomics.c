@@ -62,6 +62,15 @@ static bool needs_old_value(const Op *op, const Access *access) {
   return tile_result(op, 0)->uses || access->other || tile_op_integer(op, ATTR_MODE) == ATOMIC_XCHG || acquires(op);
 }
 
+// Sets `sum` to `seen` plus $4. A sum in f32 has so many more bits that rounding it again does no harm.
+static const char *bf16_sum_code(const Target *target) {
+  if (tile_target_has(target, FEATURE_AMPERE_ALU))
+    return "mov.b16 sum, 0x3f80; fma.rn.bf16 sum, seen, sum, $4;";
+  return "{ .reg .b32 a, b; cvt.u32.u16 a, seen; cvt.u32.u16 b, $4; shl.b32 a, a, 16; shl.b32 b, b, 16;\n"
+         "add.rn.f32 a, a, b; setp.nan.f32 again, a, a; bfe.u32 b, a, 16, 1; add.u32 a, a, b; add.u32 a, a, 0x7fff;\n"
+         "shr.u32 a, a, 16; selp.b32 a, 0x7fff, a, again; cvt.u16.u32 sum, a; }";
+}
+
 // $0 is the old value, $2 the guard, $3 the address, $4 the data and $5 the expected value.
 static const char *instruction_of(Lowering *l, const Op *op, const Access *access, MemoryOrder order) {
   static const char *const orders[] = {"", "relaxed", "acquire", "release", "acq_rel"};
@@ -73,12 +82,12 @@ static const char *instruction_of(Lowering *l, const Op *op, const Access *acces
   int bits = 8 * tile_type_bytes(access->type->element);
   if (op->kind != OP_ATOMIC)
     return tile_format(arena, op->kind == OP_LOAD ? "@$2 ld.%s.b%d $0, [$3];" : "@$2 st.%s.b%d [$3], $4;", how, bits);
-  if (access->type->element->kind == TYPE_BF16 && !tile_target_has(l->target, FEATURE_BF16_ARITHMETIC))
+  if (access->type->element->kind == TYPE_BF16 && !tile_target_has(l->target, FEATURE_BF16_ATOMICS))
     return tile_format(arena,
-                       "{ .reg .pred again; .reg .b16 seen, sum, one; mov.b16 one, 0x3f80; @!$2 bra DONE;\n"
-                       "AGAIN: mov.b16 seen, $0; fma.rn.bf16 sum, seen, one, $4; atom.%s.cas.b16 $0, [$3], seen, sum;\n"
+                       "{ .reg .pred again; .reg .b16 seen, sum; @!$2 bra DONE;\n"
+                       "AGAIN: mov.b16 seen, $0; %s atom.%s.cas.b16 $0, [$3], seen, sum;\n"
                        "setp.ne.b16 again, $0, seen; @again bra AGAIN; DONE: }",
-                       how);
+                       bf16_sum_code(l->target), how);
   const char *operation = operation_of(l->e, op, access);
   if (!needs_old_value(op, access))
     return tile_format(arena, "@$2 red.%s.%s [$3], $4;", how, operation);

@@ -138,12 +138,21 @@ static Reg fast_exponential(Emitter *e, const Op *op, Reg x) {
   return instruction(e, op, "ex2", ".approx", REGS(emit_binary(e, LLVMFMul, x, LLVMConstReal(e->f32, M_LOG2E))));
 }
 
+static Reg extreme(Lowering *l, const Op *op, const char *name, Regs x) {
+  Emitter *e = l->e;
+  bool propagates = tile_op_integer(op, ATTR_PROPAGATE_NAN);
+  if (!propagates || tile_target_has(l->target, FEATURE_AMPERE_ALU))
+    return instruction(e, op, name, propagates ? ".NaN" : "", x);
+  Reg has_nan = LLVMBuildFCmp(e->builder, LLVMRealUNO, x.items[0], x.items[1], "");
+  return emit_select(e, has_nan, LLVMConstReal(LLVMTypeOf(x.items[0]), NAN), instruction(e, op, name, "", x));
+}
+
 // On f32 or f64.
 // clang-format off
-static Reg widened(Emitter *e, const Op *op, Regs x) {
+static Reg widened(Lowering *l, const Op *op, Regs x) {
+  Emitter *e = l->e;
   bool is_f32 = LLVMTypeOf(x.items[0]) == e->f32;
   bool is_fast = is_f32 && rounding_of(op) == ROUND_APPROX;
-  const char *on_nan = tile_op_integer(op, ATTR_PROPAGATE_NAN) ? ".NaN" : "";
   switch (op->kind) {
   case OP_ADDF:  return rounded(e, op, "add", x);
   case OP_SUBF:  return rounded(e, op, "sub", x);
@@ -151,8 +160,8 @@ static Reg widened(Emitter *e, const Op *op, Regs x) {
   case OP_FMA:   return rounded(e, op, "fma", x);
   case OP_DIVF:  return rounded(e, op, "div", x);
   case OP_SQRT:  return rounded(e, op, "sqrt", x);
-  case OP_MAXF:  return instruction(e, op, "max", on_nan, x);
-  case OP_MINF:  return instruction(e, op, "min", on_nan, x);
+  case OP_MAXF:  return extreme(l, op, "max", x);
+  case OP_MINF:  return extreme(l, op, "min", x);
   case OP_CEIL:  return emit_intrinsic(e, "llvm.ceil", x);
   case OP_FLOOR: return emit_intrinsic(e, "llvm.floor", x);
   case OP_RSQRT: return is_f32 ? instruction(e, op, "rsqrt", ".approx", x) : library(e, "rsqrt", x);
@@ -167,10 +176,23 @@ static Reg widened(Emitter *e, const Op *op, Regs x) {
 }
 // clang-format on
 
+// Turing has neither extremes of f16 nor any arithmetic of bf16.
+static bool is_native(const Lowering *l, const Op *op, const Type *element) {
+  if (element->kind > TYPE_BF16 || tile_target_has(l->target, FEATURE_AMPERE_ALU))
+    return element->kind >= TYPE_F16;
+  return element->kind == TYPE_F16 && op->kind != OP_MINF && op->kind != OP_MAXF;
+}
+
+// Of the two f32 around the exact result, the odd one rounds to bf16 as that would.
+static Reg fma_to_odd(Emitter *e, const Op *op, Regs x) {
+  Reg below = instruction(e, op, "fma", ".rm", x);
+  Reg above = instruction(e, op, "fma", ".rp", x);
+  return emit_select(e, emit_resize(e, emit_as_integer(e, below), e->i1, false), below, above);
+}
+
 Reg lower_float_element(Lowering *l, const Op *op, const Reg *x) {
   const Type *element = tile_operand(op, 0)->type->element;
-  bool is_native = element->kind >= TYPE_F16;
-  Reg result = is_native ? native(l->e, op, x) : NULL;
+  Reg result = is_native(l, op, element) ? native(l->e, op, x) : NULL;
   if (result)
     return result;
   Reg wide[MOST_OPERANDS] = {0};
@@ -178,8 +200,9 @@ Reg lower_float_element(Lowering *l, const Op *op, const Reg *x) {
     wide[i] = tile_type_is_float(tile_operand(op, i)->type->element) ? lower_widen_float(l, x[i], element) : x[i];
   if (op->kind == OP_CMPF)
     return compare(l->e, op, wide);
-  result = native(l->e, op, wide);
-  result = result ? result : widened(l->e, op, (Regs){wide, op->operands.count});
+  bool rounds_twice = op->kind == OP_FMA && element->kind == TYPE_BF16 && rounding_of(op) == ROUND_NEAREST_EVEN;
+  result = rounds_twice ? fma_to_odd(l->e, op, (Regs){wide, op->operands.count}) : native(l->e, op, wide);
+  result = result ? result : widened(l, op, (Regs){wide, op->operands.count});
   return lower_narrow_float(l, result, element,
                             lower_rounding_suffix(rounding_of(op)) ? rounding_of(op) : ROUND_NEAREST_EVEN);
 }
@@ -204,7 +227,8 @@ bool lower_in_pairs(Lowering *l, const Op *op) {
   bool is_arithmetic = op->kind == OP_ADDF || op->kind == OP_SUBF || op->kind == OP_MULF || op->kind == OP_FMA;
   bool has_pairs = is_arithmetic || (op->kind == OP_FTOF && from->kind == TYPE_F32);
   size_t count = lower_operand(l, op, 0).count;
-  if (!has_pairs || !is_half(tile_result(op, 0)->type->element) || count < 2 || rounding_of(op) != ROUND_NEAREST_EVEN ||
+  const Type *to = tile_result(op, 0)->type->element;
+  if (!has_pairs || !is_half(to) || !is_native(l, op, to) || count < 2 || rounding_of(op) != ROUND_NEAREST_EVEN ||
       tile_op_integer(op, ATTR_FLUSH_TO_ZERO))
     return false;
   Regs results = emit_new_regs(l->e, count);

@@ -294,7 +294,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   l->role = (Role){warps, BLOCK_BARRIER, emit_special_register(e, "tid.x"), .exit = emit_new_block(e)};
   uint64_t shared_bytes = (uint64_t)tile_op_integer(entry, ATTR_SHARED_BYTES);
   if (shared_bytes) {
-    Reg array = emit_array(e, "__tile_shared", ADDRESS_SPACE_SHARED, shared_bytes, SHARED_ALIGNMENT, NULL);
+    Reg array = emit_array(e, SHARED_ARRAY_NAME, ADDRESS_SPACE_SHARED, shared_bytes, SHARED_ALIGNMENT, NULL);
     // Opaque, so that LLVM does no 64-bit arithmetic on it.
     l->shared = emit_pure_ptx(e, e->i32, REGS(LLVMConstPtrToInt(array, e->i64)), "cvt.u32.u64 $0, $1;");
   }

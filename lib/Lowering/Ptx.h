@@ -4,6 +4,9 @@
 #include "IR/IR.h"
 #include "Target/Target.h"
 
+// An entry's shared memory is one array, whose name begins so.
+#define SHARED_ARRAY_NAME "__tile_shared"
+
 typedef struct LoweredModule LoweredModule;
 
 // The result lives in `arena`.

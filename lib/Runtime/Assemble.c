@@ -1,5 +1,6 @@
 #include "Runtime/Assemble.h"
 
+#include "Driver/LargeShared.h"
 #include "Runtime/CudaDriver.h"
 
 static TileStatus link_instead(Arena *arena, Bytes ptx, const AssembleOptions *options, Assembled *assembled) {
@@ -23,7 +24,8 @@ static TileStatus link_instead(Arena *arena, Bytes ptx, const AssembleOptions *o
 TileStatus tile_assemble(Arena *arena, Bytes ptx, const AssembleOptions *options, Bytes *cubin) {
   Assembled assembled = {0};
   TileStatus status = tile_run_ptxas(arena, ptx, options, &assembled);
-  TILE_TRY(status == TILE_ERROR_NOT_FOUND ? link_instead(arena, ptx, options, &assembled) : status);
+  bool is_for_driver = status == TILE_ERROR_NOT_FOUND && !tile_needs_large_shared(arena, ptx, options->target);
+  TILE_TRY(is_for_driver ? link_instead(arena, ptx, options, &assembled) : status);
   tile_report_assembler_log(tile_arena_context(arena), assembled.log);
   *cubin = assembled.cubin;
   return TILE_OK;

@@ -3,10 +3,12 @@
 #include "Asm/Printer.h"
 #include "Asm/Template.h"
 #include "Cache/MemoryCache.h"
+#include "Driver/LargeShared.h"
 #include "IR/Mma.h"
 #include "Runtime/Assemble.h"
 #include "Runtime/Signature.h"
 #include "Support/Api.h"
+#include "Transforms/Pass.h"
 
 // ---- Identities ----
 
@@ -21,7 +23,11 @@ TileStatus tile_configure_compiler(Arena *arena, const TileCompileOptions *optio
                           .libdevice = known.libdevice ? tile_format(arena, "%s", known.libdevice) : NULL},
                          known.cache,
                          !known.ptx_only,
-                         known.ptxas ? tile_format(arena, "%s", known.ptxas) : NULL};
+                         known.ptxas ? tile_format(arena, "%s", known.ptxas) : NULL,
+                         .shows_ptx = true};
+  TILE_TRY(tile_parse_target_changes(context, known.features,
+                                     known.max_shared_kib ? tile_format(arena, "%d", known.max_shared_kib) : NULL,
+                                     &compiler->options.changes));
   return known.target ? tile_target_find(context, known.target, &compiler->options.target) : TILE_OK;
 }
 
@@ -32,7 +38,7 @@ static TileCacheKey identify_assembler(Arena *scratch, const Compiler *compiler)
     tile_key_add_integer(&key, compiler->cuda->compute_capability);
     tile_key_add_file(scratch, &key, tile_cuda_library_path(compiler->cuda));
   }
-  if (!compiler->cuda || tile_target_has(compiler->options.target, FEATURE_SETMAXNREG)) {
+  if (!compiler->cuda || compiler->options.target->features & (FEATURE_SETMAXNREG | FEATURE_LARGE_SHARED)) {
     for (const char *const *path = tile_list_ptxas(scratch, compiler->ptxas); *path; path++)
       tile_key_add_file(scratch, &key, *path);
   }
@@ -51,7 +57,7 @@ void tile_identify_compiler(Arena *arena, Compiler *compiler) {
 
 typedef struct {
   const CodeRequest *request;
-  TileCacheKey ptx_key;
+  TileCacheKey source_key; // of the module and the options
   Bytes module_text;
   bool is_fresh;
   const TileArtifact *code;
@@ -83,11 +89,19 @@ static Bytes describe_entries(Arena *arena, const Module *module, const Compiled
   return (Bytes){text.data, text.size};
 }
 
+typedef struct {
+  const CodeRequest *request;
+  bool is_portable; // within the shared memory that any assembler allows
+} PtxJob;
+
 static TileStatus build_ptx(void *data, Arena *arena, EntryContents *contents) {
-  const CodeRequest *request = ((const Job *)data)->request;
+  const PtxJob *job = data;
+  const CodeRequest *request = job->request;
+  CompileOptions options = request->compiler->options;
+  options.changes.removed |= job->is_portable ? FEATURE_LARGE_SHARED : 0;
   Compiled compiled;
   count(request->compiler, TILE_CACHE_COMPILES);
-  TILE_TRY(tile_compile_to_ptx(request->module, &request->compiler->options, arena, &compiled));
+  TILE_TRY(tile_compile_to_ptx(request->module, &options, arena, &compiled));
   contents->members[MEMBER_PTX] = compiled.ptx;
   contents->members[MEMBER_METADATA] = describe_entries(arena, request->module, &compiled);
   return TILE_OK;
@@ -108,28 +122,58 @@ TileStatus tile_obtain_entry(Arena *arena, TileCache *cache, const CacheRequest 
   return TILE_OK;
 }
 
-static TileStatus obtain_ptx(Arena *arena, Job *job, CacheEntry **entry) {
-  return tile_obtain_entry(arena, job->request->compiler->cache,
-                           &(CacheRequest){job->ptx_key, ENTRY_PTX, build_ptx, job}, entry);
+static bool must_show_portable_ptx(const Compiler *compiler) {
+  return compiler->shows_ptx && tile_target_has(compiler->options.target, FEATURE_LARGE_SHARED) &&
+         !(compiler->options.changes.added & FEATURE_LARGE_SHARED);
 }
 
-static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents) {
-  Job *job = data;
+static TileStatus obtain_ptx(Arena *arena, const Job *job, bool is_portable, CacheEntry **entry) {
   const Compiler *compiler = job->request->compiler;
+  KeyBuilder key;
+  tile_key_begin(&key, "ptx");
+  tile_key_add_key(&key, &job->source_key);
+  tile_key_add_bool(&key, is_portable);
+  CacheRequest request = {tile_key_finish(&key), ENTRY_PTX, build_ptx, &(PtxJob){job->request, is_portable}};
+  return tile_obtain_entry(arena, compiler->cache, &request, entry);
+}
+
+static TileStatus add_ptx(Arena *arena, const Job *job, bool is_portable, EntryContents *contents) {
   CacheEntry *entry = NULL;
-  TILE_TRY(obtain_ptx(arena, job, &entry));
-  Bytes ptx = contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
-  contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
-  contents->members[MEMBER_TILE_IR] = job->module_text;
-  job->is_fresh = true;
-  if (!compiler->wants_cubin)
-    return TILE_OK;
+  TILE_TRY(obtain_ptx(arena, job, is_portable, &entry));
+  contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
+  if (!contents->members[MEMBER_CUBIN].size)
+    contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
+  return TILE_OK;
+}
+
+static TileStatus add_cubin(Arena *arena, const Compiler *compiler, EntryContents *contents) {
   count(compiler, TILE_CACHE_LINKS);
+  Bytes ptx = contents->members[MEMBER_PTX];
   Bytes *cubin = &contents->members[MEMBER_CUBIN];
   if (compiler->cuda)
     return tile_cuda_link_for_gpu(compiler->cuda, arena, ptx, compiler->ptxas, cubin);
   const CompileOptions *options = &compiler->options;
   return tile_assemble(arena, ptx, &(AssembleOptions){options->target, options->line_info, compiler->ptxas}, cubin);
+}
+
+static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents) {
+  Job *job = data;
+  const Compiler *compiler = job->request->compiler;
+  contents->members[MEMBER_TILE_IR] = job->module_text;
+  job->is_fresh = true;
+  TILE_TRY(add_ptx(arena, job, !compiler->wants_cubin && must_show_portable_ptx(compiler), contents));
+  if (!compiler->wants_cubin)
+    return TILE_OK;
+  TileStatus status = add_cubin(arena, compiler, contents);
+  if (!tile_needs_large_shared(arena, contents->members[MEMBER_PTX], compiler->options.target))
+    return status;
+  if (status != TILE_ERROR_NOT_FOUND)
+    return status == TILE_OK && must_show_portable_ptx(compiler) ? add_ptx(arena, job, true, contents) : status;
+  tile_remark(
+      job->request->module->body.last, TILE_SEVERITY_MISSED, "Fallback",
+      "the module is compiled again within 48 KiB of shared memory, since more needs a ptxas that suits the driver");
+  TILE_TRY(add_ptx(arena, job, true, contents));
+  return add_cubin(arena, compiler, contents);
 }
 
 static TileStatus build_program(void *data, Arena *arena, EntryContents *contents) {
@@ -150,9 +194,10 @@ static CacheRequest ask_beyond_ptx(Job *job) {
   const CodeRequest *request = job->request;
   KeyBuilder key;
   tile_key_begin(&key, request->host ? "program" : "kernel");
-  tile_key_add_key(&key, &job->ptx_key);
+  tile_key_add_key(&key, &job->source_key);
   tile_key_add_key(&key, &request->compiler->assembler_identity);
   tile_key_add_bool(&key, request->compiler->wants_cubin);
+  tile_key_add_bool(&key, must_show_portable_ptx(request->compiler));
   if (!request->host)
     return (CacheRequest){tile_key_finish(&key), ENTRY_KERNEL, build_kernel, job};
   tile_key_add_bytes(&key, request->host->plan);
@@ -183,15 +228,15 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
   if (compiler->cache) {
     KeyBuilder key;
     TileArgument none = tile_map(NULL, NULL, 0);
-    tile_key_begin(&key, "ptx");
+    tile_key_begin(&key, "source");
     tile_key_add_key(&key, &compiler->identity);
     tile_key_add_value(&key, request->values ? request->values : &none);
     job.module_text = tile_key_add_module(scratch, &key, request->module, compiler->options.line_info);
-    job.ptx_key = tile_key_finish(&key);
+    job.source_key = tile_key_finish(&key);
   }
   if (compiler->wants_cubin || request->host)
     return obtain_kernel(arena, &job, code);
-  TILE_TRY(obtain_ptx(arena, &job, &code->entry));
+  TILE_TRY(obtain_ptx(arena, &job, must_show_portable_ptx(compiler), &code->entry));
   return request->load ? request->load(code, request->data) : TILE_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
   bool wants_cubin;
   const char *ptxas; // its path, or NULL to search
   const Cuda *cuda;  // if set, this driver links instead
+  bool shows_ptx;    // the user may take the PTX elsewhere, where nothing enlarges its shared memory
   TileCacheKey identity, assembler_identity;
 } Compiler;
 

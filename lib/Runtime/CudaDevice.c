@@ -1,3 +1,4 @@
+#include "Driver/LargeShared.h"
 #include "Runtime/CudaDriver.h"
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
@@ -101,8 +102,10 @@ static TileStatus link_protected(void *data) {
   Linking *linking = data;
   TileContext *context = tile_arena_context(linking->cuda.arena);
   char error[QUIET_ERROR_SIZE];
-  TileStatus status = needs_whole_program(linking->ptx) ? tile_quietly(context, assemble_loadable, linking, error)
-                                                        : TILE_ERROR_UNSUPPORTED;
+  bool is_large = tile_needs_large_shared(linking->cuda.arena, linking->ptx, tile_ptx_target(linking->ptx));
+  TileStatus status = is_large || needs_whole_program(linking->ptx)
+                          ? tile_quietly(context, assemble_loadable, linking, error)
+                          : TILE_ERROR_UNSUPPORTED;
   if (status == TILE_ERROR_MEMORY)
     return tile_no_memory(context);
   if (status == TILE_OK) {
@@ -110,7 +113,7 @@ static TileStatus link_protected(void *data) {
     *linking->cubin = linking->assembled.cubin;
     return TILE_OK;
   }
-  return link_ptx(&linking->cuda, linking->cuda.arena, linking->ptx, linking->cubin);
+  return is_large ? TILE_ERROR_NOT_FOUND : link_ptx(&linking->cuda, linking->cuda.arena, linking->ptx, linking->cubin);
 }
 
 TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, const char *ptxas, Bytes *cubin) {
@@ -249,7 +252,7 @@ TileStatus tile_cuda_device_open(Arena *arena, const DeviceOptions *options, Dev
   const Cuda *cuda = tile_cuda_open(arena, &reason);
   const Target *target = cuda ? best_target(cuda) : NULL;
   if (cuda && !target)
-    reason = tile_format(arena, "the %s is sm_%d, and Tile IR needs sm_80 or newer", cuda->gpu_name,
+    reason = tile_format(arena, "the %s is sm_%d, and TileCodegen needs sm_75 or newer", cuda->gpu_name,
                          cuda->compute_capability);
   if (!target && options->kind == DEVICE_AUTO)
     return TILE_ERROR_NOT_FOUND;

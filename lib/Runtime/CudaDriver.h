@@ -127,7 +127,8 @@ TILE_CHECKED TileStatus tile_cuda_check_in(TileContext *context, const Cuda *cud
                                            const char *action);
 
 // In CudaDevice.c. PTX that also suits later GPUs is linked for the one at hand. PTX that cuLink would slow down goes
-// to `ptxas`, or to one that is found if that is NULL, unless that fails.
+// to `ptxas`, or to one that is found if that is NULL, unless that fails. PTX that needs large shared memory then
+// gives TILE_ERROR_NOT_FOUND, in silence.
 TILE_CHECKED TileStatus tile_cuda_link_for_gpu(const Cuda *cuda, Arena *arena, Bytes ptx, const char *ptxas,
                                                Bytes *cubin);
 

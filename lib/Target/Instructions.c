@@ -12,8 +12,10 @@ static const MmaInstruction instructions[] = {
     {"wgmma", FEATURE_WGMMA, NARROW, .rough_inputs = INPUT_FP8, .f16_sums = INPUT_F16, .transposed = SIXTEEN_BITS,
      .rows = 64, .columns = 8, .depth_bytes = 32, .warps = 4, .takes_registers = true, .is_async = true,
      .unit = UNIT_TENSOR_CORES, .latency = 96},
-    {"mma.sync", 0, NARROW | INPUT_F64, .transposed = ANY_INPUT, .rows = 16, .columns = 8, .depth_bytes = 32,
-     .warps = 1, .takes_registers = true, .unit = UNIT_TENSOR_CORES, .latency = 32},
+    {"mma.sync", FEATURE_MMA_SYNC, NARROW | INPUT_F64, .transposed = ANY_INPUT, .rows = 16, .columns = 8,
+     .depth_bytes = 32, .warps = 1, .takes_registers = true, .unit = UNIT_TENSOR_CORES, .latency = 32},
+    {"mma.sync.turing", FEATURE_TURING_MMA, INPUT_I8 | INPUT_FP8 | INPUT_F16, .transposed = ANY_INPUT, .rows = 16,
+     .columns = 8, .depth_bytes = 32, .warps = 1, .takes_registers = true, .unit = UNIT_TENSOR_CORES, .latency = 32},
     {"fma", 0, ANY_INPUT, .transposed = ANY_INPUT, .rows = 1, .columns = 1, .depth_bytes = 1, .warps = 1,
      .unit = UNIT_ALU},
 };

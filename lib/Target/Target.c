@@ -3,28 +3,30 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KIB 1024
-
 enum {
-  AMPERE = 0,
-  ADA = FEATURE_FP8,
-  SINCE_HOPPER = ADA | FEATURE_TMA | FEATURE_SETMAXNREG | FEATURE_CLUSTERS | FEATURE_STMATRIX |
-                 FEATURE_BF16_ARITHMETIC | FEATURE_TF32_ROUNDING | FEATURE_TALL_F64_MMA | FEATURE_VECTOR_ATOMICS |
+  TURING = FEATURE_TURING_MMA,
+  SINCE_AMPERE = FEATURE_MMA_SYNC | FEATURE_CP_ASYNC | FEATURE_AMPERE_ALU,
+  AMPERE = SINCE_AMPERE | FEATURE_LARGE_SHARED,
+  ADA = AMPERE | FEATURE_FP8,
+  SINCE_HOPPER = SINCE_AMPERE | FEATURE_FP8 | FEATURE_TMA | FEATURE_SETMAXNREG | FEATURE_CLUSTERS | FEATURE_STMATRIX |
+                 FEATURE_BF16_ATOMICS | FEATURE_TF32_ROUNDING | FEATURE_TALL_F64_MMA | FEATURE_VECTOR_ATOMICS |
                  FEATURE_GRID_DEPENDENCIES,
   HOPPER = SINCE_HOPPER | FEATURE_WGMMA | FEATURE_MULTICAST,
-  SERVER_BLACKWELL = SINCE_HOPPER | FEATURE_MULTICAST | FEATURE_MULTIMEM,
-  BLACKWELL = SINCE_HOPPER,
+  THOR = SINCE_HOPPER | FEATURE_TCGEN05,
+  SERVER_BLACKWELL = THOR | FEATURE_MULTICAST | FEATURE_MULTIMEM,
+  BLACKWELL = SINCE_HOPPER | FEATURE_SCALED_MMA,
 };
 
 // Estimates for the instructions that we use: published peaks, and for loads what GEMMs reach on an H100. Only their
 // ratios matter: they order the work of a loop, and name the unit that bounds it.
 #define RATES(tensor_cores, alu) {tensor_cores, alu, 16, 128, 48}
 
-enum { DEFAULT_ROW = 5 };
+enum { DEFAULT_ROW = 6 };
 
 // Of the rows that a GPU can run, the last is the best. ptxas gives more than 48 KiB only to the `a` forms.
 // clang-format off
 static const Target targets[] = {
+    {"sm_75",   "sm_75",   "sm_75",   75,  48 * KIB,  64 * KIB, 1024, TURING,           RATES(512, 64)},
     {"sm_80",   "sm_80",   "sm_80",   80,  48 * KIB, 164 * KIB, 2048, AMPERE,           RATES(1024, 64)},
     {"sm_86",   "sm_86",   "sm_86",   86,  48 * KIB, 100 * KIB, 1536, AMPERE,           RATES(256, 128)},
     {"sm_87",   "sm_87",   "sm_87",   87,  48 * KIB, 164 * KIB, 1536, AMPERE,           RATES(1024, 128)},
@@ -37,8 +39,8 @@ static const Target targets[] = {
     {"sm_103",  "sm_103a", "sm_103", 103, 227 * KIB, 228 * KIB, 2048, SERVER_BLACKWELL, RATES(1024, 128)},
     {"sm_107f", "sm_107f", "sm_107", 107,  48 * KIB, 228 * KIB, 1024, SERVER_BLACKWELL, RATES(1024, 128), 4, "sm_100f"},
     {"sm_107",  "sm_107a", "sm_107", 107, 227 * KIB, 228 * KIB, 1024, SERVER_BLACKWELL, RATES(1024, 128), 4, "sm_100f"},
-    {"sm_110f", "sm_110f", "sm_110", 110,  48 * KIB, 228 * KIB, 1536, BLACKWELL,        RATES(1024, 128)},
-    {"sm_110",  "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, BLACKWELL,        RATES(1024, 128)},
+    {"sm_110f", "sm_110f", "sm_110", 110,  48 * KIB, 228 * KIB, 1536, THOR,             RATES(1024, 128)},
+    {"sm_110",  "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, THOR,             RATES(1024, 128)},
     {"sm_120f", "sm_120f", "sm_120", 120,  48 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
     {"sm_120",  "sm_120a", "sm_120", 120,  99 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},
     {"sm_121f", "sm_121f", "sm_121", 121,  48 * KIB, 100 * KIB, 1536, BLACKWELL,        RATES(256, 128)},

@@ -85,7 +85,8 @@ class DeviceOptions(Options):
 
 class CompileOptions(Options):
     _fields_ = [("target", c_char_p), ("cache", c_void_p), ("libdevice", c_char_p), ("ptxas", c_char_p),
-                ("optimization", c_int), ("line_info", c_int), ("ptx_only", c_int), ("reserved", c_int)]
+                ("optimization", c_int), ("line_info", c_int), ("ptx_only", c_int), ("max_shared_kib", c_int),
+                ("features", c_char_p)]
 
 
 class FunctionOptions(Options):

@@ -1,7 +1,7 @@
-// Four operands of 16 KiB, live at once, do not fit the 48 KiB of sm_80. The schedule is cut back and the answer stays.
+// Four operands of 16 KiB, live at once, do not fit in 48 KiB. The schedule is cut back and the answer stays.
 // RUN: tile-llc %s --mcpu sm_80 --remarks -o %t.ptx 2>&1 | FileCheck %s
 // CHECK: remark: shared memory ran out, so the schedule was cut back
-// RUN: %exits 1 tile-opt %s --mcpu sm_80 --passes=default | FileCheck %s --check-prefix FIRST-TRY
+// RUN: %exits 1 tile-opt %s --mcpu sm_80 -mattr=-large-shared --passes=default | FileCheck %s --check-prefix FIRST-TRY
 // FIRST-TRY: error: entry 'k' uses too much shared data
 
 // RUN: tile-llc %s --mcpu sm_90 --remarks -o %t.ptx 2>&1 | FileCheck %s --check-prefix ROOMY --allow-empty

@@ -1,5 +1,5 @@
 // RUN: tile-opt %s --passes=schedule,allocate-shared | FileCheck %s
-// RUN: %exits 1 tile-opt %s --passes=schedule,allocate-shared --mcpu sm_80 | FileCheck %s --check-prefix FULL
+// RUN: %exits 1 tile-opt %s --passes=schedule,allocate-shared --mcpu sm_80 --max-shared=48 | FileCheck %s --check-prefix FULL
 #rows = layout<offsets = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]>
 !buffer = shared<1024xi32>
 cuda_tile.module @m {

@@ -23,6 +23,7 @@ TileStatus tile_parse_compile_flags(Tool *tool, const CompileFlags *flags, Compi
   }
   CompileOptions *options = &setup->compiler.options;
   TILE_TRY(tile_parse_target(tool, flags->target, &options->target));
+  TILE_TRY(tile_parse_changes(tool, flags->features, flags->max_shared, &options->changes));
   return tile_parse_choice(tool, "-O", flags->level ? flags->level : "3", "0|1|2|3", &options->opt_level);
 }
 
@@ -76,6 +77,7 @@ static TileStatus compile_file(Tool *tool, const char *path, CompileSetup setup,
     return TILE_OK;
   }
   compiler->wants_cubin = emit == EMIT_CUBIN || (emit == EMIT_HOST_C && !setup.embeds_ptx);
+  compiler->shows_ptx = !compiler->wants_cubin;
   if (compiler->cache)
     tile_identify_compiler(tool->arena, compiler);
   if (emit == EMIT_HOST_C)

@@ -8,6 +8,7 @@
 // As they come from the command line. NULL is the default.
 typedef struct {
   const char *target, *level, *libdevice, *ptxas;
+  const char *features, *max_shared;
   bool line_info;
   Strings definitions;
 } CompileFlags;

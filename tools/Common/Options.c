@@ -52,12 +52,16 @@ static TileStatus print_help(Tool *tool, const CommandLine *command_line) {
 
 // Clients read the level of Tile IR from the second line, and key their caches by the whole text.
 // `cutile-cache log` knows only NVIDIA's words there, and shows what follows the V.
+// Front ends key their caches by this text, so it has all that changes the code.
 static TileStatus print_version(Tool *tool) {
+  TargetChanges changes;
+  TILE_TRY(tile_parse_changes(tool, NULL, NULL, &changes));
   Text text = {tool->arena};
   tile_text_printf(&text, "TileCodegen %s, an open back end for CUDA Tile IR\n", tile_version());
   tile_text_printf(&text, "In place of Cuda compilation tools, release 13.%d, V13.%d.0+TileCodegen-%s\n",
                    BYTECODE_NEWEST_MINOR, BYTECODE_NEWEST_MINOR, tile_version());
-  tile_text_printf(&text, "Build %s\n", tile_build_identity(tool->arena));
+  tile_text_printf(&text, "Build %s%s\n", tile_build_identity(tool->arena),
+                   tile_describe_target_changes(tool->arena, &changes));
   return tile_tool_write(tool, NULL, (Bytes){text.data, text.size});
 }
 
@@ -135,6 +139,12 @@ TileStatus tile_require_input(Tool *tool, const char *input) {
 
 TileStatus tile_parse_target(Tool *tool, const char *name, const Target **target) {
   TileStatus status = name ? tile_target_find(tool->context, name, target) : TILE_OK;
+  tool->misused = status != TILE_OK;
+  return status;
+}
+
+TileStatus tile_parse_changes(Tool *tool, const char *features, const char *max_shared, TargetChanges *changes) {
+  TileStatus status = tile_parse_target_changes(tool->context, features, max_shared, changes);
   tool->misused = status != TILE_OK;
   return status;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Common/Tool.h"
-#include "Target/Target.h"
+#include "Target/Features.h"
 
 typedef VECTOR(const char *) Strings;
 
@@ -36,6 +36,14 @@ TILE_CHECKED TileStatus tile_parse_command_line(Tool *tool, const CommandLine *c
 // Each of these makes a usage error of what is wrong.
 TILE_CHECKED TileStatus tile_require_input(Tool *tool, const char *input);
 // Leaves `target` as it is if `name` is NULL.
+// Two rows for a table of options, and what they and their variables say.
+#define OPTIONS_OF_TARGET(features, max_shared)                                                                        \
+  {"mattr", "+A,-B", "Switch features of the GPU on or off, after TILE_MATTR", .value = &(features)}, {                \
+    "max-shared", "KIB", "Use at most this much shared memory (default: TILE_MAX_SHARED)", .value = &(max_shared)      \
+  }
+TILE_CHECKED TileStatus tile_parse_changes(Tool *tool, const char *features, const char *max_shared,
+                                           TargetChanges *changes);
+
 TILE_CHECKED TileStatus tile_parse_target(Tool *tool, const char *name, const Target **target);
 // `choices` reads "a|b|c".
 TILE_CHECKED TileStatus tile_parse_choice(Tool *tool, const char *option, const char *text, const char *choices,

@@ -21,6 +21,7 @@ static TileStatus parse_flags(Tool *tool, Flags *flags, Report *report, bool *an
   const Option options[] = {
       {"o", "FILE", "Write the cubin here", .value = &flags->output, .alias = "output-file"},
       {"gpu-name", "TARGET", "Compile for this GPU (default: sm_90)", .value = &flags->compile.target, .alias = "arch"},
+      OPTIONS_OF_TARGET(flags->compile.features, flags->compile.max_shared),
       OPTION_LEVEL(flags->compile),
       OPTION_LINE_INFO(flags->compile),
       {"g", NULL, "The same as --lineinfo", .flag = &flags->compile.line_info, .alias = "device-debug"},

@@ -1,5 +1,6 @@
 #include "tile-exec/Clients.h"
 
+#include "Common/Options.h"
 #include "Driver/Version.h"
 #include "Support/System.h"
 #include "tile-exec/Paths.h"
@@ -18,14 +19,18 @@ TileStatus tile_find_own_tileiras(Tool *tool, const char **path) {
 }
 
 // Triton's keys do not say which build of a compiler made a cubin, so each of ours gets a cache inside the user's.
-static void separate_triton_cache(Tool *tool) {
+static TileStatus separate_triton_cache(Tool *tool) {
+  TargetChanges changes;
+  TILE_TRY(tile_parse_changes(tool, NULL, NULL, &changes));
   const char *home = tile_environment("TRITON_HOME") ? tile_environment("TRITON_HOME") : tile_environment("HOME");
   const char *outer = tile_environment("TRITON_CACHE_DIR");
   if (!outer)
     outer = tile_format(tool->arena, "%s/.triton/cache", home ? home : ".");
-  const char *name = tile_format(tool->arena, "tilecodegen-%.16s", tile_build_identity(tool->arena));
+  const char *name = tile_format(tool->arena, "tilecodegen-%.16s%s", tile_build_identity(tool->arena),
+                                 tile_describe_target_changes(tool->arena, &changes));
   if (strcmp(tile_name_of(outer), name) != 0)
     tile_set_variable(tool, "TRITON_CACHE_DIR", tile_format(tool->arena, "%s/%s", outer, name));
+  return TILE_OK;
 }
 
 // Any command may go on to run a front end, but only that front end itself should fail for its sake.
@@ -44,7 +49,7 @@ TileStatus tile_point_clients_at(Tool *tool, const char *tileiras, Strings comma
   tile_set_variable(tool, "PATH", tile_format(tool->arena, "%s:%s", folder, tile_search_path()));
   tile_set_variable(tool, "CUTILE_TILEIRAS_PATH", tileiras);
   tile_set_variable(tool, "TRITON_TILEIRAS_PATH", folder);
-  separate_triton_cache(tool);
+  TILE_TRY(separate_triton_cache(tool));
   tile_point_python_at(tool, tileiras);
   TILE_TRY(tile_check_python_options(tool, tileiras, command));
   TILE_TRY(excuse(tool, tile_point_nvcc_at(tool, tileiras, command), program, "nvcc"));

@@ -26,6 +26,7 @@ static TileStatus run(Tool *tool) {
   bool traces = false;
   const Option options[] = {
       {"mcpu", "TARGET", "Compile for this GPU (default: sm_90)", .value = &flags.target},
+      OPTIONS_OF_TARGET(flags.features, flags.max_shared),
       OPTION_LEVEL(flags),
       OPTION_DEFINE(flags),
       {"o", "FILE", "Write here (default: standard output)", .value = &output},

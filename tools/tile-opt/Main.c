@@ -131,13 +131,17 @@ static TileStatus parse_bytecode_version(Job *job, const char *version) {
 
 static TileStatus run(Tool *tool) {
   Job job = {tool, .output = "-", .parse = {.allow_schedule = true}, .out = {tool->arena}};
-  job.settings = (PassSettings){tile_default_target(), .verify_each = true, .after_pass = after_pass, .data = &job};
+  Target changed;
+  job.settings = (PassSettings){&changed, .verify_each = true, .after_pass = after_pass, .data = &job};
   const char *target = NULL;
+  const char *features = NULL;
+  const char *max_shared = NULL;
   const char *level = "3";
   const char *version = NULL;
   const Option options[] = {
       {"passes", "A,B{KEY=VALUE}", "Run these passes; 'default' is those of a whole compile", .value = &job.passes},
       {"mcpu", "TARGET", "Plan for this GPU (default: sm_90)", .value = &target},
+      OPTIONS_OF_TARGET(features, max_shared),
       {"O", "0|1|2|3", "The level of optimisation (default: 3)", .value = &level},
       {"o", "FILE", "Write here (default: standard output)", .value = &job.output},
       {"emit-bytecode", "13.N", "Write bytecode of this version (default: 13.3)", .value = &version, .implied = "13.3"},
@@ -158,7 +162,11 @@ static TileStatus run(Tool *tool) {
     return TILE_OK;
   if (job.list_passes)
     return list_passes(&job);
-  TILE_TRY(tile_parse_target(tool, target, &job.settings.target));
+  const Target *gpu = tile_default_target();
+  TargetChanges changes;
+  TILE_TRY(tile_parse_target(tool, target, &gpu));
+  TILE_TRY(tile_parse_changes(tool, features, max_shared, &changes));
+  TILE_TRY(tile_change_target(tool->context, gpu, &changes, &changed));
   TILE_TRY(tile_parse_choice(tool, "-O", level, "0|1|2|3", &job.settings.opt_level));
   TILE_TRY(parse_bytecode_version(&job, version));
   TILE_TRY(tile_require_input(tool, job.input));

@@ -85,6 +85,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   const Option options[] = {
       {"device", "auto|interp|sim|cuda", "Where to run (default: the GPU if there is one)", .value = &device},
       {"mcpu", "TARGET", "Compile for this GPU (default: the one at hand, or sm_90)", .value = &flags.target},
+      OPTIONS_OF_TARGET(flags.features, flags.max_shared),
       OPTION_LEVEL(flags),
       OPTION_DEFINE(flags),
       {"entry", "NAME", "The kernel or host function, if the file has several", .value = &run->entry},

@@ -110,6 +110,41 @@ static void a_compiled_module_loads_from_its_artifact(UNUSED_STATE) {
   tile_artifact_destroy(artifact);
 }
 
+static long number_after(TileArtifact *artifact, TilePart part, const char *words) {
+  const char *text = NULL;
+  OK(tile_artifact_part(context, artifact, part, &text, NULL));
+  text = text ? strstr(text, words) : NULL;
+  return text ? strtol(text + strlen(words), NULL, 10) : 0;
+}
+
+static long shared_bytes_declared(TileModule *module, TileCompileOptions options) {
+  TileArtifact *artifact = NULL;
+  options.struct_size = sizeof options;
+  OK(tile_compile(module, &options, &artifact));
+  long declared = number_after(artifact, TILE_PART_DEVICE_SOURCE, ".b8 __tile_shared[");
+  long used = number_after(artifact, TILE_PART_SIGNATURES, " threads, ");
+  assert_true(options.ptx_only ? used == declared : used > 48 << 10);
+  tile_artifact_destroy(artifact);
+  return declared;
+}
+
+static void the_ptx_beside_an_enlarged_cubin_suits_any_assembler(UNUSED_STATE) {
+  TileModule *module = NULL;
+  Arena *arena = tile_arena_create(context);
+  Bytes text;
+  OK(tile_read_file(arena, TILE_SOURCE_DIR "/examples/matmul.mlir", &text));
+  OK(tile_module_parse(context, NULL, text.data, text.size, &module));
+  assert_in_range(shared_bytes_declared(module, (TileCompileOptions){.target = "sm_80"}), 1, 48 << 10);
+  assert_in_range(shared_bytes_declared(module, (TileCompileOptions){.target = "sm_80", .ptx_only = 1}), 1, 48 << 10);
+  assert_in_range(
+      shared_bytes_declared(
+          module,
+          (TileCompileOptions){.target = "sm_80", .ptx_only = 1, .max_shared_kib = 70, .features = "+large-shared"}),
+      (48 << 10) + 1, 70 << 10);
+  tile_module_destroy(module);
+  tile_arena_destroy(arena);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       JIT_TEST(there_is_no_store_by_default),
@@ -118,6 +153,7 @@ int main(void) {
       JIT_TEST(source_loads_on_first_request_and_is_then_kept),
       JIT_TEST(a_bare_cubin_launches_and_has_no_source),
       JIT_TEST(a_compiled_module_loads_from_its_artifact),
+      JIT_TEST(the_ptx_beside_an_enlarged_cubin_suits_any_assembler),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

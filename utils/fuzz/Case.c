@@ -12,8 +12,9 @@
 enum { LARGEST_BUFFER = 1 << 28, LARGEST_GRID = 65535 };
 
 void fuzz_print_case(const Case *test, const Module *module, Text *out) {
-  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u fallbacks=%d\n", test->seed,
-                   test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2], test->fallbacks);
+  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u fallbacks=%d%s%s\n", test->seed,
+                   test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2], test->fallbacks,
+                   test->features ? " mattr=" : "", test->features ? test->features : "");
   for (size_t i = 0; i < test->arguments.count; i++) {
     const CaseArgument *argument = &test->arguments.items[i];
     if (argument->is_buffer)
@@ -66,7 +67,9 @@ static TileStatus parse_comments(Arena *arena, const SourceFile *file, Case *tes
       char target[16];
       if (!parse_launch(line, test, target))
         return tile_error(context, location,
-                          "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z [fallbacks=N]'");
+                          "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z [fallbacks=N] [mattr=LIST]'");
+      const char *features = strstr(tile_duplicate_string(arena, line, strcspn(line, "\r\n")), " mattr=");
+      test->features = features ? features + strlen(" mattr=") : NULL;
       TILE_TRY(tile_target_find(context, target, &test->target));
     } else if (starts_with(line, "// buffer:") || starts_with(line, "// number:")) {
       CaseArgument argument = {0};

@@ -1,6 +1,6 @@
 // A case is one file: a module with one entry, after comments that say how to run it.
 //
-//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 fallbacks=0
+//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 fallbacks=0 mattr=-tma
 //   // buffer: count=64 skip=0 bound=4 ulps=0 signed-zeros=1
 //   // number: 17
 //
@@ -8,7 +8,7 @@
 #pragma once
 
 #include "IR/IR.h"
-#include "Target/Target.h"
+#include "Target/Features.h"
 
 typedef struct {
   bool is_buffer;
@@ -22,10 +22,17 @@ typedef struct {
 typedef struct {
   uint64_t seed;
   const Target *target;
+  const char *features; // as -mattr has them, or NULL
   int level, fallbacks; // as in CompileOptions
   uint32_t grid[3];
   VECTOR(CaseArgument) arguments;
 } Case;
+
+// What generated cases are compiled for. Where a member is NULL, the seed chooses.
+typedef struct {
+  const Target *target;
+  const char *features;
+} Machine;
 
 void fuzz_print_case(const Case *test, const Module *module, Text *out);
 // The module goes with the arena, and its last op is the entry.

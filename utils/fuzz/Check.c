@@ -256,6 +256,9 @@ static TileStatus compile(Checker *checker, const CheckOptions *options, Image *
   CompileOptions settings = {
       checker->test.target, checker->test.level,           .line_info = checker->test.seed % 4 == 0,
       .verify_each = true,  .dump_dir = options->dump_dir, .fallbacks = checker->test.fallbacks};
+  TILE_TRY(tile_parse_target_changes(checker->context, checker->test.features, NULL, &settings.changes));
+  settings.changes.required = 0; // a GPU's own target may stand in
+  settings.changes.removed |= options->gpu && !options->assembles ? FEATURE_LARGE_SHARED : 0;
   TILE_TRY(tile_compile_to_ptx(checker->module, &settings, checker->arena, &compiled));
   image->ptx = compiled.ptx;
   begin_stage(checker, "assembling");

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "Runtime/Device.h"
+#include "fuzz/Case.h"
 #include "fuzz/Judge.h"
 
 typedef struct {
   DeviceKind device;
   const Target *gpu; // the newest target that the GPU can run, which stands in for those it cannot
+  Machine machine;
   bool assembles;    // run ptxas too, whose code a GPU then runs
   const char *ptxas; // or NULL to search
   Judge judge;

@@ -97,7 +97,7 @@ typedef struct {
 } Generator;
 
 // Appends the case that the choices describe.
-void fuzz_generate(Choices *choices, uint64_t seed, Text *out);
+void fuzz_generate(Choices *choices, uint64_t seed, Machine machine, Text *out);
 
 static inline int pick(Generator *g, int64_t count) {
   return (int)fuzz_choose(g->choices, (uint32_t)count, NULL);

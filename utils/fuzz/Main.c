@@ -57,7 +57,9 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
       {"ptxas", "FILE", "Assemble with this one", .value = &batch->check.ptxas},
       {"judge", "PATH", "Check on a GPU the code of this tileiras, or this folder of it", .value = &judge->path},
       {"save-cubins", "FOLDER", "Only fill such a folder, which needs no GPU", .value = &judge->saved},
-      {"mcpu", "TARGET", "The GPU that the folder is for (default: sm_90)", .value = &target},
+      {"mcpu", "TARGET", "Compile for this GPU (default: the seed's, or for that folder sm_90)", .value = &target},
+      {"mattr", "+A,-B", "Switch these features on or off (default: the seed's)",
+       .value = &batch->check.machine.features},
       {"explain-skips", NULL, "Say why each case that cannot be run is skipped", .flag = &fuzzer->explains_skips},
       {"jobs", "N", "Processes to run at once (default: 1)", .value = &jobs},
       {"timeout", "SECONDS", "The most that one case may take (default: 120)", .value = &timeout},
@@ -84,13 +86,17 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
   TILE_TRY(parse_number(tool, "jobs", jobs, 1, MOST_JOBS, &job_count));
   TILE_TRY(parse_number(tool, "timeout", timeout, 1, MOST_SECONDS, &seconds));
   TILE_TRY(parse_number(tool, "shrink-time", shrink, 0, MOST_SECONDS, &fuzzer->shrink_seconds));
-  if (fuzzer->input && (fuzzer->folder || fuzzer->prints || fuzzer->first_seed || batch->count > 1))
-    return tile_usage_error(tool,
-                            "options '--seed', '--count', '-o' and '--print' are for generated cases, not a file");
-  if ((judge->saved && !judge->path) || (target && !judge->saved))
-    return tile_usage_error(tool, "option '--mcpu' needs '--save-cubins', which needs '--judge'");
+  if (fuzzer->input && (fuzzer->folder || fuzzer->prints || fuzzer->first_seed || batch->count > 1 ||
+                        (target && !judge->saved) || batch->check.machine.features))
+    return tile_usage_error(
+        tool, "options '--seed', '--count', '-o', '--print', '-mcpu' and '-mattr' are for generated cases, not a file");
+  if (judge->saved && !judge->path)
+    return tile_usage_error(tool, "option '--save-cubins' needs '--judge'");
+  TILE_TRY(tile_parse_changes(tool, batch->check.machine.features, NULL, &(TargetChanges){0}));
   if (judge->saved)
     TILE_TRY(tile_parse_target(tool, target ? target : tile_default_target()->name, &batch->check.gpu));
+  else
+    TILE_TRY(tile_parse_target(tool, target, &batch->check.machine.target));
   batch->check.assembles |= batch->check.ptxas != NULL;
   batch->check.device = (is_gpu || judge->path) && !judge->saved ? DEVICE_CUDA : DEVICE_SIM;
   batch->check.dump_dir = tile_tool_dump_dir();
@@ -104,7 +110,7 @@ static SourceFile make_case(Arena *arena, uint64_t index, const Fuzzer *fuzzer) 
     return fuzzer->file;
   uint64_t seed = fuzzer->first_seed + index;
   Text text = {arena};
-  fuzz_generate(fuzz_choices_create(arena, seed, NULL), seed, &text);
+  fuzz_generate(fuzz_choices_create(arena, seed, NULL), seed, fuzzer->batch.check.machine, &text);
   return (SourceFile){tile_format(arena, "seed %" PRIu64, seed), {text.data, text.size}};
 }
 

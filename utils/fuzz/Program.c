@@ -149,11 +149,25 @@ void fuzz_statements(Generator *g, int most) {
   }
 }
 
+// Features that are off by default are mostly asked for, and now and then another is switched off.
+static const char *pick_features(Generator *g) {
+  const Target *target = g->test->target;
+  TargetChanges changes = {chance(g, 70) ? target->features & FEATURE_TCGEN05 : 0};
+  changes.removed = chance(g, 25) ? target->features & 1U << pick(g, log2_floor(target->features) + 1) : 0;
+  changes.added &= ~changes.removed;
+  const char *option = strchr(tile_describe_target_changes(g->choices->arena, &changes), '=');
+  return option ? option + 1 : NULL;
+}
+
 static void pick_compiler(Generator *g) {
   size_t count = 0;
   const Target *targets = tile_targets(&count);
-  int which = PICK_WEIGHTED(g, 62, 22, 16);
-  g->test->target = which == 0 ? tile_default_target() : &targets[which == 1 ? 0 : pick(g, (int64_t)count)];
+  int which = PICK_WEIGHTED(g, 55, 20, 25);
+  const Target *target =
+      which == 0 ? tile_default_target() : &targets[which == 1 ? pick(g, 2) : pick(g, (int64_t)count)];
+  g->test->target = g->test->target ? g->test->target : target;
+  const char *features = pick_features(g);
+  g->test->features = g->test->features ? g->test->features : features;
   g->test->level = 3 - PICK_WEIGHTED(g, 70, 10, 10, 10);
 }
 
@@ -253,8 +267,8 @@ static void fill_entry(Generator *g) {
   fuzz_statements(g, chance(g, 10));
 }
 
-void fuzz_generate(Choices *choices, uint64_t seed, Text *out) {
-  Case test = {seed};
+void fuzz_generate(Choices *choices, uint64_t seed, Machine machine, Text *out) {
+  Case test = {seed, machine.target, machine.features};
   Module *module = tile_module_new(tile_arena_context(choices->arena), "kernels");
   Generator g = {choices->arena, choices, module, &test, tile_op_create(module, OP_ENTRY, NO_LOCATION)};
   tile_op_set_string(g.entry, ATTR_NAME, "generated", strlen("generated"));

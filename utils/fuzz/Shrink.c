@@ -14,6 +14,7 @@ typedef struct {
   Batch batch;
   Verdict *resident;
   uint64_t seed;
+  Machine machine;
   time_t deadline;
   TileStatus status;
   Map tried;
@@ -104,7 +105,8 @@ static bool attempt(Shrinker *shrinker) {
     return false;
   Arena *scratch = tile_arena_create(tile_arena_context(shrinker->arena));
   shrinker->candidate = (Text){scratch};
-  fuzz_generate(fuzz_choices_create(scratch, shrinker->seed, shrinker->tree), shrinker->seed, &shrinker->candidate);
+  fuzz_generate(fuzz_choices_create(scratch, shrinker->seed, shrinker->tree), shrinker->seed, shrinker->machine,
+                &shrinker->candidate);
   bool is_kept = try_candidate(shrinker);
   tile_arena_destroy(scratch);
   return is_kept;
@@ -182,8 +184,13 @@ static TileStatus tidy(Shrinker *shrinker) {
 
 TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsigned seconds, Verdict *resident,
                        Verdict *verdict, Text *text) {
-  Shrinker shrinker = {arena,        .resident = resident, .seed = seed, .deadline = time(NULL) + seconds,
-                       .text = text, .verdict = verdict};
+  Shrinker shrinker = {arena,
+                       .resident = resident,
+                       .seed = seed,
+                       .machine = settings->check.machine,
+                       .deadline = time(NULL) + seconds,
+                       .text = text,
+                       .verdict = verdict};
   shrinker.batch = (Batch){settings->check,
                            1,
                            settings->seconds,
@@ -196,7 +203,7 @@ TileStatus fuzz_shrink(Arena *arena, const Batch *settings, uint64_t seed, unsig
     // Replaying drops the answers that are no longer asked for.
     Choices *choices = fuzz_choices_create(arena, seed, shrinker.tree);
     *text = (Text){arena};
-    fuzz_generate(choices, seed, text);
+    fuzz_generate(choices, seed, shrinker.machine, text);
     tile_map_put_bytes(arena, &shrinker.tried, text->data, text->size, text);
     shrinker.tree = choices->root;
     has_shrunk = prune(&shrinker, shrinker.tree) || lower_answers(&shrinker, shrinker.tree);

@@ -36,7 +36,7 @@ static bool may_run_beside_copy(const Op *op) {
 // The wait is put off past other loads, so that the operands of one MMA arrive together.
 static TileStatus copy_in_place(Pass *pass, const FactTable *facts, Op *load) {
   StagedLoad *staged = tile_stage_load(pass, facts, load, false);
-  if (!staged || !staged->store || !tile_only_use(staged->tile) || tile_why_not_cp_async(facts, staged))
+  if (!staged || !staged->store || !tile_only_use(staged->tile) || tile_why_not_cp_async(pass, facts, staged))
     return tile_op_error(load, "cp.async cannot copy this load in place");
   Builder builder = tile_builder_before(tile_last_load(staged));
   Value *buffer = tile_build_buffer(&builder, staged, 1);

@@ -255,8 +255,8 @@ static TileStatus add_early_load(EarlyLoads *early, Op *op) {
   bool is_copied = tile_op_integer(op, ATTR_VIA) == VIA_CP_ASYNC;
   StagedLoad *staged = is_copied ? tile_stage_load(early->pass, early->facts, op, false) : NULL;
   const char *reason = op->kind != OP_LOAD || (is_copied && !staged) ? "it is no load of a tile"
-                       : staged                                      ? tile_why_not_cp_async(early->facts, staged)
-                                                                     : tile_why_not_early(early->arena, op);
+                       : staged ? tile_why_not_cp_async(early->pass, early->facts, staged)
+                                : tile_why_not_early(early->arena, op);
   for (size_t i = 0; staged && !reason && i < staged->parts.count; i++)
     reason = tile_why_not_early(early->arena, staged->parts.items[i].load);
   if (!reason && (staged ? early->depth && early->depth != depth : depth != 2))

@@ -33,7 +33,7 @@ static TileStatus add_load(Pass *pass, const FactTable *facts, Channels *channel
   Channel found = {0};
   const char *reason = !staged || !via       ? "it is no load of a tile into shared memory"
                        : via == VIA_TMA      ? tile_why_not_tma(pass, facts, staged)
-                       : via == VIA_CP_ASYNC ? tile_why_not_cp_async(facts, staged)
+                       : via == VIA_CP_ASYNC ? tile_why_not_cp_async(pass, facts, staged)
                                              : NULL;
   for (size_t i = 0; !reason && i < staged->parts.count; i++)
     reason = tile_why_producer_cannot(pass->arena, staged->parts.items[i].load);

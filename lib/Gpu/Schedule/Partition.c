@@ -123,9 +123,9 @@ static bool find_job(const Scheduler *scheduler, Op *op, Job *job) {
     reason = "control may leave before its last use";
   if (reason)
     tile_remark(op, TILE_SEVERITY_MISSED, "NoProducer", "no producer warp makes this load because %s", reason);
-  job->via = !tile_why_not_tma(scheduler->pass, &scheduler->facts, staged) ? VIA_TMA
-             : tile_why_not_cp_async(&scheduler->facts, staged)            ? VIA_THREADS
-                                                                           : VIA_CP_ASYNC;
+  job->via = !tile_why_not_tma(scheduler->pass, &scheduler->facts, staged)       ? VIA_TMA
+             : tile_why_not_cp_async(scheduler->pass, &scheduler->facts, staged) ? VIA_THREADS
+                                                                                 : VIA_CP_ASYNC;
   return !reason;
 }
 

@@ -56,7 +56,7 @@ static bool copy_ahead(Scheduler *scheduler, const Op *loop, StagedLoads loads, 
 }
 
 static const char *why_not_copied_ahead(const Scheduler *scheduler, const StagedLoad *staged) {
-  const char *reason = tile_why_not_cp_async(&scheduler->facts, staged);
+  const char *reason = tile_why_not_cp_async(scheduler->pass, &scheduler->facts, staged);
   for (size_t i = 0; !reason && i < staged->parts.count; i++)
     reason = tile_why_not_early(scheduler->pass->arena, staged->parts.items[i].load);
   return reason;
@@ -71,7 +71,7 @@ static void copy_in_place(Scheduler *scheduler, const StagedLoad *staged, const 
     tile_remark(load, TILE_SEVERITY_MISSED, "NotPipelined", "this load is not pipelined because %s%s", reason,
                 tile_advise_on_access(scheduler->pass->arena, &scheduler->facts, load));
   if (staged->store && tile_only_use(staged->tile) && staged->store->previous->previous == staged->tile->op &&
-      !tile_why_not_cp_async(&scheduler->facts, staged))
+      !tile_why_not_cp_async(scheduler->pass, &scheduler->facts, staged))
     tile_mark_staged(scheduler, staged, VIA_CP_ASYNC, INT16_MAX + 1);
 }
 
@@ -169,6 +169,13 @@ static int64_t words_held_early(const Op *load, int64_t threads, bool beside_mma
                                : tile_type_count(type) * threads / 4;
 }
 
+// Without cp.async, registers are the only place in which an MMA's operand can wait.
+static bool waits_in_registers(const Scheduler *scheduler, Op *load) {
+  const StagedLoad *staged =
+      tile_target_has(scheduler->pass->target, FEATURE_CP_ASYNC) ? NULL : tile_stage_for_mma(scheduler, load, false);
+  return staged && staged->store;
+}
+
 // An outer loop's wait is small beside its inner loop's.
 static void schedule_into_registers(Scheduler *scheduler, const Op *loop) {
   Arena *arena = scheduler->pass->arena;
@@ -185,7 +192,7 @@ static void schedule_into_registers(Scheduler *scheduler, const Op *loop) {
         tile_result(op, 0)->type->element->kind == TYPE_POINTER || tile_why_not_early(arena, op) ||
         tile_load_precedes_effect(arena, op))
       continue;
-    int64_t own = words_held_early(op, threads, beside_mmas);
+    int64_t own = words_held_early(op, threads, beside_mmas && !waits_in_registers(scheduler, op));
     if (beside_mmas && words + own > larger(0, room))
       continue;
     words += own;

@@ -34,7 +34,7 @@ static bool is_vector_beside_mma(const Scheduler *scheduler, const StagedLoad *s
     return !tile_why_not_tma(scheduler->pass, &scheduler->facts, staged);
   // Beside a producer, consumers that made copies of their own would have to meet at a barrier on each iteration.
   Access access = tile_access_of(tile_first_load(staged));
-  return !scheduler->producer && !tile_why_not_cp_async(&scheduler->facts, staged) &&
+  return !scheduler->producer && !tile_why_not_cp_async(scheduler->pass, &scheduler->facts, staged) &&
          tile_type_bytes(access.type->element) << tile_access_width(&scheduler->facts, &access).clipped == VECTOR_BYTES;
 }
 

@@ -214,7 +214,9 @@ const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const Sta
   return reason;
 }
 
-const char *tile_why_not_cp_async(const FactTable *facts, const StagedLoad *staged) {
+const char *tile_why_not_cp_async(const Pass *pass, const FactTable *facts, const StagedLoad *staged) {
+  if (!tile_target_has(pass->target, FEATURE_CP_ASYNC))
+    return "the target has no cp.async";
   for (const Part *part = staged->parts.items; part < staged->parts.items + staged->parts.count; part++) {
     Access access = tile_access_of(part->load);
     AccessWidth width = tile_access_width(facts, &access);

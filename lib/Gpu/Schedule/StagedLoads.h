@@ -37,7 +37,7 @@ int64_t tile_staged_bytes(const StagedLoad *staged);
 
 // These give NULL if the transport can make the load. TMA's limits on sizes and strides are tested at run time.
 const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const StagedLoad *staged);
-const char *tile_why_not_cp_async(const FactTable *facts, const StagedLoad *staged);
+const char *tile_why_not_cp_async(const Pass *pass, const FactTable *facts, const StagedLoad *staged);
 
 // Whether a tensor map can be built before `place`.
 bool tile_tensor_is_defined_before(const Access *access, const Op *place);

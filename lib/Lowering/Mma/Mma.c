@@ -110,7 +110,10 @@ void lower_mma(Lowering *l, const Op *op) {
   static const struct {
     const char *name;
     LowerOp *lower;
-  } families[] = {{"wgmma", lower_wgmma}, {"mma.sync", lower_mma_sync}, {"fma", lower_mma_by_fma}};
+  } families[] = {{"wgmma", lower_wgmma},
+                  {"mma.sync", lower_mma_sync},
+                  {"mma.sync.turing", lower_mma_sync},
+                  {"fma", lower_mma_by_fma}};
   for (size_t i = 0; i < COUNT_OF(families); i++)
     if (strcmp(families[i].name, tile_op_string(op, ATTR_INSTRUCTION)) == 0)
       families[i].lower(l, op);

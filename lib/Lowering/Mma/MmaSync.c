@@ -1,4 +1,5 @@
 // An MMA by mma.sync. It reads shared operands one step along K at a time, to keep few registers live.
+#include "Analysis/Mmas.h"
 #include "Lowering/Mma/Mma.h"
 
 static Reg round_if_f32(const Mma *mma, int side, Reg element) {
@@ -7,8 +8,27 @@ static Reg round_if_f32(const Mma *mma, int side, Reg element) {
   return lower_narrow_float(mma->l, element, tile_type_simple(mma->op->module, TYPE_TF32), ROUND_NEAREST_EVEN);
 }
 
+// Turing's instructions are half as deep, and for integers half as tall. Their fragments are parts of Ampere's.
+static const char *turing_code(const Mma *mma) {
+  if (tile_type_is_float(mma->type->element))
+    return "{ .reg .f32 s<4>;\n"
+           "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {s0, s1, s2, s3}, {$8, $9}, {$12}, {$4, $5, $6, $7};\n"
+           "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {$0, $1, $2, $3}, {$10, $11}, {$13}, {s0, s1, s2, s3}; }";
+  // An integer sum saturates after the whole step, as on every other GPU.
+  const char *mma_8x8 = tile_format(mma->l->e->arena, "mma.sync.aligned.m8n8k16.row.col.%s.s32", lower_mma_types(mma));
+  return tile_format(
+      mma->l->e->arena,
+      "{ .reg .b32 zero, s<4>; mov.b32 zero, 0;\n"
+      "%s {s0, s1}, {$8}, {$12}, {zero, zero};\n%s {s2, s3}, {$9}, {$12}, {zero, zero};\n"
+      "%s {s0, s1}, {$10}, {$13}, {s0, s1};\n%s {s2, s3}, {$11}, {$13}, {s2, s3};\n"
+      "add.sat.s32 $0, $4, s0; add.sat.s32 $1, $5, s1; add.sat.s32 $2, $6, s2; add.sat.s32 $3, $7, s3; }",
+      mma_8x8, mma_8x8, mma_8x8, mma_8x8);
+}
+
 // Its operands are four sums out, four in, and the words of the left and right fragments.
 static const char *mma_code(const Mma *mma) {
+  if (tile_instruction_of(mma->op)->needs == FEATURE_TURING_MMA)
+    return turing_code(mma);
   if (mma->type->element->kind == TYPE_F64)
     return tile_target_has(mma->l->target, FEATURE_TALL_F64_MMA)
                ? "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {$0, $1, $2, $3}, {$8, $9}, {$10}, {$4, $5, $6, $7};"

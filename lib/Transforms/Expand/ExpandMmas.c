@@ -259,6 +259,8 @@ static Value *expand_scaled_mma(Builder *builder, const Op *op) {
 // columns repeated until they fill an instruction.
 static Value *expand_thin_mma(Builder *builder, const MmaInstruction *smallest, const Op *op) {
   enum { LEAST_WORTHWHILE_SIDE = 32 };
+  if (!smallest)
+    return NULL;
   const Type *type = tile_result(op, 0)->type;
   int rows = type->rank - 2;
   int columns = type->rank - 1;
