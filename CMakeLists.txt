@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(TileCodegen VERSION 0.1.0 DESCRIPTION "An open back end for CUDA Tile IR" LANGUAGES C)
+project(TileCodegen VERSION 0.2.0 DESCRIPTION "An open back end for CUDA Tile IR" LANGUAGES C)
 
 option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
 option(TILE_BUILD_UTILS "Build the examples, benchmarks and fuzzers, which the tests need" ON)

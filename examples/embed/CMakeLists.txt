@@ -2,6 +2,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(Embed C)
 
-find_package(TileCodegen 0.1 REQUIRED)
+find_package(TileCodegen 0.2 REQUIRED)
 add_executable(embed Embed.c)
 target_link_libraries(embed PRIVATE TileCodegen::TileCodegen)

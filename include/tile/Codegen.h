@@ -65,7 +65,7 @@ TILE_CHECKED TileStatus tile_context_create(TileDiagnosticHandler handler, void 
 /// Frees the context and everything that was made in it. NULL is allowed.
 void tile_context_destroy(TileContext *context);
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 const char *tile_version(void);
 
 // ---- Arguments ----

@@ -40,6 +40,8 @@ static void describe_option(Text *text, const Option *option) {
 
 static TileStatus print_help(Tool *tool, const CommandLine *command_line) {
   Text text = {tool->arena};
+  if (command_line->example)
+    tile_text_printf(&text, "example: %s %s\n\n", tool->name, command_line->example);
   tile_text_printf(&text, "%s\n\nusage: %s %s\n\noptions:\n", command_line->summary, tool->name, command_line->usage);
   for (size_t i = 0; i < command_line->option_count; i++)
     describe_option(&text, &command_line->options[i]);

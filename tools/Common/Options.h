@@ -21,13 +21,14 @@ typedef struct {
 
 typedef struct {
   const char *usage;   // what follows the program's name
-  const char *summary; // opens the help
+  const char *summary; // follows the example
   const Option *options;
   size_t option_count;
   const char *epilogue;  // closes the help; may be NULL
   const char **input;    // receives the one argument that is no option, if there is one; starts as NULL
   Strings *after_dashes; // receives all that follows `--`; if NULL, that is the input
   Strings *command;      // instead of those two, receives the first argument that is no option and all after it
+  const char *example;   // opens the help, after the program's name; may be NULL
 } CommandLine;
 
 // Sets `answered` if it has printed the help or the version, and the program has no more to do.

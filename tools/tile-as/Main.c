@@ -48,7 +48,8 @@ static TileStatus parse_flags(Tool *tool, Flags *flags, Report *report, bool *an
                               options,
                               COUNT_OF(options),
                               tile_describe_targets(tool),
-                              &flags->input};
+                              &flags->input,
+                              .example = "matmul.tileirbc --gpu-name sm_90 -o matmul.cubin"};
   return tile_parse_command_line(tool, &command_line, answered);
 }
 

@@ -226,7 +226,8 @@ static TileStatus run(Tool *tool) {
                               options,
                               COUNT_OF(options),
                               "list prints the most recently used entry first. Any unique prefix serves as a KEY.",
-                              &inspection.key};
+                              &inspection.key,
+                              .example = "prune --max-size 500M"};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)

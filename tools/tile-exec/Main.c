@@ -31,11 +31,12 @@ static TileStatus run(Tool *tool) {
   };
   CommandLine command_line = {"[options] COMMAND [ARGUMENT]...",
                               "Runs a command so that cuTile Python, nvcc, cutile-rs, cuTile.jl and Triton-to-tile-IR "
-                              "compile with TileCodegen.",
+                              "compile with TileCodegen.\n"
+                              "With --device, a cuTile Python program needs no GPU.",
                               options,
                               COUNT_OF(options),
-                              "example: tile-exec python train.py",
-                              .command = &command};
+                              .command = &command,
+                              .example = "--device interp python matmul.py"};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)

@@ -44,7 +44,8 @@ static TileStatus run(Tool *tool) {
                               options,
                               COUNT_OF(options),
                               tile_describe_targets(tool),
-                              &input};
+                              &input,
+                              .example = "matmul.mlir -mcpu=sm_90 -o matmul.ptx"};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)

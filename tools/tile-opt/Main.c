@@ -150,8 +150,12 @@ static TileStatus run(Tool *tool) {
       {"verify-diagnostics", NULL, "Check diagnostics against expected-* comments", .flag = &job.verify_diagnostics},
       {"allow-test-ops", NULL, "Admit testing$func, and ops outside an entry", .flag = &job.parse.allow_test_ops},
   };
-  CommandLine command_line = {"FILE [options]", "Reads Tile IR as text or bytecode, runs passes on it, and writes it.",
-                              options, COUNT_OF(options), .input = &job.input};
+  CommandLine command_line = {"FILE [options]",
+                              "Reads Tile IR as text or bytecode, runs passes on it, and writes it.",
+                              options,
+                              COUNT_OF(options),
+                              .input = &job.input,
+                              .example = "matmul.mlir -passes=canonicalize,cse"};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)

@@ -109,7 +109,8 @@ static TileStatus parse_options(Run *run, bool *answered) {
                               COUNT_OF(options),
                               tile_describe_targets(tool),
                               &run->input,
-                              &run->words};
+                              &run->words,
+                              .example = "matmul.mlir --save 2=product.npy -- a.npy b.npy c.npy 128 128 128"};
   TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
   if (*answered)
     return TILE_OK;

@@ -36,7 +36,7 @@ static TileStatus run(Tool *tool) {
       OPTION_PREVIEW(previews),
   };
   CommandLine command_line = {"FILE [options]", "Prints Tile IR bytecode as text.", options, COUNT_OF(options),
-                              .input = &input};
+                              .input = &input,  .example = "matmul.tileirbc -g"};
   bool answered = false;
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)
