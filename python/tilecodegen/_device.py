@@ -94,19 +94,31 @@ def default_device() -> Device:
 
 
 class Cache:
-    """Keeps compiled kernels and tuned values in a folder or on a Redis server. None is ~/.cache/tilecodegen."""
+    """Keeps compiled kernels and tuned values in a folder or on a Redis server. None is ~/.cache/tilecodegen.
 
-    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+    `shipped` is a second such location, which is read when the first lacks an entry, and is never changed.
+    """
+
+    def __init__(self, location: str | os.PathLike[str] | None = None, *,
+                 shipped: str | os.PathLike[str] | None = None) -> None:
         context = threads.context
-        name = None if location is None else os.fsencode(location)
-        store = context.make(lib.tile_store_open, context.handle, name, None)
+        stores: list[object] = []
+
+        def open_store(place: str | os.PathLike[str] | None, read_only: bool) -> object:
+            name = None if place is None else os.fsencode(place)
+            options = _library.StoreOptions(read_only=read_only)
+            stores.append(context.make(lib.tile_store_open, context.handle, name, byref(options)))
+            return stores[-1]
 
         def destroy(cache: object) -> None:
             lib.tile_cache_destroy(cache)
-            lib.tile_store_destroy(store)
+            for store in stores:
+                lib.tile_store_destroy(store)
 
         self._handle = own(self, destroy, context.make(lib.tile_cache_create, context.handle, 0))
-        lib.tile_cache_set_store(self._handle, store)
+        lib.tile_cache_set_store(self._handle, open_store(location, False))
+        if shipped is not None:
+            context.check(lib.tile_cache_add_fallback(context.handle, self._handle, open_store(shipped, True)))
 
     @property
     def counters(self) -> dict[str, int]:

@@ -83,6 +83,10 @@ class DeviceOptions(Options):
                 ("flags", c_uint64)]
 
 
+class StoreOptions(Options):
+    _fields_ = [("byte_limit", c_uint64), ("timeout_ms", c_uint), ("retry_ms", c_uint), ("read_only", c_int)]
+
+
 class CompileOptions(Options):
     _fields_ = [("target", c_char_p), ("cache", c_void_p), ("libdevice", c_char_p), ("ptxas", c_char_p),
                 ("optimization", c_int), ("line_info", c_int), ("ptx_only", c_int), ("reserved", c_int)]
@@ -108,17 +112,17 @@ class TraceOptions(Options):
 
 # The result, then the parameters: i is an int or an enum, n a size or a count, p a pointer, s a string, and v nothing.
 PROTOTYPES = {
-    "artifact_part": "i ppipp", "cache_counter": "n pi", "cache_create": "i pnp", "cache_destroy": "v p",
-    "cache_set_store": "v pp", "context_create": "i ppp", "context_destroy": "v p", "device_allocate": "i ppnp",
-    "device_create": "i pipp", "device_destroy": "v p", "device_free": "v pp", "device_kind": "i p",
-    "device_map": "i ppspip", "device_name": "s p", "device_ordinal": "i p", "device_synchronize": "i ppp",
-    "device_unmap": "v pp", "device_write": "i ppppn", "function_call": "i pppnpp", "function_destroy": "v p",
-    "function_from_source": "i ppspnpp", "function_kernel": "i pppnp", "kernel_artifact": "p p", "kernel_values": "p p",
-    "module_destroy": "v p", "module_parse": "i pspnp", "module_specialize": "i ppn",
-    "program_artifact": "p p", "program_create": "i pppp", "program_destroy": "v p", "program_run": "i pppnp",
-    "store_destroy": "v p", "store_open": "i pspp", "trace_json": "i ppp", "trace_launch_count": "n p",
-    "trace_session_create": "i ppp", "trace_session_destroy": "v p", "trace_session_enter": "i p",
-    "trace_session_exit": "i p", "trace_summary": "i pp",
+    "artifact_part": "i ppipp", "cache_add_fallback": "i ppp", "cache_counter": "n pi", "cache_create": "i pnp",
+    "cache_destroy": "v p", "cache_set_store": "v pp", "context_create": "i ppp", "context_destroy": "v p",
+    "device_allocate": "i ppnp", "device_create": "i pipp", "device_destroy": "v p", "device_free": "v pp",
+    "device_kind": "i p", "device_map": "i ppspip", "device_name": "s p", "device_ordinal": "i p",
+    "device_synchronize": "i ppp", "device_unmap": "v pp", "device_write": "i ppppn", "function_call": "i pppnpp",
+    "function_destroy": "v p", "function_from_source": "i ppspnpp", "function_kernel": "i pppnp",
+    "kernel_artifact": "p p", "kernel_values": "p p", "module_destroy": "v p", "module_parse": "i pspnp",
+    "module_specialize": "i ppn", "program_artifact": "p p", "program_create": "i pppp", "program_destroy": "v p",
+    "program_run": "i pppnp", "store_destroy": "v p", "store_open": "i pspp", "trace_json": "i ppp",
+    "trace_launch_count": "n p", "trace_session_create": "i ppp", "trace_session_destroy": "v p",
+    "trace_session_enter": "i p", "trace_session_exit": "i p", "trace_summary": "i pp",
 }
 
 

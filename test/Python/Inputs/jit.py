@@ -91,6 +91,21 @@ def test_tuning_and_the_cache(tmp_path):
         assert cache.counters["compiles"] == len(candidates) == expected_candidates
 
 
+def test_a_shipped_cache_is_only_read(tmp_path):
+    def compiles(cache, size):
+        Function(SCALE, device=Device("sim"), cache=cache).compile(N=size)
+        return cache.counters["compiles"]
+
+    def shipped_files():
+        return {path: path.stat().st_mtime_ns for path in (tmp_path / "shipped").rglob("*")}
+
+    assert compiles(Cache(tmp_path / "shipped"), 4) == 1
+    before = shipped_files()
+    for size, expected in (4, 0), (16, 1), (16, 0):
+        assert compiles(Cache(tmp_path / "own", shipped=tmp_path / "shipped"), size) == expected
+    assert shipped_files() == before
+
+
 def test_host_functions():
     x, weight, y = np.full((2, 8), 3, np.float16), np.arange(8, dtype=np.float16), np.zeros((2, 8), np.float16)
     rms = Program(ROOT / "examples/host/norm.mlir", values={"ALIGN": 1}, device=INTERPRETER)
