@@ -7,7 +7,6 @@ docs/testing.md says how a page marks its examples.
 
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -60,13 +59,26 @@ def plain(text: str) -> str:
     return re.sub(r"\s+", " ", re.sub(r"%\w+", "%", text)).strip()
 
 
-def missing_from_output(command: str, code: str, folder: Path) -> str | None:
-    done = subprocess.run(shlex.split(command), cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+def missing_from_output(command: str, shown: str, folder: Path) -> str | None:
+    """The command must fail only if the page shows an error."""
+    done = subprocess.run(["bash", "-euo", "pipefail", "-c", command], cwd=folder, text=True, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+    if done.returncode and "error:" not in shown:
+        return f"exit code {done.returncode}\n{done.stdout}"
     rest = plain(done.stdout)
-    for part in filter(None, map(plain, re.split(r"\.\.\.|\n", code))):
+    for part in filter(None, map(plain, re.split(r"\.\.\.|\n", shown))):
         _, found, rest = rest.partition(part)
         if not found:
             return f"the output lacks: {part}"
+    return None
+
+
+def check_session(code: str, folder: Path) -> str | None:
+    """Each command follows a `$`, and is followed by its output."""
+    for step in re.split(r"^\$ ", code, flags=re.M)[1:]:
+        command, _, shown = step.partition("\n")
+        if fault := missing_from_output(command, shown, folder):
+            return fault
     return None
 
 
@@ -84,6 +96,8 @@ def check_example(example: Example, folder: Path) -> str | None:
         return missing_from(notes["run by"], re.findall(r"[^\s\\]+", re.sub(r"#.*", "", code)))
     if "not run" in notes:
         return run(["bash", "-n"], code, folder) if example.language == "sh" else None
+    if example.language == "console":
+        return check_session(code, folder)
     if example.language == "c":
         return check_c(example, folder)
     commands = {"sh": ["bash", "-euo", "pipefail"], "mlir": ["tile-llc"], "python": [sys.executable]}
@@ -115,11 +129,12 @@ def check_page(page: Path, build: Path) -> tuple[int, list[str]]:
         folder = Path(scratch)
         for name, target in ("build", build), ("examples", ROOT / "examples"), ("test", ROOT / "test"):
             (folder / name).symlink_to(target)
+        os.environ.pop("TILE_CACHE", None)  # a reader has the cache on
         os.environ.update(XDG_CACHE_HOME=scratch, CUDA_TILE_CACHE_DIR=f"{scratch}/cutile", PYTHONDONTWRITEBYTECODE="1")
         for example in examples:
             if fault := check_example(example, folder):
                 faults.append(f"{page}:{example.line}: error: {fault}")
-    return sum(example.language in ("sh", "c", "mlir", "python") for example in examples), faults
+    return sum(example.language in ("sh", "console", "c", "mlir", "python") for example in examples), faults
 
 
 def main(build: str, *names: str) -> int:
