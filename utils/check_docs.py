@@ -73,11 +73,11 @@ def missing_from_output(command: str, shown: str, folder: Path) -> str | None:
     return None
 
 
-def check_session(code: str, folder: Path) -> str | None:
+def check_session(example: Example, folder: Path) -> str | None:
     """Each command follows a `$`, and is followed by its output."""
-    for step in re.split(r"^\$ ", code, flags=re.M)[1:]:
+    for step in re.split(r"^\$ ", example.code, flags=re.M)[1:]:
         command, _, shown = step.partition("\n")
-        if fault := missing_from_output(command, shown, folder):
+        if fault := missing_from_output(example.notes.get("given", "") + "\n" + command, shown, folder):
             return fault
     return None
 
@@ -87,6 +87,7 @@ def check_example(example: Example, folder: Path) -> str | None:
     if unknown := notes.keys() - NOTE_NAMES:
         return f"unknown note '{min(unknown)}'"
     if "file" in notes:
+        (folder / notes["file"]).parent.mkdir(exist_ok=True)
         (folder / notes["file"]).write_text(code)
     if "excerpt of" in notes:
         return missing_from(notes["excerpt of"], [part.strip() for part in code.split("...")])
@@ -97,7 +98,7 @@ def check_example(example: Example, folder: Path) -> str | None:
     if "not run" in notes:
         return run(["bash", "-n"], code, folder) if example.language == "sh" else None
     if example.language == "console":
-        return check_session(code, folder)
+        return check_session(example, folder)
     if example.language == "c":
         return check_c(example, folder)
     commands = {"sh": ["bash", "-euo", "pipefail"], "mlir": ["tile-llc"], "python": [sys.executable]}

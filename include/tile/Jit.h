@@ -190,7 +190,8 @@ TILE_CHECKED TileStatus tile_function_kernel(TileContext *context, TileFunction 
                                              const TileArgument *arguments, size_t count, TileKernel **kernel);
 
 /// Eager mode: finds or makes the kernel, and launches it. Tuning leaves the tensors as that one launch does. Lends the
-/// kernel, unless `kernel` is NULL.
+/// kernel, unless `kernel` is NULL. If a parameter is left without a value and an argument's name is unknown, the
+/// status is TILE_ERROR_UNDECLARED, and the message lists the names that exist.
 TILE_CHECKED TileStatus tile_function_call(TileContext *context, TileFunction *function, const TileArgument *arguments,
                                            size_t count, const TileLaunchOptions *options, TileKernel **kernel);
 

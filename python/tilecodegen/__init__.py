@@ -3,7 +3,7 @@
     matmul = tilecodegen.Function(Path("matmul.mlir"))
     matmul(a, b, c, 256, 256, 256, grid=(2, 2))
 
-It is a thin layer over the C library. See docs/python.md.
+It is a thin layer over the C library. See docs/jit.md.
 """
 
 # Every Python under tile-exec imports this file as it starts, so it imports nothing more until that is needed.

@@ -140,7 +140,15 @@ class Function:
         self._handle = own(self, lib.tile_function_destroy, handle, self.device, cache, options)
 
     def __call__(self, /, *arguments: object, grid: Grid = 1, stream: object = None, **named: object) -> Kernel:
-        """Launches the kernel for these arguments. `grid` may be a function of the compile-time values."""
+        """Launches the kernel for these arguments, and on a GPU does not wait for it.
+
+        Arguments go by position and then by name. Each is a DLPack tensor, a number or a Pointer. A compile-time
+        parameter also takes a type's name such as "f16", a list or a dict. A name that is no parameter's is an error.
+
+        `grid` is one to three sizes, or a function from the compile-time values to those. A size of 0 launches nothing.
+        `stream` is a CUstream as an integer, one of PyTorch's, or an object with __cuda_stream__. The default is
+        PyTorch's current stream if PyTorch uses the GPU, else the default stream.
+        """
         kept: list[object] = []
         packed = pack(arguments, named, kept)
         handle = self.device._stream(stream)
