@@ -6,6 +6,7 @@
 
 #include "IR/IR.h"
 #include "Runtime/CudaDriver.h"
+#include "Sim/Sim.h"
 #include "Support/Memory.h"
 #include "Support/Progress.h"
 #include "Target/Target.h"
@@ -22,6 +23,9 @@ typedef struct {
   Text *stats;       // if set, the simulator appends the counts of each launch
   bool checks;       // as for InterpLaunch
   Progress progress; // of launches on the interpreter and the simulator
+  // For the simulator, when it runs PTX that is not ours.
+  uint32_t dynamic_shared_size;
+  SimWaiver waiver;
 } DeviceOptions;
 
 // Each device has its own kind of kernel, behind this one name.

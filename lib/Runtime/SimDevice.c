@@ -21,7 +21,9 @@ static TileStatus launch_kernel(Device *device, DeviceKernel *kernel, const Laun
                          .print = device->options.print,
                          .print_data = device->options.print_data,
                          .stats = device->options.stats,
-                         .progress = device->options.progress};
+                         .progress = device->options.progress,
+                         .dynamic_shared_size = device->options.dynamic_shared_size,
+                         .waiver = device->options.waiver};
   return tile_sim_launch((const SimKernel *)kernel, &simulated);
 }
 

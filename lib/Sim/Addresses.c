@@ -23,7 +23,9 @@ static char *find_shared(const Warp *warp, uint64_t address, uint32_t size) {
   for (const Extent *variable = variables->items; variable != variables->items + variables->count; variable++)
     if (offset >= variable->address && offset + size <= variable->address + variable->size)
       return owner->shared + offset;
-  return NULL;
+  uint64_t dynamic = warp->block->kernel->dynamic_shared;
+  return dynamic && offset >= dynamic && offset + size <= warp->block->machine->shared_size ? owner->shared + offset
+                                                                                            : NULL;
 }
 
 static char *find(const Warp *warp, uint32_t lane, uint64_t address, uint32_t size) {

@@ -12,6 +12,7 @@ typedef struct {
   const PtxType *type;
   uint32_t alignment;
   uint64_t size;
+  bool is_dynamic;
 } Declarator;
 
 Row tile_ptx_add_row(Parser *parser, RowInfo info) {
@@ -66,6 +67,8 @@ uint64_t tile_ptx_address_of(Parser *parser, Symbol *variable) {
   if (variable->space == SPACE_SHARED && !variable->extent.address) {
     variable->extent.address = place(&kernel->shared_size, variable->extent.size, variable->alignment);
     VECTOR_PUSH(parser->arena, &kernel->shared_variables, variable->extent);
+    if (variable->is_dynamic && !kernel->dynamic_shared)
+      kernel->dynamic_shared = variable->extent.address;
   }
   return variable->extent.address;
 }
@@ -97,17 +100,19 @@ static TileStatus parse_type(PtxLexer *lexer, Declarator *declarator) {
   return declarator->type ? TILE_OK : tile_ptx_unexpected(lexer, "a type");
 }
 
-static TileStatus parse_declarator(PtxLexer *lexer, Declarator *declarator) {
+static TileStatus parse_declarator(PtxLexer *lexer, Space space, Declarator *declarator) {
   TILE_TRY(parse_type(lexer, declarator));
   TILE_TRY(tile_ptx_word(lexer, &declarator->name));
   declarator->size = larger(size_of_type(declarator->type), 1);
   declarator->alignment = larger(declarator->alignment, declarator->size);
   while (tile_ptx_accept(lexer, "[")) {
     uint32_t count = 0;
-    if (tile_ptx_is(lexer->token.text, "]"))
+    declarator->is_dynamic = tile_ptx_is(lexer->token.text, "]");
+    if (declarator->is_dynamic && space != SPACE_SHARED)
       return tile_fail(lexer->context, TILE_ERROR_UNSUPPORTED, lexer->token.location,
-                       "the simulator does not support arrays without a size, such as dynamic shared memory");
-    TILE_TRY(tile_ptx_count(lexer, UINT32_MAX / larger(declarator->size, 1), &count));
+                       "the simulator does not support arrays without a size, except in shared memory");
+    if (!declarator->is_dynamic)
+      TILE_TRY(tile_ptx_count(lexer, UINT32_MAX / larger(declarator->size, 1), &count));
     TILE_TRY(tile_ptx_expect(lexer, "]"));
     declarator->size *= count;
   }
@@ -149,7 +154,8 @@ static TileStatus allocate(Parser *parser, const Declarator *declarator, Space s
 }
 
 static Symbol *declare_variable(Parser *parser, const Declarator *declarator, Space space, uint64_t address) {
-  Symbol symbol = {SYMBOL_VARIABLE, space, {address, declarator->size}, declarator->alignment};
+  Symbol symbol = {
+      SYMBOL_VARIABLE, space, {address, declarator->size}, declarator->alignment, .is_dynamic = declarator->is_dynamic};
   return tile_ptx_declare(parser, parser->scope, declarator->name.text, symbol);
 }
 
@@ -192,7 +198,7 @@ TileStatus tile_ptx_parse_variable(Parser *parser, Space space) {
   SimKernel *kernel = parser->kernel;
   Declarator declarator = {0};
   uint64_t address = 0;
-  TILE_TRY(parse_declarator(&parser->lexer, &declarator));
+  TILE_TRY(parse_declarator(&parser->lexer, space, &declarator));
   TILE_TRY(allocate(parser, &declarator, space, &address));
   declare_variable(parser, &declarator, space, address);
   if ((space == SPACE_GLOBAL || space == SPACE_CONSTANT) && tile_ptx_accept(&parser->lexer, "=")) {
@@ -230,7 +236,7 @@ TileStatus tile_ptx_parse_parameters(Parser *parser, Space space, Extents *exten
     uint64_t address = 0;
     if (!tile_ptx_accept(lexer, ".param"))
       return tile_ptx_unexpected(lexer, "'.param'");
-    TILE_TRY(parse_declarator(lexer, &declarator));
+    TILE_TRY(parse_declarator(lexer, space, &declarator));
     TILE_TRY(allocate(parser, &declarator, space, &address));
     VECTOR_PUSH(parser->arena, extents, declare_variable(parser, &declarator, space, address)->extent);
   } while (tile_ptx_accept(lexer, ","));

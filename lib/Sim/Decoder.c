@@ -33,14 +33,19 @@ static const PtxType types[] = {
     {"e4m3x2", SCALAR_FLOAT, 8, 2, FLOAT_E4M3},
     {"e5m2", SCALAR_FLOAT, 8, 1, FLOAT_E5M2},
     {"e5m2x2", SCALAR_FLOAT, 8, 2, FLOAT_E5M2},
+    {"ue4m3", SCALAR_FLOAT, 8, 1, FLOAT_E4M3},
+    {"ue8m0", SCALAR_FLOAT, 8, 1, FLOAT_E8M0},
+    {"e2m1", SCALAR_FLOAT, 4, 1, FLOAT_E2M1},
     {"e2m1x2", SCALAR_FLOAT, 4, 2, FLOAT_E2M1},
 };
 
 static const Opcode *const families[] = {
-    tile_sim_access_opcodes, tile_sim_barrier_opcodes,  tile_sim_cluster_opcodes, tile_sim_control_opcodes,
-    tile_sim_copy_opcodes,   tile_sim_fence_opcodes,    tile_sim_float_opcodes,   tile_sim_integer_opcodes,
-    tile_sim_matrix_opcodes, tile_sim_mbarrier_opcodes, tile_sim_move_opcodes,    tile_sim_tensor_opcodes,
-    tile_sim_warp_opcodes,   tile_sim_wgmma_opcodes,
+    tile_sim_access_opcodes,          tile_sim_barrier_opcodes,  tile_sim_cluster_opcodes,
+    tile_sim_control_opcodes,         tile_sim_copy_opcodes,     tile_sim_fence_opcodes,
+    tile_sim_float_opcodes,           tile_sim_integer_opcodes,  tile_sim_matrix_opcodes,
+    tile_sim_mbarrier_opcodes,        tile_sim_move_opcodes,     tile_sim_tensor_opcodes,
+    tile_sim_tmem_allocation_opcodes, tile_sim_tmem_mma_opcodes, tile_sim_tmem_move_opcodes,
+    tile_sim_tmem_order_opcodes,      tile_sim_warp_opcodes,     tile_sim_wgmma_opcodes,
 };
 
 // The rows that share a name, such as integer and floating-point `add`. Their types tell them apart.

@@ -37,7 +37,8 @@ struct Decoder {
 extern const Opcode tile_sim_access_opcodes[], tile_sim_barrier_opcodes[], tile_sim_cluster_opcodes[],
     tile_sim_control_opcodes[], tile_sim_copy_opcodes[], tile_sim_fence_opcodes[], tile_sim_float_opcodes[],
     tile_sim_integer_opcodes[], tile_sim_matrix_opcodes[], tile_sim_mbarrier_opcodes[], tile_sim_move_opcodes[],
-    tile_sim_tensor_opcodes[], tile_sim_warp_opcodes[], tile_sim_wgmma_opcodes[];
+    tile_sim_tensor_opcodes[], tile_sim_tmem_allocation_opcodes[], tile_sim_tmem_mma_opcodes[],
+    tile_sim_tmem_move_opcodes[], tile_sim_tmem_order_opcodes[], tile_sim_warp_opcodes[], tile_sim_wgmma_opcodes[];
 
 // `opcodes` starts empty and is kept, in `arena`, between calls.
 TILE_CHECKED TileStatus tile_sim_decode(SimKernel *kernel, Arena *arena, Map *opcodes, Instruction *instruction);
@@ -64,6 +65,9 @@ bool tile_sim_match_operands(const Decoder *decoder, const char *pattern);
 
 // The plainest decoder: no modifiers.
 bool tile_sim_decode_plain(Decoder *decoder, Instruction *instruction);
+
+// Takes what block scaling adds to an mma.sync whose types and shape are known. Its `variant` is a line's scales.
+bool tile_sim_decode_scales(Decoder *decoder, Instruction *instruction);
 
 // Once all instructions are decoded, these set FLAG_TOUCHES_PRODUCT and `rank`.
 void tile_sim_mark_product_registers(SimKernel *kernel);

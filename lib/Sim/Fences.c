@@ -27,6 +27,21 @@ void tile_sim_observe(Warp *warp, const Instruction *instruction, Lanes lanes, R
   tile_sim_join(warp->block, open_clock(warp, &warp->knowledge.observed[reach]), clock);
 }
 
+void tile_sim_release_ahead(Warp *warp, Lanes lanes, Reach farthest, const Stamp *clock) {
+  for (Reach reach = WITHIN_CTA; reach <= farthest; reach++)
+    tile_sim_join(warp->block, open_clock(warp, &warp->knowledge.before_fence[reach]), clock);
+  warp->knowledge.fenced |= lanes;
+}
+
+Time tile_sim_seen_time(const Warp *warp, uint32_t lane, Agent agent) {
+  const WarpKnowledge *knowledge = &warp->knowledge;
+  Time time = knowledge->clock_of[lane][agent].happened[SPACE_SHARED];
+  for (Reach reach = WITHIN_CTA; reach <= ACROSS_CTAS && knowledge->polled >> lane & 1; reach++)
+    if (knowledge->observed[reach])
+      time = (Time)larger(time, knowledge->observed[reach][agent].happened[SPACE_SHARED]);
+  return time;
+}
+
 static const Stamp *restricted(const Block *block, const Instruction *fence, Stamp *clock) {
   for (uint32_t agent = 0; fence->space == SPACE_SHARED && agent < block->races.agent_count; agent++)
     clock[agent].happened[SPACE_GLOBAL] = clock[agent].fenced[SPACE_GLOBAL] = 0;
@@ -46,9 +61,7 @@ static void execute_fence(Warp *warp, const Instruction *instruction, Lanes lane
   if (instruction->flags & FLAG_RELEASE) {
     Stamp *done = tile_sim_scratch_clock(block);
     tile_sim_release(warp, lanes, done);
-    for (Reach reach = WITHIN_CTA; reach <= farthest; reach++)
-      tile_sim_join(block, open_clock(warp, &knowledge->before_fence[reach]), restricted(block, instruction, done));
-    knowledge->fenced |= lanes;
+    tile_sim_release_ahead(warp, lanes, farthest, restricted(block, instruction, done));
   }
 }
 

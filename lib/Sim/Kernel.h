@@ -12,6 +12,12 @@
 
 enum { WARP_SIZE = 32, GROUP_WARPS = 4, MOST_THREADS = 1024, MOST_WARPS = MOST_THREADS / WARP_SIZE };
 
+enum {
+  LARGEST_CLUSTER = 4,
+  FIRST_SHARED_ADDRESS = 1024, // as on a GPU, which keeps the first KiB for itself
+  MOST_SHARED_BYTES = 227 * 1024,
+};
+
 enum { LONGEST_VECTOR = 128 };
 
 typedef uint32_t Lanes;
@@ -158,6 +164,8 @@ struct Instruction {
   const PtxType *result_type; // where it differs
   const PtxType *narrow_type; // of some operands of mixed-precision arithmetic
   const PtxType *second_type; // of an MMA's B
+  const PtxType *scale_type;  // of a block-scaled mma.sync, else NULL
+  const char *kind;           // likewise
   FloatRounding rounding;
   Space space;
   int variant, count;  // each family has its own meaning for these
@@ -189,4 +197,5 @@ struct SimKernel {
   Map globals; // from a name to its address
   Extents shared_variables;
   uint64_t shared_size, local_size;
+  uint64_t dynamic_shared; // its address, or 0 if the kernel names none
 };

@@ -107,10 +107,10 @@ static TileStatus run_block(Machine *machine, uint32_t x, uint32_t y, uint32_t z
   block->ctas = NEW_ARRAY(arena, Cta, machine->cta_count);
   for (uint32_t rank = 0; rank < machine->cta_count; rank++)
     block->ctas[rank] = (Cta){rank, block->warps + rank * machine->cta_warps, machine->cta_warps,
-                              machine->shared + rank * machine->kernel->shared_size};
+                              machine->shared + rank * machine->shared_size};
   for (uint32_t index = 0; index < machine->warp_count; index++)
     start_warp(block, index);
-  fill_with_poison(machine, machine->shared, machine->cta_count * machine->kernel->shared_size);
+  fill_with_poison(machine, machine->shared, machine->cta_count * machine->shared_size);
   tile_sim_start_clocks(block);
   tile_sim_run_block(block);
   machine->clock += block->now;
@@ -140,12 +140,16 @@ static TileStatus run_grid(Machine *machine) {
   const SimKernel *kernel = machine->kernel;
   const SimLaunch *launch = machine->launch;
   TILE_TRY(bind_arguments(machine));
+  if (machine->shared_size > FIRST_SHARED_ADDRESS + MOST_SHARED_BYTES)
+    return tile_error(kernel->context, NO_LOCATION, "expected at most %d bytes of shared memory, found %zu",
+                      MOST_SHARED_BYTES, (size_t)machine->shared_size - FIRST_SHARED_ADDRESS);
   machine->rows = tile_allocate(machine->arena, machine->warp_count * kernel->rows.count, sizeof *machine->rows);
-  machine->shared = tile_allocate(machine->arena, kernel->shared_size, machine->cta_count);
+  machine->shared = tile_allocate(machine->arena, machine->shared_size, machine->cta_count);
   machine->local = tile_allocate(machine->arena, machine->warp_count * WARP_SIZE, kernel->local_size);
   if (launch->stats) {
     machine->stats = NEW(machine->arena, Stats);
     machine->stats->executed = NEW_ARRAY(machine->arena, uint64_t, kernel->instructions.count);
+    machine->stats->forms.arena = machine->arena;
   }
   const uint32_t *grid = launch->grid;
   Progress progress = launch->progress;
@@ -182,7 +186,8 @@ TileStatus tile_sim_launch(const SimKernel *kernel, const SimLaunch *launch) {
                      .cta_threads = thread_count,
                      .cta_warps = cta_warps,
                      .warp_count = cta_count * cta_warps,
-                     .sm_count = 2 + launch->seed % 2};
+                     .sm_count = 2 + launch->seed % 2,
+                     .shared_size = kernel->shared_size + launch->dynamic_shared_size};
   TileStatus status = run_grid(&machine);
   tile_arena_destroy(machine.arena);
   return status;

@@ -20,6 +20,7 @@ typedef enum {
   WAIT_WARPGROUP, // the object is its number
   WAIT_REGISTERS,
   WAIT_CLUSTER,
+  WAIT_TMEM, // for free columns
 } Wait;
 
 typedef struct {
@@ -63,6 +64,15 @@ typedef struct {
   Stamp *clock;
 } NamedBarrier;
 
+typedef struct TmemAllocation TmemAllocation;
+typedef struct TmemQueue TmemQueue;
+
+typedef struct {
+  TmemAllocation *allocations;
+  uint32_t last_count; // of the columns of the latest allocation
+  bool has_relinquished;
+} Tmem;
+
 typedef struct {
   uint32_t rank;
   Warp *warps;
@@ -70,6 +80,7 @@ typedef struct {
   char *shared;
   NamedBarrier barriers[NAMED_BARRIERS];
   uint32_t free_registers;
+  Tmem tmem;
 } Cta;
 
 struct Warp {
@@ -89,6 +100,7 @@ struct Warp {
   Groups *copy_groups, *bulk_groups; // for each lane; NULL until needed
   BulkCopy last_stores[WARP_SIZE];
   Products products;
+  TmemQueue *tmem_moves[2], *tmem_mmas[WARP_SIZE]; // its loads and stores, and each lane's MMAs; NULL until needed
   uint32_t register_count;
   uint32_t cluster_arrivals;
   const Instruction *awaited_vote; // its latest barrier, if that was a bar.red
@@ -130,6 +142,7 @@ typedef struct {
   uint64_t *executed;    // for each instruction
   Traffic traffic[2][2]; // global and shared; loads and stores
   uint64_t tensor_bytes[2];
+  Text forms;
 } Stats;
 
 // What lasts for a whole launch.
@@ -142,10 +155,13 @@ typedef struct {
   uint32_t cta_count, cta_threads, cta_warps;
   uint32_t warp_count; // of all of a block's CTAs
   uint32_t sm_count;
+  uint64_t shared_size; // of a CTA, with its dynamic part
   uint64_t (*rows)[WARP_SIZE];
   char *shared, *local, *constants;
   uint64_t clock; // instructions of earlier blocks
   Stats *stats;   // NULL unless asked for
+  Map used_forms;
+  double *mma_operands; // room for those of a tcgen05.mma; NULL until needed
 } Machine;
 
 struct Block {
@@ -162,6 +178,7 @@ struct Block {
   ClusterBarrier cluster_barrier;
   VECTOR(Mbarrier *) mbarriers;
   VECTOR(Signal) signals;
+  VECTOR(TmemQueue *) tmem_queues;
   Map unfenced_maps; // the instruction that wrote the tensor map at each address
   Races races;
 };
@@ -266,6 +283,15 @@ bool tile_sim_deliver_signal(Block *block);
 // AsyncCopy.c
 
 void tile_sim_check_copies_at_exit(Block *block);
+
+// TmemAllocation.c
+
+void tile_sim_check_tmem_at_exit(Block *block);
+
+// CheckedForms.c
+
+// Reports a fault unless CheckedForms.def lists the form of that name.
+PRINTF_LIKE(3) bool tile_sim_use_form(Warp *warp, uint32_t lane, const char *format, ...);
 
 // Wgmma.c
 

@@ -53,43 +53,22 @@ static void execute_store_matrix(Warp *warp, const Instruction *instruction, Lan
     move_rows(warp, instruction, rows, true);
 }
 
-void tile_sim_read_fragment(const Warp *warp, const Operand *registers, const PtxType *type, uint32_t groups,
-                            Line *lines) {
-  uint32_t packed = 32 / (uint32_t)type->bits;
+void tile_sim_read_fragment(const Warp *warp, const Operand *registers, Lines lines) {
+  uint32_t packed = 32 / (uint32_t)lines.type->bits;
+  uint32_t groups = lines.count / SIDE;
   for (uint32_t i = 0; i < registers->count; i++) {
     const uint64_t *row = element_of(warp, registers, i);
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
-      double *elements = &lines[i % groups * SIDE + lane / 4][(i / groups * 4 + lane % 4) * packed];
+      double *elements = line_of(lines, i % groups * SIDE + lane / 4) + (i / groups * 4 + lane % 4) * packed;
       for (uint32_t element = 0; element < packed; element++)
-        elements[element] = element_value(type, row[lane] >> element * type->bits);
+        elements[element] = element_value(lines.type, row[lane] >> element * lines.type->bits);
     }
   }
 }
 
-// Four sums keep the host's adders busy. `k` is a multiple of 4.
-static double dot(const double *a, const double *b, uint32_t k) {
-  double sums[4] = {0};
-  for (uint32_t i = 0; i < k; i += 4) {
-    sums[0] += a[i] * b[i];
-    sums[1] += a[i + 1] * b[i + 1];
-    sums[2] += a[i + 2] * b[i + 2];
-    sums[3] += a[i + 3] * b[i + 3];
-  }
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-static uint64_t encode_sum(const Instruction *instruction, double sum) {
-  if (instruction->result_type->kind != SCALAR_FLOAT)
-    return (uint32_t)(int64_t)(instruction->flags & FLAG_FINITE ? fmin(fmax(sum, INT32_MIN), INT32_MAX) : sum);
-  if (instruction->result_type->format != FLOAT_F32 || isnan(sum))
-    return tile_float_encode(instruction->result_type->format, sum, FLOAT_NEAREST_EVEN, false);
-  uint32_t bits;
-  memcpy(&bits, &(float){(float)sum}, sizeof bits);
-  return bits;
-}
-
-void tile_sim_multiply(Warp *warp, const Instruction *instruction, Line *a, Line *b, uint32_t k, const Operand *addend,
+void tile_sim_multiply(Warp *warp, const Instruction *instruction, Lines a, Lines b, const Operand *addend,
                        Lanes accumulating) {
+  bool saturates = instruction->flags & FLAG_FINITE;
   const PtxType *type = instruction->result_type;
   uint32_t packed = 32 / (uint32_t)type->bits;
   for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
@@ -100,8 +79,9 @@ void tile_sim_multiply(Warp *warp, const Instruction *instruction, Line *a, Line
     for (uint32_t i = 0; i < addend->count; i++) {
       uint64_t result = 0;
       for (uint32_t part = 0, element = i * packed; part < packed; part++, element++) {
-        double sum = dot(a[element / 2 % 2 * SIDE + lane / 4], b[element / 4 * SIDE + lane % 4 * 2 + element % 2], k);
-        result |= encode_sum(instruction, sum + element_value(type, addends[i] >> 16 * part)) << 16 * part;
+        double sum = dot(line_of(a, element / 2 % 2 * SIDE + lane / 4),
+                         line_of(b, element / 4 * SIDE + lane % 4 * 2 + element % 2), a.k);
+        result |= encode_sum(type, saturates, sum + element_value(type, addends[i] >> 16 * part)) << 16 * part;
       }
       element_of(warp, &instruction->operands[0], i)[lane] = result;
     }
@@ -109,13 +89,17 @@ void tile_sim_multiply(Warp *warp, const Instruction *instruction, Line *a, Line
 }
 
 static void execute_product(Warp *warp, const Instruction *instruction, Lanes lanes) {
-  Line a[FRAGMENT_ROWS] = {0};
-  Line b[SIDE] = {0};
+  double values[(FRAGMENT_ROWS + FRAGMENT_COLUMNS) * LONGEST_K];
+  uint32_t k = (uint32_t)instruction->count;
+  uint32_t row_count = instruction->operands[1].count * WARP_SIZE * 32 / (k * (uint32_t)instruction->type->bits);
+  Lines a = {instruction->type, row_count, k, values};
+  Lines b = {instruction->second_type, FRAGMENT_COLUMNS, k, line_of(a, a.count)};
   if (!tile_sim_require_whole_warp(warp, lanes))
     return;
-  tile_sim_read_fragment(warp, &instruction->operands[1], instruction->type, 2, a);
-  tile_sim_read_fragment(warp, &instruction->operands[2], instruction->second_type, 1, b);
-  tile_sim_multiply(warp, instruction, a, b, (uint32_t)instruction->count, &instruction->operands[3], ALL_LANES);
+  tile_sim_read_fragment(warp, &instruction->operands[1], a);
+  tile_sim_read_fragment(warp, &instruction->operands[2], b);
+  if (!instruction->scale_type || tile_sim_scale_fragments(warp, instruction, a, b))
+    tile_sim_multiply(warp, instruction, a, b, &instruction->operands[3], ALL_LANES);
 }
 
 // Each sum is a chain of fused multiply-adds. Lane 4g + t holds B[t][g], and in register i, A[8i + g][t].
@@ -157,31 +141,35 @@ static bool has_counts(const Instruction *instruction, uint32_t accumulators, ui
 
 static bool decode_product(Decoder *decoder, Instruction *instruction) {
   const PtxType *result = instruction->result_type = instruction->type;
-  const char *inputs = result->kind != SCALAR_FLOAT ? "s8 u8" : result->bits == 64 ? "f64" : "f16 bf16 tf32 e4m3 e5m2";
+  bool is_scaled = tile_sim_take(decoder, "block_scale");
+  const char *floats = is_scaled ? "e4m3 e5m2 e2m1" : result->bits == 64 ? "f64" : "f16 bf16 tf32 e4m3 e5m2";
+  const char *inputs = result->kind != SCALAR_FLOAT && !is_scaled ? "s8 u8" : floats;
   const PtxType *a = instruction->type = tile_sim_take_type(decoder, inputs);
   const PtxType *b = instruction->second_type = tile_sim_take_type(decoder, inputs);
   if (!a || !b || a->bits != b->bits || !tile_sim_take(decoder, result->name) || !tile_sim_take_aligned(decoder) ||
-      !strstr(instruction->opcode, ".row.col") || !tile_sim_take(decoder, "row") || !tile_sim_take(decoder, "col"))
+      !strstr(instruction->opcode, ".row.col") || !tile_sim_take(decoder, "row") || !tile_sim_take(decoder, "col") ||
+      (!is_scaled && instruction->operand_count != 4))
     return false;
-  if (result->bits == 64) {
+  if (a->bits == 64) {
     instruction->execute = execute_double_product;
     tile_sim_take(decoder, "rn");
     uint32_t groups = (uint32_t)(tile_sim_take_one(decoder, "m8n8k4 m16n8k4") + 1);
     return groups && has_counts(instruction, 2 * groups, groups, 1);
   }
   tile_sim_take_flag(decoder, "satfinite", FLAG_FINITE);
-  if (result->kind != SCALAR_FLOAT && tile_sim_take(decoder, "m8n8k16")) {
+  if (a->kind != SCALAR_FLOAT && tile_sim_take(decoder, "m8n8k16")) {
     instruction->count = 16;
     return has_counts(instruction, 2, 1, 1);
   }
-  instruction->count = 2 << (tile_sim_take_one(decoder, "m16n8k4 m16n8k8 m16n8k16 m16n8k32") + 1);
+  instruction->count = 2 << (tile_sim_take_one(decoder, "m16n8k4 m16n8k8 m16n8k16 m16n8k32 m16n8k64") + 1);
   int bits = instruction->count * a->bits;
-  return (bits == 128 || bits == 256) && has_counts(instruction, result->bits / 8, bits / 64, bits / 128);
+  return (bits == 128 || bits == 256) && has_counts(instruction, result->bits / 8, bits / 64, bits / 128) &&
+         (!is_scaled || tile_sim_decode_scales(decoder, instruction));
 }
 
 const Opcode tile_sim_matrix_opcodes[] = {
     {"ldmatrix", decode_matrix_access, "Ra", "b16", .execute = execute_load_matrix},
     {"stmatrix", decode_matrix_access, "aV", "b16", .execute = execute_store_matrix},
-    {"mma", decode_product, "RVVV", "f32 f16 s32 f64", .execute = execute_product},
+    {"mma", decode_product, "RVVV?VVVV", "f32 f16 s32 f64", .execute = execute_product},
     {0},
 };

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-enum {
-  FIRST_SHARED_ADDRESS = 1024, // as on a GPU, which keeps the first KiB for itself
-  MOST_SHARED_BYTES = 227 * 1024,
-};
-
 static void open_scope(Parser *parser) {
   Scope *scope = NEW(parser->scratch, Scope);
   *scope = (Scope){parser->scope, .local_top = parser->local_top};
@@ -219,7 +214,6 @@ static TileStatus parse_thread_counts(PtxLexer *lexer, uint32_t counts[3]) {
 }
 
 static TileStatus parse_cluster_size(PtxLexer *lexer, uint32_t *size) {
-  enum { LARGEST_CLUSTER = 4 };
   Location location = lexer->token.location;
   uint32_t counts[3] = {1, 1, 1};
   TILE_TRY(parse_thread_counts(lexer, counts));
@@ -272,6 +266,10 @@ static TileStatus parse_entry(Parser *parser) {
                      "the simulator supports clusters only with .blocksareclusters");
   TILE_TRY(parse_body(parser));
   close_function(parser);
+  if (kernel->dynamic_shared && kernel->dynamic_shared != kernel->shared_size)
+    return tile_fail(
+        lexer->context, TILE_ERROR_UNSUPPORTED, name.location,
+        "the simulator does not support a shared variable whose first use follows that of dynamic shared memory");
   if (kernel->shared_size > FIRST_SHARED_ADDRESS + MOST_SHARED_BYTES)
     return tile_ptx_fail_too_large(parser, name.location, "shared", kernel->shared_size - FIRST_SHARED_ADDRESS,
                                    MOST_SHARED_BYTES);

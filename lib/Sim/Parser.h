@@ -16,6 +16,7 @@ typedef struct {
   uint32_t alignment;
   uint32_t index; // a register's row, a range's length or a label's instruction
   bool is_predicate;
+  bool is_dynamic; // a shared array without a size
   Callee *callee;
 } Symbol;
 

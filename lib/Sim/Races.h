@@ -33,9 +33,10 @@ typedef enum {
   LANE_AGENT_KINDS, // each lane has its own of those above
   AGENT_PRODUCTS = LANE_AGENT_KINDS,
   AGENT_BULK_LOADS,
+  AGENT_TMEM, // see Tmem.h
 } AgentKind;
 
-enum { MOST_MBARRIERS = 256, SHADOW_CACHE_SIZE = 256 };
+enum { MOST_MBARRIERS = 256, QUEUES_OF_WARP = 4, SHADOW_CACHE_SIZE = 256 };
 
 // Each time is kept for global and for shared memory, since a fence may be restricted to one of them.
 typedef struct {
@@ -124,6 +125,10 @@ const Stamp *tile_sim_common_clock(Warp *first, uint32_t count);
 // What a strong write or an arrival does to `clock`, and a strong read or a wait with it, by the instruction's order.
 void tile_sim_publish(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach, Stamp *clock);
 void tile_sim_observe(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach, const Stamp *clock);
+// Has the lanes' later relaxed writes and arrivals pass on `clock`, as far as `farthest`.
+void tile_sim_release_ahead(Warp *warp, Lanes lanes, Reach farthest, const Stamp *clock);
+// The time of an agent that the lane knows of by any synchronisation, a relaxed one too.
+Time tile_sim_seen_time(const Warp *warp, uint32_t lane, Agent agent);
 
 // Races.c
 

@@ -71,6 +71,8 @@ static const char *describe_wait(const Warp *warp, const Strand *strand) {
   case WAIT_REGISTERS:
     return tile_format(block->arena, "more registers than the %u left in the block's pool",
                        warp->cta->free_registers * WARP_SIZE);
+  case WAIT_TMEM:
+    return "more columns of tensor memory than the CTA has left";
   case WAIT_CLUSTER:
     return "the cluster's barrier";
   default:

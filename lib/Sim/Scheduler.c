@@ -223,4 +223,5 @@ void tile_sim_run_block(Block *block) {
       tile_sim_fault(warp, 0, "the block has not ended after %d instructions", MOST_INSTRUCTIONS);
   }
   tile_sim_check_copies_at_exit(block);
+  tile_sim_check_tmem_at_exit(block);
 }

@@ -6,6 +6,9 @@
 
 typedef struct SimKernel SimKernel;
 
+// A check to leave out, for PTX that is not ours.
+typedef enum { SIM_WAIVE_NOTHING, SIM_WAIVE_TCGEN05_FENCES, SIM_WAIVE_CHECKED_FORMS } SimWaiver;
+
 typedef struct {
   uint32_t grid[3];
   const Bytes *arguments;
@@ -15,6 +18,8 @@ typedef struct {
   void *print_data;
   Text *stats; // if set, receives the counts of the launch
   Progress progress;
+  uint32_t dynamic_shared_size;
+  SimWaiver waiver;
 } SimLaunch;
 
 // Decodes one entry of `ptx`, which is copied, and gives the module's variables their place in `memory`. If there is

@@ -100,4 +100,6 @@ void tile_sim_print_stats(const Machine *machine, Text *text) {
   for (int i = 0; i < 2; i++)
     tile_text_printf(text, "tensor %s: %" PRIu64 " bytes\n", directions[i], stats->tensor_bytes[i]);
   print_instructions(machine, text);
+  if (stats->forms.size)
+    tile_text_append(text, stats->forms.data, stats->forms.size);
 }

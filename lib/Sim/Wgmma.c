@@ -8,13 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PRODUCT_ROWS = GROUP_WARPS * FRAGMENT_ROWS, MOST_COLUMNS = 256, K_BYTES = 32, CHUNK_SIZE = 16 };
+enum { PRODUCT_ROWS = GROUP_WARPS * FRAGMENT_ROWS };
 enum { ACCUMULATOR, OPERAND_A, OPERAND_B, SCALE_D, SCALE_A, SCALE_B };
 enum { TRANSPOSES_A = 1, TRANSPOSES_B = 2, NEGATES = 4 };
-
-typedef struct {
-  uint32_t start, leading_offset, stride_offset, span;
-} Descriptor;
 
 static bool has_a_in_registers(const Instruction *product) {
   return product->operands[OPERAND_A].kind == OPERAND_VECTOR;
@@ -70,7 +66,7 @@ static void claim_registers(Warp *warp, const Instruction *instruction, int inde
   }
 }
 
-static bool read_descriptor(Warp *first, const Instruction *instruction, int operand, Descriptor *descriptor) {
+static bool read_descriptor(Warp *first, const Instruction *instruction, int operand, SharedMatrix *matrix) {
   static const uint32_t spans[] = {16, 128, 64, 32};
   uint64_t bits = row_of(first, instruction, operand)[0];
   for (Warp *warp = first; warp < first + GROUP_WARPS; warp++)
@@ -79,72 +75,36 @@ static bool read_descriptor(Warp *first, const Instruction *instruction, int ope
         tile_sim_fault(warp, lane, "the threads of a warpgroup give different matrix descriptors");
   if (bits >> 49 & 7)
     tile_sim_fault(first, 0, "the simulator does not support a base offset in a matrix descriptor");
-  *descriptor =
-      (Descriptor){(bits & 0x3fff) << 4, (bits >> 16 & 0x3fff) << 4, (bits >> 32 & 0x3fff) << 4, spans[bits >> 62]};
+  *matrix =
+      (SharedMatrix){(bits & 0x3fff) << 4, (bits >> 16 & 0x3fff) << 4, (bits >> 32 & 0x3fff) << 4, spans[bits >> 62],
+                     instruction->variant & (operand == OPERAND_A ? TRANSPOSES_A : TRANSPOSES_B)};
   return first->block->status == TILE_OK;
 }
 
-// Memory is in atoms of 8 lines of `span` bytes. The two offsets step to the next atom along the lines and across them.
-static uint32_t chunk_address(Descriptor descriptor, bool is_transposed, uint32_t line, uint32_t byte) {
-  bool swaps = is_transposed && descriptor.span == CHUNK_SIZE;
-  uint32_t along = swaps ? descriptor.stride_offset : descriptor.leading_offset;
-  uint32_t across = swaps ? descriptor.leading_offset : descriptor.stride_offset;
-  uint32_t span = descriptor.span;
-  return swizzle(descriptor.start + line / 8 * across + line % 8 * span + byte / span * along + byte % span, span);
-}
-
-// Lines of memory run along K, or when transposed along M or N.
-static bool read_matrix(const Accessor *accessor, Descriptor descriptor, const PtxType *type, bool is_transposed,
-                        uint32_t count, Line *lines) {
-  uint32_t size = size_of_type(type);
-  uint32_t line_count = is_transposed ? K_BYTES / size : count;
-  uint32_t line_size = is_transposed ? count * size : K_BYTES;
-  char chunk[CHUNK_SIZE + sizeof(uint32_t)] = {0};
-  for (uint32_t line = 0; line < line_count; line++) {
-    for (uint32_t byte = 0; byte < line_size; byte += CHUNK_SIZE) {
-      uint64_t address = window_of(SPACE_SHARED) + chunk_address(descriptor, is_transposed, line, byte);
-      if (!tile_sim_read(accessor, address, chunk, CHUNK_SIZE, CHUNK_SIZE))
-        return false;
-      for (uint32_t offset = 0, element = byte / size; offset < CHUNK_SIZE; offset += size, element++) {
-        uint32_t bits;
-        memcpy(&bits, chunk + offset, sizeof bits);
-        *(is_transposed ? &lines[element][line] : &lines[line][element]) = element_value(type, bits);
-      }
-    }
-  }
-  return true;
-}
-
 static bool read_operand(Warp *first, const Instruction *instruction, const Accessor *accessor, int operand,
-                         Line *lines) {
-  Descriptor descriptor;
-  if (!read_descriptor(first, instruction, operand, &descriptor))
-    return false;
-  if (operand == OPERAND_A)
-    return read_matrix(accessor, descriptor, instruction->type, instruction->variant & TRANSPOSES_A, PRODUCT_ROWS,
-                       lines);
-  return read_matrix(accessor, descriptor, instruction->second_type, instruction->variant & TRANSPOSES_B,
-                     (uint32_t)instruction->count, lines);
+                         Lines lines) {
+  SharedMatrix matrix;
+  return read_descriptor(first, instruction, operand, &matrix) && tile_sim_read_matrix(accessor, matrix, lines);
 }
 
-static void multiply_rows(Warp *warp, const Instruction *instruction, Line *a, Line *b) {
-  uint32_t k = K_BYTES / size_of_type(instruction->type);
+static void multiply_rows(Warp *warp, const Instruction *instruction, Lines a, Lines b) {
   claim_registers(warp, instruction, ACCUMULATOR);
   if (has_a_in_registers(instruction)) {
     claim_registers(warp, instruction, OPERAND_A);
-    tile_sim_read_fragment(warp, &instruction->operands[OPERAND_A], instruction->type, 2, a);
+    tile_sim_read_fragment(warp, &instruction->operands[OPERAND_A], a);
   }
-  for (uint32_t i = 0; (instruction->variant & NEGATES) && i < FRAGMENT_ROWS * k; i++)
-    a[i / k][i % k] *= -1;
+  for (uint32_t i = 0; (instruction->variant & NEGATES) && i < a.count * a.k; i++)
+    a.values[i] *= -1;
   Lanes accumulating = 0;
   for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
     accumulating |= (Lanes)(row_of(warp, instruction, SCALE_D)[lane] & 1) << lane;
-  tile_sim_multiply(warp, instruction, a, b, k, &instruction->operands[ACCUMULATOR], accumulating);
+  tile_sim_multiply(warp, instruction, a, b, &instruction->operands[ACCUMULATOR], accumulating);
 }
 
 static void run_product(Warp *first, const Instruction *instruction) {
-  Line a[PRODUCT_ROWS] = {0};
-  Line b[MOST_COLUMNS];
+  double values[(PRODUCT_ROWS + MOST_COLUMNS) * K_BYTES];
+  Lines a = {instruction->type, PRODUCT_ROWS, K_BYTES / size_of_type(instruction->type), values};
+  Lines b = {instruction->second_type, (uint32_t)instruction->count, a.k, line_of(a, a.count)};
   if (!first->knowledge.products)
     first->knowledge.products = tile_sim_new_agent(first->block, AGENT_PRODUCTS, first->index * WARP_SIZE);
   Accessor accessor = {first,
@@ -158,7 +118,7 @@ static void run_product(Warp *first, const Instruction *instruction) {
   if (!read_operand(first, instruction, &accessor, OPERAND_B, b))
     return;
   for (uint32_t i = 0; i < GROUP_WARPS; i++)
-    multiply_rows(first + i, instruction, a + i * FRAGMENT_ROWS, b);
+    multiply_rows(first + i, instruction, (Lines){a.type, FRAGMENT_ROWS, a.k, line_of(a, i * FRAGMENT_ROWS)}, b);
 }
 
 static void execute_product(Warp *warp, const Instruction *instruction, Lanes lanes) {

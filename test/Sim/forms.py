@@ -18,6 +18,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import blackwell_forms
 import numpy as np
 import scalar_forms
 import tensor_forms
@@ -45,7 +46,7 @@ def differences(form, output):
 
 def simulate(form, options, answers):
     for seed in SEEDS:
-        output, errors = run(options.tile_run, options.folder, form, ["--device=sim", f"--seed={seed}"])
+        output, errors = run(options.tile_run, options.folder, form, ["--device=sim", f"--seed={seed}", *form.options])
         problem = errors or "tile-run failed" if output is None else differences(form, output)
         if problem:
             return f"with seed {seed}, {problem}"
@@ -84,7 +85,8 @@ def main():
     options = parser.parse_args()
 
     options.folder.mkdir(parents=True, exist_ok=True)
-    forms = [form for form in (*tensor_forms.forms(), *scalar_forms.forms()) if re.search(options.only, form.name)]
+    modules = [tensor_forms, scalar_forms] + ([] if options.record else [blackwell_forms])
+    forms = [form for module in modules for form in module.forms() if re.search(options.only, form.name)]
     answers = json.loads(options.answers.read_text()) if options.answers.exists() else {}
     check = record if options.record else assemble if options.ptxas else simulate
     with ThreadPoolExecutor(min(os.cpu_count(), 16)) as pool:

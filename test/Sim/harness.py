@@ -24,6 +24,8 @@ class Form:
     normalise: Callable[[np.ndarray], np.ndarray] = np.copy
     # Says what the word at a byte offset of the output is.
     describe: Callable[[int], str] = "byte {}".format
+    # What the simulator must be told besides.
+    options: tuple[str, ...] = ()
 
     @property
     def target(self):

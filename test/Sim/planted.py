@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+import blackwell_forms
 import numpy as np
 import tensor_forms
 from harness import run
@@ -18,6 +19,9 @@ TIGHT = dataclasses.replace(TMA, expected=TMA.expected[: tensor_forms.ROWS * 256
 READING = "ld.shared.b32 %r2, [%s+64];\nfence.proxy.async.shared::cta; // after reading\nbar.sync 1, 128;\n"
 READS = dataclasses.replace(TMA, ptx=TMA.ptx.replace("// product 0\n", "\n" + READING))
 FULL, EMPTY = (rf"\{{ again: \S+ %p1, \[%s\+{place}\].*" for place in (tensor_forms.FULL, tensor_forms.EMPTY))
+TCGEN = blackwell_forms.tcgen05_pipeline()
+DONE = rf"\{{ again: \S+ %p1, \[%s\+{blackwell_forms.DONE}\]"
+IN_FLIGHT, NO_BEFORE, NO_AFTER = "in flight: ", "missing .*before_thread_sync: ", "missing .*after_thread_sync: "
 
 # A name, the good form, a pattern, what replaces it, and what must then be said.
 FAULTS = [
@@ -51,7 +55,27 @@ FAULTS = [
     ("mask one too short", TMA, r"%r3, 50;", "%r3, 49;", WRONG),
     ("too few bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 8192", "race: |deadlock: "),
     ("too many bytes expected", TMA, r"(expect_tx.*), 16384", r"\1, 16400", "deadlock: .* and 16 bytes"),
+    ("tcgen05.wait::st", TCGEN, r"tcgen05.wait::st.*", "", IN_FLIGHT + "writes .* earlier store"),
+    ("tcgen05.wait::ld", TCGEN, r"tcgen05.wait::ld.*worker 0", "", IN_FLIGHT + "writes .* earlier load"),
+    ("tcgen05.wait::ld before freeing", TCGEN, r"tcgen05.wait::ld.*worker 1", "", IN_FLIGHT + "frees .* earlier load"),
+    ("wait for an MMA", TCGEN, DONE + ", 1.*", "", IN_FLIGHT + "(reads .* earlier MMA|writes .* earlier load)"),
+    ("commit by another thread", TCGEN, r"@%p2( .*commit)", r"setp.eq.u32 %p0, %t, 129; @%p0\1", IN_FLIGHT + "reads"),
+    ("arrival for a commit", TCGEN, r"tcgen05.commit\S+", "mbarrier.arrive.shared.b64 _,", IN_FLIGHT + "reads"),
+    ("fence after a store", TCGEN, r".*before.*worker 0", "", NO_BEFORE + "writes .* earlier store"),
+    ("fence after a load", TCGEN, r".*before.*worker 1", "", NO_BEFORE + "writes .* earlier load"),
+    ("fence before freeing", TCGEN, r".*before.*last", "", NO_BEFORE + "frees"),
+    ("fence after the arrival", TCGEN, r"(.*before.*worker 0)\n(.*)", r"\2\n\1", NO_BEFORE),
+    ("fence before the first MMA", TCGEN, r".*after.*issuer 0", "", NO_AFTER + "writes .* earlier store"),
+    ("fence before the second MMA", TCGEN, r".*after.*issuer 1", "", NO_AFTER + "writes .* earlier load"),
+    ("fence before a load", TCGEN, r".*after.*worker 0", "", NO_AFTER + "reads .* earlier MMA"),
+    ("fence before the wait", TCGEN, r"(.*)\n(.*after.*worker 1)", r"\2\n\1", NO_AFTER + "reads"),
+    ("proxy fence before an MMA", TCGEN, r"fence.proxy.async.*", "", "missing proxy fence: reads shared"),
+    ("operand overwritten", TCGEN, rf"({DONE}, 1)", r"@%first st.shared.b32 [%s], -1; \1", "race: .* shared memory"),
+    ("warp outside its lanes", TCGEN, r"%r5, %t, 96;", "%r5, %t, 32;", "wrong lanes: warp [23] "),
+    ("memory left allocated", TCGEN, r"tcgen05.dealloc.*", "", "tensor memory left allocated"),
     # These are right too.
+    ("relaxed arrival", TCGEN, r"(mbarrier.arrive)(.shared)", r"\1.relaxed.cta\2", "^$"),
+    ("relaxed last wait", TCGEN, rf"parity(\S+ %p1, .%s.{blackwell_forms.DONE}., 1)", r"parity.relaxed.cta\1", "^$"),
     ("fence after reading a stage", READS, r"// after reading", "", "^$"),
     ("fence on the reader's side", CP_ASYNC, r"(fence.proxy.async.*)\n(.*)", r"\2\n\1", "^$"),
     ("wait for reading alone", STORE, r"wait_group 0;", "wait_group.read 0;", "^$"),

@@ -30,6 +30,21 @@ def encode(values, type):
     return values.astype(f"f{SIZES[type]}").view(f"u{SIZES[type]}")
 
 
+def scaled_matrix(seed, type, rows, columns, scale_type, block):
+    """The values after scaling, the bits of the elements, and the bits of the scale of each `block` of them."""
+    choices = random_bytes(seed + "scales", rows * columns // block).reshape(rows, -1).astype(np.int64) % 5
+    scales = 2.0 ** (choices - 2) if scale_type == "ue8m0" else (choices + 2) / 4
+    scale_bits = (choices + 125).astype("u1") if scale_type == "ue8m0" else encode(scales, "e4m3")
+    if type == "e2m1":
+        codes = random_bytes(seed, rows * columns).reshape(rows, columns) % 16
+        values = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])[codes % 8] * np.where(codes < 8, 1, -1)
+        bits = codes[:, ::2] | codes[:, 1::2] << 4
+    else:
+        values = matrix(seed, type, rows, columns)
+        bits = encode(values, type)
+    return values * scales.repeat(block, 1), bits, scale_bits
+
+
 def swizzled(image, span, start=0):
     """Chunk c of the 128-byte line l moves to c ^ l, in as many bits as the span has chunks."""
     chunks = np.arange(image.size // 16)

@@ -53,16 +53,33 @@ static TileStatus parse_save(Run *run, const char *text) {
   return TILE_OK;
 }
 
-static TileStatus parse_simulator_options(Run *run, const char *seed) {
-  if ((seed || run->wants_stats) && run->device_options.kind != DEVICE_SIM)
-    return tile_usage_error(run->tool, "option '--%s' needs --device sim", seed ? "seed" : "stats");
-  const char *rest = seed;
-  uint32_t number = 0;
-  if (seed && (!tile_take_count(&rest, UINT32_MAX, &number) || *rest))
-    return tile_usage_error(run->tool, "option '--seed' takes a number from 0 to %u, but got '%s'", UINT32_MAX, seed);
+typedef struct {
+  const char *seed, *dynamic_shared, *waiver;
+} SimulatorFlags;
+
+static TileStatus parse_number(Run *run, const char *option, const char *text, uint32_t *number) {
+  const char *rest = text;
+  if (text && (!tile_take_count(&rest, UINT32_MAX, number) || *rest))
+    return tile_usage_error(run->tool, "option '--%s' takes a number from 0 to %u, but got '%s'", option, UINT32_MAX,
+                            text);
+  return TILE_OK;
+}
+
+static TileStatus parse_simulator_options(Run *run, SimulatorFlags flags) {
+  DeviceOptions *options = &run->device_options;
+  const char *given = flags.seed ? "seed" : flags.dynamic_shared ? "dynamic-shared" : flags.waiver ? "waive" : NULL;
+  if ((given || run->wants_stats) && options->kind != DEVICE_SIM)
+    return tile_usage_error(run->tool, "option '--%s' needs --device sim", given ? given : "stats");
+  uint32_t seed = 0;
+  int waiver = SIM_WAIVE_NOTHING;
+  TILE_TRY(parse_number(run, "seed", flags.seed, &seed));
+  TILE_TRY(parse_number(run, "dynamic-shared", flags.dynamic_shared, &options->dynamic_shared_size));
+  if (flags.waiver)
+    TILE_TRY(tile_parse_choice(run->tool, "--waive", flags.waiver, "none|fences|forms", &waiver));
   run->stats.arena = run->tool->arena;
-  run->device_options.seed = number;
-  run->device_options.stats = run->wants_stats ? &run->stats : NULL;
+  options->seed = seed;
+  options->waiver = (SimWaiver)waiver;
+  options->stats = run->wants_stats ? &run->stats : NULL;
   return TILE_OK;
 }
 
@@ -80,7 +97,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   CompileFlags flags = {0};
   const char *device = "auto";
   const char *grid = NULL;
-  const char *seed = NULL;
+  SimulatorFlags simulator = {0};
   Strings saves = {0};
   const Option options[] = {
       {"device", "auto|interp|sim|cuda", "Where to run (default: the GPU if there is one)", .value = &device},
@@ -95,7 +112,11 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"tune", NULL, "First find the fastest values for the parameters that -D leaves open", .flag = &run->tunes},
       OPTIONS_TRACE(run->tracing),
       {"cache-stats", NULL, "Print what the cache did", .flag = &run->wants_cache_stats},
-      {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &seed},
+      {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &simulator.seed},
+      {"dynamic-shared", "N", "Give the simulator's blocks N bytes of dynamic shared memory",
+       .value = &simulator.dynamic_shared},
+      {"waive", "none|fences|forms", "Let the simulator pass a missing tcgen05.fence, or an unchecked form",
+       .value = &simulator.waiver},
       {"stats", NULL, "Print the simulator's counts of instructions and accesses", .flag = &run->wants_stats},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
       OPTION_LINE_INFO(flags),
@@ -118,7 +139,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
   TILE_TRY(tile_parse_compile_flags(tool, &flags, &run->compile));
   run->device_options = (DeviceOptions){(DeviceKind)kind, run->compile.compiler.options.target};
   TILE_TRY(parse_check(run));
-  TILE_TRY(parse_simulator_options(run, seed));
+  TILE_TRY(parse_simulator_options(run, simulator));
   run->has_grid = grid;
   TILE_TRY(tile_parse_grid(tool, grid ? grid : "1", &run->grid));
   for (size_t i = 0; i < saves.count; i++)
