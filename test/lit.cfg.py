@@ -27,7 +27,7 @@ config.substitutions.append(("%ptxas", shutil.which("ptxas", path=packaged_tools
 
 # utils/check keeps these packages apart, so that other tests do not find them. Each folder suits PYTHONPATH.
 apart = Path(sys.prefix) / "apart"
-for name in "nvidia", "old-cutile", "torch":
+for name in "nvidia", "old-cutile", "torch", "triton":
     if (apart / name / f"{name}.txt").exists():
         config.available_features.add(name)
     config.substitutions.append((f"%{name}-packages", str(apart / name)))
