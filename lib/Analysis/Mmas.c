@@ -9,7 +9,7 @@ MmaInputs tile_mma_input(const Type *operand) {
   return inputs[operand->element->kind];
 }
 
-typedef enum { FITS, LACKS_TYPE, TOO_SHORT, TOO_NARROW, TOO_SHALLOW } Fit;
+typedef enum { FITS, LACKS_TYPE, TOO_SHORT, TOO_NARROW, TOO_SHALLOW, TOO_LARGE } Fit;
 
 static Fit fit_of(const MmaInstruction *instruction, const Type *left, const Type *result) {
   if (!(instruction->inputs & tile_mma_input(left)))
@@ -18,6 +18,8 @@ static Fit fit_of(const MmaInstruction *instruction, const Type *left, const Typ
     return TOO_SHORT;
   if (result->shape[result->rank - 1] < instruction->columns)
     return TOO_NARROW;
+  if (instruction->most_sums && tile_type_count(result) > instruction->most_sums)
+    return TOO_LARGE;
   return left->shape[left->rank - 1] * tile_type_bytes(left->element) < instruction->depth_bytes ? TOO_SHALLOW : FITS;
 }
 
@@ -31,17 +33,52 @@ const char *tile_why_unfit(Arena *arena, const MmaInstruction *instruction, cons
     return tile_format(arena, "%s needs %d columns", instruction->name, instruction->columns);
   case TOO_SHALLOW:
     return tile_format(arena, "%s needs %d bytes along K", instruction->name, instruction->depth_bytes);
+  case TOO_LARGE:
+    return tile_format(arena, "%s holds at most %d sums", instruction->name, instruction->most_sums);
   default:
     return NULL;
   }
 }
 
+static const MmaInstruction *first_that_fits(const Target *target, const Type *left, const Type *result,
+                                             bool is_scaled) {
+  size_t count = 0;
+  for (const MmaInstruction *instruction = tile_mma_instructions(&count); count--; instruction++)
+    if (instruction->is_scaled == is_scaled && tile_target_has(target, instruction->needs) &&
+        fit_of(instruction, left, result) == FITS)
+      return instruction;
+  return NULL;
+}
+
 const MmaInstruction *tile_best_instruction(const Target *target, const Type *left, const Type *result) {
   size_t count = 0;
-  const MmaInstruction *instruction = tile_mma_instructions(&count);
-  while (--count && !(tile_target_has(target, instruction->needs) && fit_of(instruction, left, result) == FITS))
-    instruction++;
-  return instruction;
+  const MmaInstruction *all = tile_mma_instructions(&count);
+  const MmaInstruction *best = first_that_fits(target, left, result, false);
+  return best ? best : &all[count - 1];
+}
+
+bool tile_is_native_scaling(const Type *left, const Type *scales) {
+  int64_t block = left->shape[left->rank - 1] / scales->shape[scales->rank - 1];
+  bool is_f4 = left->element->kind == TYPE_F4E2M1FN || left->element->kind == TYPE_I8;
+  block *= left->element->kind == TYPE_I8 ? 2 : 1;
+  return scales->element->kind == TYPE_F8E8M0FNU ? block == 32
+                                                 : is_f4 && scales->element->kind == TYPE_F8E4M3FN && block == 16;
+}
+
+const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma) {
+  Type left = *tile_operand(mma, MMA_LEFT)->type;
+  Target usable = *target;
+  if (tile_mixes_signs(mma)) // a form of tcgen05 that nothing has checked
+    usable.features &= ~(Features)FEATURE_TCGEN05_INTEGERS;
+  if (!tile_has_scales(mma))
+    return tile_best_instruction(&usable, &left, tile_result(mma, 0)->type);
+  if (!tile_is_native_scaling(&left, tile_scales(mma, MMA_LEFT)->type))
+    return NULL;
+  if (left.element->kind == TYPE_F4E2M1FN) {
+    left.element = tile_type_simple(mma->module, TYPE_I8);
+    left.shape[left.rank - 1] /= 2;
+  }
+  return first_that_fits(target, &left, tile_result(mma, 0)->type, true);
 }
 
 const MmaInstruction *tile_smallest_instruction(const Target *target) {
@@ -49,7 +86,8 @@ const MmaInstruction *tile_smallest_instruction(const Target *target) {
   const MmaInstruction *instructions = tile_mma_instructions(&count);
   const MmaInstruction *smallest = NULL;
   for (size_t i = 0; i < count; i++)
-    if (instructions[i].unit == UNIT_TENSOR_CORES && tile_target_has(target, instructions[i].needs))
+    if (instructions[i].unit == UNIT_TENSOR_CORES && !instructions[i].is_scaled &&
+        tile_target_has(target, instructions[i].needs))
       smallest = &instructions[i];
   return smallest;
 }
@@ -61,6 +99,13 @@ const MmaInstruction *tile_instruction_of(const Op *op) {
 bool tile_is_async_mma(const Op *op) {
   const MmaInstruction *instruction = tile_instruction_of(op);
   return instruction && instruction->is_async;
+}
+
+bool tile_uses_tensor_memory(const Op *entry) {
+  FOR_EACH_NESTED_OP (op, entry)
+    if (tile_is_async_mma(op) && tile_instruction_of(op)->in_tensor_memory)
+      return true;
+  return false;
 }
 
 bool tile_needs_promotion(const Op *mma, const MmaInstruction *instruction) {

@@ -10,6 +10,10 @@ MmaInputs tile_mma_input(const Type *operand);
 const char *tile_why_unfit(Arena *arena, const MmaInstruction *instruction, const Type *left, const Type *result);
 // The target's fastest that can.
 const MmaInstruction *tile_best_instruction(const Target *target, const Type *left, const Type *result);
+// Whether instructions have these scales for such an operand: mxfp8, mxfp4 or nvfp4.
+bool tile_is_native_scaling(const Type *left, const Type *scales);
+// The target's fastest for an mmaf, an mmai or an mmaf_scaled. For the last there may be none.
+const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma);
 // The target's instruction for the smallest tiles on its tensor cores, or NULL.
 const MmaInstruction *tile_smallest_instruction(const Target *target);
 
@@ -17,8 +21,9 @@ const MmaInstruction *tile_smallest_instruction(const Target *target);
 const MmaInstruction *tile_instruction_of(const Op *op);
 // Whether it names an asynchronous one.
 bool tile_is_async_mma(const Op *op);
-bool tile_is_narrow_mma(
-    const Op *mma); // with a few columns, as in decoding: each element of its left operand is used little
+bool tile_uses_tensor_memory(const Op *entry);
+// With a few columns, as in decoding: each element of its left operand is used little.
+bool tile_is_narrow_mma(const Op *mma);
 
 // Whether an mmaf must be summed afresh and then added to its accumulator, which would lose bits in the instruction.
 bool tile_needs_promotion(const Op *mma, const MmaInstruction *instruction);

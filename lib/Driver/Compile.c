@@ -4,6 +4,7 @@
 #include "Driver/Dump.h"
 #include "Driver/Events.h"
 #include "Driver/Toolchain.h"
+#include "Layout/TensorMemory.h"
 #include "Lowering/Ptx.h"
 #include "Support/File.h"
 #include "Support/Limits.h"
@@ -78,7 +79,8 @@ static TileStatus run_passes(void *data) {
     TILE_TRY(tile_run_passes(compilation->scheduled, "default", &settings));
     overflowed = false;
     for (size_t i = 0; i < entries.count; i++) {
-      bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > compilation->target.static_shared_bytes;
+      bool is_over = tile_op_integer(entries.items[i], ATTR_SHARED_BYTES) > compilation->target.static_shared_bytes ||
+                     tile_op_integer(entries.items[i], ATTR_TENSOR_COLUMNS) > TENSOR_COLUMNS;
       overflows[i] += is_over;
       overflowed |= is_over;
     }

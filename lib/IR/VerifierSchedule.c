@@ -2,6 +2,7 @@
 #include "IR/VerifierOps.h"
 
 #include "IR/IndexBits.h"
+#include "IR/Mma.h"
 #include "IR/Schedule.h"
 
 #include <inttypes.h>
@@ -25,6 +26,8 @@ static const struct {
     [ATTR_SHARED_BYTES] = {0, INT64_MAX / 4},
     [ATTR_SHARED_OFFSET] = {0, INT64_MAX / 4},
     [ATTR_OFFSET] = {0, LARGEST_SIZE},
+    [ATTR_TENSOR_COLUMNS] = {32, INT64_MAX / 4, true},
+    [ATTR_COLUMN] = {0, INT64_MAX / 4},
     [ATTR_DEPTH] = {1, MOST_SLOTS},
     [ATTR_STAGE] = {1 - MOST_SLOTS, 1},
     [ATTR_ARRIVALS] = {1, LARGEST_SIZE},
@@ -219,6 +222,18 @@ static bool multiplies(const Type *left, const Type *right, const Type *result) 
          right->shape[columns] == result->shape[columns];
 }
 
+static TileStatus verify_scales(Verifier *verifier, const Op *op) {
+  REQUIRE(verifier, op, op->operands.count == MMA_FIRST_SCALES + 2, "expects scales for both operands or for neither");
+  const Type *left = tile_scales(op, MMA_LEFT)->type;
+  const Type *right = tile_scales(op, MMA_RIGHT)->type;
+  REQUIRE(verifier, op,
+          multiplies(left, right, result_type(op, 0)) && left->element == right->element &&
+              tile_type_bits(left->element) == 8,
+          "expects scales of one 8-bit type and the shapes MxS and SxN, found %s and %s", spelled(verifier, left),
+          spelled(verifier, right));
+  return TILE_OK;
+}
+
 TileStatus tile_rule_mma(Verifier *verifier, const Op *op) {
   const Type *left = operand_type(op, 0);
   const Type *right = operand_type(op, 1);
@@ -231,6 +246,8 @@ TileStatus tile_rule_mma(Verifier *verifier, const Op *op) {
           spelled(verifier, left), spelled(verifier, right), spelled(verifier, result));
   REQUIRE(verifier, op, tile_type_bits(left->element) == tile_type_bits(right->element),
           "expects operands of one width, found %s and %s", spelled(verifier, left), spelled(verifier, right));
+  if (tile_has_scales(op))
+    TILE_TRY(verify_scales(verifier, op));
   if (accumulator == result)
     return TILE_OK;
   return tile_require_tile(verifier, op, "its accumulator", accumulator, result->element, result);

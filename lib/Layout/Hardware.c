@@ -1,5 +1,7 @@
 #include "Layout/Hardware.h"
 
+#include "IR/Mma.h"
+
 enum { MOST_BOX_BITS = 8 };
 
 // Bit `bit` of a coordinate, as an index bit; zero past the end of the dimension.
@@ -62,11 +64,9 @@ int tile_fragment_run(const Type *element) {
   return (int)larger(1, 4 / tile_type_bytes(element));
 }
 
-const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool is_left, const Type *result,
-                                      const Layout *result_layout) {
-  int depth = operand->rank - (is_left ? 1 : 2);
-  int other = operand->rank - (is_left ? 2 : 1);
-  LinearMap threads = fragment_lanes(operand, depth, log2_floor((uint64_t)tile_fragment_run(operand->element)), other);
+// Each warp holds the rows, or the columns, that its part of the result needs.
+static const Layout *with_warps_of_result(Module *module, LinearMap threads, const Type *operand, int depth,
+                                          const Type *result, const Layout *result_layout) {
   LinearMap warps = tile_layout_warps(result_layout);
   for (int bit = 0; bit < warps.count; bit++) {
     int dim = tile_dim_of_bit(result, warps.columns[bit]);
@@ -74,6 +74,24 @@ const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool 
     tile_linear_push(&threads, dim == depth ? 0 : coordinate << tile_dim_shift(operand, dim));
   }
   return tile_layout_distribute(module, &threads, tile_index_bits(operand));
+}
+
+const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool is_left, const Type *result,
+                                      const Layout *result_layout) {
+  int depth = tile_depth_dim(operand, !is_left);
+  LinearMap lanes = fragment_lanes(operand, depth, log2_floor((uint64_t)tile_fragment_run(operand->element)),
+                                   tile_breadth_dim(operand, !is_left));
+  return with_warps_of_result(module, lanes, operand, depth, result, result_layout);
+}
+
+const Layout *tile_layout_mma_scales(Module *module, const Type *scales, bool is_left, const Type *result,
+                                     const Layout *result_layout) {
+  int depth = tile_depth_dim(scales, !is_left);
+  int breadth = tile_breadth_dim(scales, !is_left);
+  LinearMap lanes = fragment_lanes(scales, depth, 0, breadth);
+  lanes.columns[0] = is_left ? coordinate_bit(scales, breadth, log2_floor(MMA_ROWS / 2)) : 0;
+  lanes.columns[1] = 0;
+  return with_warps_of_result(module, lanes, scales, depth, result, result_layout);
 }
 
 // Bit i of a line's number flips bit i + turn of a chunk's, going round.

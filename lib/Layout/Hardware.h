@@ -15,6 +15,9 @@ int tile_fragment_run(const Type *element);
 // The left or right operand of either instruction, in registers.
 const Layout *tile_layout_mma_operand(Module *module, const Type *operand, bool is_left, const Type *result,
                                       const Layout *result_layout);
+// The first of four lanes holds the scales of their row or column. On the left, the second holds those eight rows down.
+const Layout *tile_layout_mma_scales(Module *module, const Type *scales, bool is_left, const Type *result,
+                                     const Layout *result_layout);
 
 // Lines of up to 128 bytes along `inner_dim`, whose 16-byte chunks are XORed with the line's number. A wider matrix is
 // several such panels.

@@ -37,10 +37,12 @@ static Join open_join(Lowering *l, Values values) {
       continue;
     size_t count = tile_layout_register_count(tile_value_layout(value));
     bool is_packed = travels_packed(value);
-    join.phis[i] = emit_new_regs(e, is_packed ? count * (size_t)tile_type_bytes(value->type->element) / 4 : count);
+    count = is_packed ? count * (size_t)tile_type_bytes(value->type->element) / 4 : count;
+    bool is_address = value->type->kind == TYPE_IN_FLIGHT && l->tensor_memory.op;
+    join.phis[i] = emit_new_regs(e, is_address ? 1 : count);
     for (size_t j = 0; j < join.phis[i].count; j++)
       join.phis[i].items[j] =
-          LLVMBuildPhi(e->builder, is_packed ? e->i32 : lower_element_type(l, value->type->element), "");
+          LLVMBuildPhi(e->builder, is_packed || is_address ? e->i32 : lower_element_type(l, value->type->element), "");
   }
   LLVMPositionBuilderAtEnd(e->builder, here);
   return join;

@@ -178,6 +178,7 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_STORE_SHARED] = lower_store_shared,
     [OP_TAKE] = lower_take,
     [OP_TENSOR_COPY] = lower_tensor_copy,
+    [OP_TENSOR_MEMORY] = lower_tensor_memory,
     [OP_TRACE_BEGIN] = lower_event,
     [OP_TRACE_END] = lower_event,
     [OP_TRACE_MARK] = lower_event,
@@ -305,6 +306,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   lower_block_body(l, body);
   lower_op(l, body->last);
   emit_continue_in(e, l->role.exit);
+  lower_close_tensor_memory(l);
   lower_close_frame(l);
   lower_close_recorder(l);
   LLVMBuildRetVoid(e->builder);

@@ -42,6 +42,13 @@ typedef struct {
   Reg asks, locks, bytes, number, was_taken, turnover;
 } Lease;
 
+typedef struct {
+  const Op *op; // that allocated it, or NULL
+  Reg address;
+  Reg barriers; // one for each group of MMAs in flight
+  Reg groups;   // the variable that counts those issued
+} TensorMemory;
+
 typedef struct Lowering {
   Emitter *e;
   const Target *target;
@@ -54,8 +61,9 @@ typedef struct Lowering {
   Map cursors;            // the role's place in each ring
   VECTOR(Regs) in_flight; // the registers that each asynchronous MMA so far reads its left operand from
   size_t landed;          // how many of those have been waited for
-  Slot frame;             // holds the allocas
-  Slot descriptors;       // holds the producer's tensor maps
+  TensorMemory tensor_memory;
+  Slot frame;       // holds the allocas
+  Slot descriptors; // holds the producer's tensor maps
   Lease descriptors_lease;
   Map built_tensors; // what each descriptor in a loop was last built from
   Map remarked;      // by place and text
@@ -153,6 +161,7 @@ void lower_open_frame(Lowering *l);
 void lower_close_frame(Lowering *l);
 
 // Rings.c and TensorMaps.c
+void lower_await_phase(Lowering *l, Reg barrier, Reg parity, const char *ordering); // such as ".relaxed.cluster"
 Reg lower_full_barrier(Lowering *l, const Value *ring, Reg slot);
 void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
@@ -161,6 +170,9 @@ void lower_await_fills(Lowering *l, const Value *ring);       // until every cop
 void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l, const Op *roles);
+
+// Mma/TensorMemory.c. It does nothing if none was allocated, or if it has been called before.
+void lower_close_tensor_memory(Lowering *l);
 
 // Print.c. `arguments` may be NULL.
 void lower_call_printf(Emitter *e, const char *format, Reg arguments);
@@ -184,6 +196,6 @@ LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
 LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
 LowerOp lower_buffer, lower_slot, lower_part, lower_store_shared, lower_load_shared;
 LowerOp lower_any, lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
-LowerOp lower_mma, lower_in_flight, lower_wait;
+LowerOp lower_mma, lower_in_flight, lower_wait, lower_tensor_memory;
 LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
 LowerOp lower_print, lower_event;

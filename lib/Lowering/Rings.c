@@ -68,11 +68,15 @@ void lower_open_rings(Lowering *l) {
   }
 }
 
-static void await_phase(Lowering *l, const Value *ring, Reg barrier, Reg parity) {
-  bool is_shared = ring->op->operands.count > 0;
+void lower_await_phase(Lowering *l, Reg barrier, Reg parity, const char *ordering) {
   emit_ptx(l->e, NULL, REGS(barrier, parity),
            "{ .reg .pred done; WAIT: mbarrier.try_wait.parity%s.shared::cta.b64 done, [$0], $1; @!done bra WAIT; }",
-           is_shared ? ".relaxed.cluster" : "");
+           ordering);
+}
+
+static void await_phase(Lowering *l, const Value *ring, Reg barrier, Reg parity) {
+  bool is_shared = ring->op->operands.count > 0;
+  lower_await_phase(l, barrier, parity, is_shared ? ".relaxed.cluster" : "");
   // The second is for global memory that the CTA's own copies have read, and the third for the other's async proxy.
   if (is_shared)
     emit_ptx(l->e, NULL, NO_REGS,

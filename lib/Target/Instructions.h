@@ -27,6 +27,10 @@ typedef struct {
   int warps;              // that issue one together
   bool takes_registers;   // as its left operand; the right is always in shared memory
   bool is_async;          // it reads shared memory by itself, and is known to be complete only after a wait
+  bool in_tensor_memory;  // where its sums are
+  bool is_scaled;         // it takes only MMAs with block scales
+  int most_sums;          // that one MMA may have, or 0
+  int speedup;            // log2 of its rate over that in the GPU's row
   Unit unit;              // that does the work
   int latency;            // in cycles, beyond its work
 } MmaInstruction;

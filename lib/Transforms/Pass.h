@@ -18,8 +18,8 @@ typedef struct {
 #define TILE_PASS(function, ...) TILE_CHECKED TileStatus tile_pass_##function(Pass *pass);
 #include "Transforms/Passes.def"
 
-// How an entry gives way, step by step, if its shared memory runs out in spite of the scheduler's estimate. From the
-// last step on, the limits on tiles halve.
+// How an entry gives way, step by step, if its memory runs out in spite of the scheduler's estimate. With one slot it
+// also gives up tensor memory. From the last step on, the limits on tiles halve.
 enum { FALLBACK_TWO_SLOTS = 1, FALLBACK_ONE_SLOT, FALLBACK_SMALLER_PIECES };
 
 int64_t tile_pass_option(const Pass *pass, const char *key, int64_t fallback);

@@ -30,7 +30,7 @@ static const char default_pipeline[] =
     "merge-loads,mark-updates,split-mmas,split-tiles,licm,skip-masks,make-persistent,licm,"
     "select-mmas,canonicalize,cse,dce,unroll-mmas,canonicalize,dce,"
     "schedule,expand-schedule,form-clusters,synchronize,canonicalize,licm,cse,dce,"
-    "assign-layouts,dce,allocate-shared,insert-barriers,ping-pong";
+    "assign-layouts,dce,allocate-tensor-memory,allocate-shared,insert-barriers,ping-pong";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;
@@ -96,9 +96,12 @@ static TileStatus run_pass(Module *module, const Registered *registered, Bytes o
   FOR_EACH_OP (entry, &module->body) {
     if (!entry->regions.count || registered->is_for_module)
       continue;
+    Target target = *settings->target;
+    if (tile_op_integer(entry, ATTR_FALLBACK) >= FALLBACK_ONE_SLOT)
+      target.features &= ~(Features)FEATURE_TCGEN05;
     if (settings->verify_each)
-      TILE_TRY(tile_check_phase(settings->target, entry, registered->info.name, registered->after, registered->before));
-    TILE_TRY(run_once(registered, (Pass){module, entry, NULL, settings->target, settings, options}));
+      TILE_TRY(tile_check_phase(&target, entry, registered->info.name, registered->after, registered->before));
+    TILE_TRY(run_once(registered, (Pass){module, entry, NULL, &target, settings, options}));
   }
   if (settings->after_pass)
     settings->after_pass(registered->info.name, module, tile_monotonic_seconds() - start, settings->data);

@@ -15,7 +15,6 @@ static const struct {
 } signs[OP_KIND_COUNT] = {
     [OP_ASSERT] = {EXPANDED},
     [OP_INSERT] = {EXPANDED},
-    [OP_MMAF_SCALED] = {EXPANDED},
     [OP_PACK] = {EXPANDED},
     [OP_UNPACK] = {EXPANDED},
     [OP_ATOMIC_CAS] = {RAISED},
@@ -29,6 +28,7 @@ static const struct {
     [OP_STORE_PTR] = {RAISED},
     [OP_STORE_VIEW] = {RAISED},
     [OP_MMAF] = {SELECTED},
+    [OP_MMAF_SCALED] = {SELECTED},
     [OP_MMAI] = {SELECTED},
     [OP_BUFFER] = {.shown = SELECTED},
     [OP_RING] = {.shown = CARRIED_OUT},
@@ -38,7 +38,9 @@ static const struct {
     [OP_IN_FLIGHT] = {.shown = SYNCHRONIZED},
 };
 
-static Phases awaited_by(const Op *op) {
+static Phases awaited_by(const Target *target, const Op *op) {
+  if (op->kind == OP_MMAF_SCALED && !tile_instruction_for(target, op))
+    return EXPANDED;
   if (op->kind == OP_ENTRY)
     return tile_op_attr(op, ATTR_WARPS) ? 0 : SCHEDULED;
   if (op->kind == OP_MMA)
@@ -66,6 +68,11 @@ static TileStatus check_instruction(const Target *target, const Op *op) {
       (op->kind == OP_MMA_ASYNC && !instruction->is_async))
     return tile_op_error(op, "%s has no instruction '%s' for a '%s'", target->name,
                          tile_op_string(op, ATTR_INSTRUCTION), tile_op_name(op));
+  if (instruction->is_scaled != tile_has_scales(op) ||
+      (instruction->is_scaled &&
+       !tile_is_native_scaling(tile_operand(op, MMA_LEFT)->type, tile_scales(op, MMA_LEFT)->type)))
+    return tile_op_error(op, "%s takes %s", instruction->name,
+                         instruction->is_scaled ? "the scales of mxfp8, mxfp4 or nvfp4" : "no scales");
   Type left = *tile_operand(op, MMA_LEFT)->type;
   if (left.element->kind == TYPE_F32 && !instruction->is_async) // threads round it as they fetch it
     left.element = tile_type_simple(op->module, TYPE_TF32);
@@ -82,7 +89,7 @@ TileStatus tile_check_phase(const Target *target, const Op *entry, const char *p
   if (entry->kind != OP_ENTRY && (after || before & ~LAID_OUT))
     return tile_op_error(entry, "%s works on entries, but this is '%s'", pass, tile_op_name(entry));
   for (const Op *op = entry; op; op = tile_op_walk(op, entry)) {
-    Phases missing = awaited_by(op) & after;
+    Phases missing = awaited_by(target, op) & after;
     Phases early = shown_by(op) & before;
     if (missing)
       return tile_op_error(op, "%s must run after %s, which has not seen this '%s'", pass, pass_of(missing),

@@ -170,6 +170,37 @@ Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *el
   return bitcast(builder, tile_build_reshape(builder, value, result.rank, result.shape), element);
 }
 
+// The bytes from which tile_build_repack made the value, if `bit` of its index chose their halves. Else NULL.
+static Value *bytes_behind(Builder *builder, Value *value, uint32_t bit) {
+  const Op *op = value->op;
+  if (!op || !op->operands.count)
+    return NULL;
+  tile_check_chain(op);
+  Value *source = tile_operand(op, 0);
+  Type halved = *value->type;
+  halved.shape[tile_dim_of_bit(&halved, bit)] /= 2;
+  if (op->kind == OP_TRUNCI) {
+    const Op *shift = tile_defined_by(source, OP_SHRI);
+    const Op *spread = shift ? tile_defined_by(tile_operand(shift, 0), OP_BROADCAST) : NULL;
+    bool is_bytes = spread && source->type->element->kind == TYPE_I8 &&
+                    tile_type_same_shape(tile_operand(spread, 0)->type, &halved);
+    return is_bytes ? tile_operand(spread, 0) : NULL;
+  }
+  if (op->kind == OP_PERMUTE) {
+    LinearMap forward = tile_permute_map(op);
+    LinearMap backward = tile_linear_invert(&forward, forward.count);
+    Value *bytes = bytes_behind(builder, source, tile_linear_apply(&backward, bit));
+    return bytes ? tile_build_permute(builder, bytes, tile_op_attr(op, ATTR_PERMUTATION)->integers) : NULL;
+  }
+  Value *bytes = op->kind == OP_RESHAPE || op->kind == OP_REINTERPRET ? bytes_behind(builder, source, bit) : NULL;
+  return bytes ? tile_build_reshape(builder, bytes, halved.rank, halved.shape) : NULL;
+}
+
+Value *tile_build_nibble_pairs(Builder *builder, Value *nibbles, int dim) {
+  Value *bytes = bytes_behind(builder, nibbles, 1U << tile_dim_shift(nibbles->type, dim));
+  return bytes ? bytes : tile_build_repack(builder, nibbles, dim, tile_type_simple(builder->module, TYPE_I8));
+}
+
 static Value *halved(Builder *builder, Value *count) {
   return count ? tile_build_binary_constant(builder, OP_SHRI, count, 1) : NULL;
 }

@@ -34,6 +34,8 @@ Value *tile_build_reinterpret(Builder *builder, Value *value, TypeKind kind);
 
 // Joins or cuts the integer elements along `dim` into those of another width, lowest bits first.
 Value *tile_build_repack(Builder *builder, Value *value, int dim, const Type *element);
+// The same, for f4 into bytes. Where the f4 were cut from such bytes, it gives those.
+Value *tile_build_nibble_pairs(Builder *builder, Value *nibbles, int dim);
 
 // Makes the access move neighbours along axis `paired`, of stride 1, as one integer of twice the width. That axis's
 // start and size and the other strides must be even. The caller repacks what a load returns.

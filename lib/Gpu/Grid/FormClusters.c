@@ -11,6 +11,7 @@
 // A slot is free once the consumers of both CTAs have released it, so both must make the same iterations. A cluster in
 // which one CTA has a block more than the other works apart, as two plain CTAs.
 #include "Analysis/Access.h"
+#include "Analysis/Mmas.h"
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
 #include "Transforms/Pass.h"
@@ -332,6 +333,9 @@ static const char *try_forming(Pass *pass) {
   Ops roles = tile_collect(pass->arena, pass->entry, OP_WARP_ROLES);
   if (!tile_target_has(pass->target, FEATURE_MULTICAST))
     return "the target has no multicast";
+  // Two clusters that share two SMs could each get the tensor memory of one, and wait for the other for ever.
+  if (tile_uses_tensor_memory(pass->entry))
+    return "its MMAs use tensor memory";
   if (!roles.count || !tile_contains_kind(pass->entry, OP_RING))
     return "it has no producer warp, whose loads the blocks could share";
   Cluster cluster = {pass, roles.items[0], find_persistent_loop(roles.items[0], 0),

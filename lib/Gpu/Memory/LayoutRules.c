@@ -3,6 +3,7 @@
 #include "Analysis/ControlFlow.h"
 #include "Analysis/Mmas.h"
 #include "Layout/Hardware.h"
+#include "Layout/TensorMemory.h"
 #include "Transforms/Access/RaiseMultimem.h"
 
 enum { SECTOR_BYTES = 32 };
@@ -33,6 +34,8 @@ const Layout *tile_mma_layout(const LayoutRules *rules, const Op *mma) {
   const MmaInstruction *instruction = tile_instruction_of(mma);
   if (instruction->unit != UNIT_TENSOR_CORES)
     return blocked_layout(rules, type);
+  if (instruction->in_tensor_memory)
+    return tile_layout_tensor_sums(rules->module, type, rules->warps);
   return instruction->warps > 1 ? tile_layout_warpgroup_result(rules->module, type, rules->warps)
                                 : tile_layout_mma_result(rules->module, type, rules->warps, rules->chains_mmas);
 }
@@ -151,6 +154,11 @@ const Layout *tile_operand_layout(const LayoutRules *rules, const Op *op, size_t
   }
   if (tile_is_selected_mma(op) && index == MMA_LEFT)
     return tile_layout_mma_operand(rules->module, type, true, tile_result(op, 0)->type, working);
+  if (tile_is_selected_mma(op) && index >= MMA_FIRST_SCALES)
+    return tile_instruction_of(op)->in_tensor_memory
+               ? tile_layout_tensor_scales(rules->module, type, index - MMA_FIRST_SCALES, rules->warps)
+               : tile_layout_mma_scales(rules->module, type, index == MMA_FIRST_SCALES, tile_result(op, 0)->type,
+                                        working);
   return working;
 }
 

@@ -6,6 +6,7 @@
 #include "Gpu/Mma/Operands.h"
 #include "Gpu/Schedule/Resources.h"
 #include "Layout/Hardware.h"
+#include "Target/Features.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Pieces.h"
@@ -22,6 +23,7 @@ typedef struct {
   Builder builder;
   const Op *op;
   const MmaInstruction *instruction;
+  Value *scales[2]; // of the slice that is being issued, or NULL
 } Selector;
 
 static bool is_invariant(const Selector *selector, Value *operand) {
@@ -108,6 +110,8 @@ static Value *issue(Selector *selector, Value *left, Value *right, Value *accumu
   left = place_operand(selector, left, MMA_LEFT);
   right = place_operand(selector, right, MMA_RIGHT);
   Value *result = tile_build_value(builder, OP_MMA, accumulator->type, VALUES(left, right, accumulator));
+  for (size_t side = MMA_LEFT; side <= MMA_RIGHT && tile_has_scales(selector->op); side++)
+    tile_op_add_operand(result->op, selector->scales[side]);
   tile_op_set_string(result->op, ATTR_INSTRUCTION, selector->instruction->name, strlen(selector->instruction->name));
   if (selector->op->kind == OP_MMAI) {
     tile_op_set_integer(result->op, ATTR_SIGNED,
@@ -144,7 +148,7 @@ static bool is_decoded_for_sum(Selector *selector, Value *right) {
 // Only the left operand can come from registers, where any order will do. So a right operand that is in the wrong
 // order, or in registers anyway, takes its place, and the transpose of the result is computed.
 static bool is_better_swapped(Selector *selector, Value *left, Value *right) {
-  if (!selector->instruction->takes_registers ||
+  if (!selector->instruction->takes_registers || selector->instruction->is_scaled ||
       right->type->shape[right->type->rank - 1] < selector->instruction->rows ||
       tile_is_loaded_crosswise(&selector->facts, selector->instruction, left, MMA_LEFT))
     return false;
@@ -197,6 +201,8 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
     const Op *last_old = selector->op->previous;
     Value *left_slice = slice_of_depth(selector, left, MMA_LEFT, parts, part);
     Value *right_slice = slice_of_depth(selector, right, MMA_RIGHT, parts, part);
+    for (size_t side = MMA_LEFT; side <= MMA_RIGHT && tile_has_scales(selector->op); side++)
+      selector->scales[side] = slice_of_depth(selector, tile_scales(selector->op, side), side, parts, part);
     if (parts > 1) // the slices' loads have new addresses
       tile_add_facts(selector->pass->arena, &selector->facts, last_old ? last_old->next : selector->op->parent->first,
                      selector->op);
@@ -208,12 +214,30 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
 static void remark_if_slow(const Selector *selector, const Type *left, const Type *result) {
   const MmaInstruction *chosen = selector->instruction;
   const MmaInstruction *faster = NULL;
-  for (const MmaInstruction *each = tile_mma_instructions(&(size_t){0}); each != chosen; each++)
-    faster = tile_target_has(selector->pass->target, each->needs) ? each : faster;
-  if (faster)
-    tile_remark(selector->op, TILE_SEVERITY_MISSED, chosen->unit == UNIT_TENSOR_CORES ? "SlowMMA" : "NoTensorCores",
-                "this MMA uses %s because %s", chosen->name,
-                tile_why_unfit(selector->pass->arena, faster, left, result));
+  for (const MmaInstruction *each = tile_mma_instructions(&(size_t){0}); each != chosen; each++) {
+    bool is_no_nearer = faster && faster->inputs & tile_mma_input(left) && !(each->inputs & tile_mma_input(left));
+    if (tile_target_has(selector->pass->target, each->needs) && each->is_scaled == chosen->is_scaled &&
+        !(each->in_tensor_memory && chosen->in_tensor_memory) && !is_no_nearer)
+      faster = each;
+  }
+  if (!faster)
+    return;
+  const char *reason = tile_why_unfit(selector->pass->arena, faster, left, result);
+  bool could_round = left->element->kind == TYPE_F32 && faster->inputs & INPUT_TF32;
+  tile_remark(selector->op, TILE_SEVERITY_MISSED, chosen->unit == UNIT_TENSOR_CORES ? "SlowMMA" : "NoTensorCores",
+              "this MMA uses %s because %s%s", chosen->name, reason ? reason : "only one of its operands is signed",
+              could_round ? "; convert its operands to tf32 if that is exact enough" : "");
+}
+
+static void remark_if_withheld(const Selector *selector) {
+  Target asked = *selector->pass->target;
+  asked.features |= asked.on_request;
+  const MmaInstruction *better = tile_instruction_for(&asked, selector->op);
+  if (better != selector->instruction)
+    tile_remark(selector->op, TILE_SEVERITY_MISSED, "SlowMMA",
+                "this MMA could use %s, which is off until it has run on hardware; try 'tile-exec --self-test', and "
+                "then TILE_MATTR=+%s",
+                better->name, tile_feature_name(better->needs & asked.on_request));
 }
 
 // Summing in f32 and then rounding is more exact, but an accumulator that a loop carries could not stay in flight.
@@ -232,10 +256,15 @@ static void select_mma(Selector *selector, Op *op) {
   Value *right = tile_operand(op, MMA_RIGHT);
   Value *accumulator = tile_operand(op, MMA_ACCUMULATOR);
   selector->op = op;
-  selector->instruction = tile_best_instruction(selector->pass->target, left->type, accumulator->type);
+  selector->instruction = tile_instruction_for(selector->pass->target, op);
+  if (left->type->element->kind == TYPE_F4E2M1FN) {
+    left = tile_build_nibble_pairs(builder, left, tile_depth_dim(left->type, MMA_LEFT));
+    right = tile_build_nibble_pairs(builder, right, tile_depth_dim(right->type, MMA_RIGHT));
+  }
   remark_if_slow(selector, left->type, accumulator->type);
-  if (selector->instruction->unit == UNIT_TENSOR_CORES && tile_mma_input(left->type) == INPUT_FP8 &&
-      !tile_target_has(selector->pass->target, FEATURE_FP8)) {
+  remark_if_withheld(selector);
+  if (selector->instruction->unit == UNIT_TENSOR_CORES && !tile_has_scales(op) &&
+      tile_mma_input(left->type) == INPUT_FP8 && !tile_target_has(selector->pass->target, FEATURE_FP8)) {
     left = tile_build_float_cast(builder, left, TYPE_F16);
     right = tile_build_float_cast(builder, right, TYPE_F16);
   }
@@ -249,7 +278,7 @@ static void select_mma(Selector *selector, Op *op) {
 TileStatus tile_pass_select_mmas(Pass *pass) {
   Ops mmas = {0};
   FOR_EACH_NESTED_OP (op, pass->entry)
-    if (tile_is_mma(op))
+    if (tile_is_mma(op) || op->kind == OP_MMAF_SCALED)
       VECTOR_PUSH(pass->arena, &mmas, op);
   if (!mmas.count)
     return TILE_OK;

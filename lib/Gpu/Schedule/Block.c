@@ -20,6 +20,7 @@ enum {
   MOST_LONE_SUMS = 96, // for each thread, before a second warpgroup takes half of the columns
   MOST_CHAINED_SUMS = 192,
   MOST_NARROW_SUMS = 48,
+  MOST_TENSOR_MEMORY_SUMS = 128,
   BOOKKEEPING_BYTES = 1024, // the barriers of rings, drafts of descriptors and small exchanges
 };
 
@@ -163,6 +164,9 @@ static bool suits_one_warpgroup(const Survey *survey) {
   // Two warpgroups would spend more on meeting at each reduction than they save.
   if (survey->scheduler->is_narrow && survey->scheduler->mmas.count > 1 && survey->sums <= threads * MOST_NARROW_SUMS)
     return true;
+  // While the sums are in tensor memory the threads are idle, so a second block does more than a second warpgroup.
+  if (survey->async->in_tensor_memory && !survey->is_chained)
+    return survey->sums <= threads * MOST_TENSOR_MEMORY_SUMS;
   // Two warpgroups that share rows would pass a chained operand through shared memory.
   if (survey->tallest == survey->async->rows)
     return survey->sums <= threads * (survey->is_chained ? MOST_CHAINED_SUMS : MOST_LONE_SUMS);

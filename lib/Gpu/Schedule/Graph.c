@@ -39,7 +39,8 @@ static void add_mma_work(const Grapher *grapher, Node *node, const Op *mma) {
   const Type *left = tile_operand(mma, MMA_LEFT)->type;
   int64_t terms = tile_type_count(tile_result(mma, 0)->type) * left->shape[left->rank - 1];
   add_work(grapher, node, instruction->unit,
-           instruction->unit == UNIT_TENSOR_CORES ? terms * tile_type_bytes(left->element) / 2 : terms);
+           instruction->unit == UNIT_TENSOR_CORES ? terms * tile_type_bytes(left->element) / 2 >> instruction->speedup
+                                                  : terms);
   int64_t slabs = larger(1, left->shape[left->rank - 2] / larger(instruction->rows, 64));
   add_work(grapher, node, UNIT_SHARED_MEMORY,
            slabs * tile_shared_bytes(tile_operand(mma, MMA_RIGHT)->type) +

@@ -20,8 +20,9 @@ enum {
   SMALLEST_STORE_AFTER_CHAIN = 32768,
 };
 
+// MMAs in tensor memory are issued for both warpgroups at once.
 static bool takes_turns(const Scheduler *scheduler) {
-  return scheduler->producer && scheduler->has_async_mma &&
+  return scheduler->producer && scheduler->has_async_mma && !tile_uses_tensor_memory(scheduler->pass->entry) &&
          tile_setting(scheduler->pass, ATTR_WARPS) == 2 * (int64_t)WARPGROUP_WARPS;
 }
 

@@ -169,11 +169,18 @@ static int64_t words_held_early(const Op *load, int64_t threads, bool beside_mma
                                : tile_type_count(type) * threads / 4;
 }
 
-// Without cp.async, registers are the only place in which an MMA's operand can wait.
+static bool is_scales(const Value *tile) {
+  const Use *use = tile_only_use(tile);
+  while (use && (use->user->kind == OP_RESHAPE || use->user->kind == OP_PERMUTE || use->user->kind == OP_BITCAST))
+    use = tile_only_use(tile_result(use->user, 0));
+  return use && use->user->kind == OP_MMA && tile_use_index(use) >= MMA_FIRST_SCALES;
+}
+
+// An MMA takes its scales from registers. Without cp.async, those are also the only place where its operands can wait.
 static bool waits_in_registers(const Scheduler *scheduler, Op *load) {
   const StagedLoad *staged =
       tile_target_has(scheduler->pass->target, FEATURE_CP_ASYNC) ? NULL : tile_stage_for_mma(scheduler, load, false);
-  return staged && staged->store;
+  return (staged && staged->store) || is_scales(tile_result(load, 0));
 }
 
 // An outer loop's wait is small beside its inner loop's.

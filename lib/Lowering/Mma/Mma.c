@@ -1,18 +1,20 @@
 // Sends an MMA to the file of its instruction, and has what those files share.
 #include "Lowering/Mma/Mma.h"
 
+#include "Analysis/Mmas.h"
+#include "Layout/TensorMemory.h"
 #include "Transforms/Pass.h"
-
-#include <string.h>
 
 enum { LANES_ALONG_K = 4 };
 
 Mma lower_open_mma(Lowering *l, const Op *op) {
   const Value *result = tile_result(op, 0);
   const Type *left = tile_operand(op, LEFT)->type;
+  bool has_nibbles = tile_has_scales(op) && left->element->kind == TYPE_I8;
   tile_remark(op, TILE_SEVERITY_PASSED, "MMA", "this %dx%dx%d MMA of %s uses %s", (int)left->shape[left->rank - 2],
-              (int)result->type->shape[left->rank - 1], (int)left->shape[left->rank - 1],
-              tile_type_string(l->e->arena, left->element), tile_op_string(op, ATTR_INSTRUCTION));
+              (int)result->type->shape[left->rank - 1], (int)left->shape[left->rank - 1] << has_nibbles,
+              has_nibbles ? tile_type_kind_name(TYPE_F4E2M1FN) : tile_type_string(l->e->arena, left->element),
+              tile_op_string(op, ATTR_INSTRUCTION));
   Regs initial = lower_operand(l, op, 2);
   Regs sums = {tile_duplicate(l->e->arena, (void *)initial.items, initial.count * sizeof(Reg)), initial.count};
   lower_bind(l, result, sums);
@@ -36,14 +38,38 @@ uint32_t lower_row_step(const Mma *mma, const Type *type, int rows) {
   return (uint32_t)rows << tile_dim_shift(type, mma->rows);
 }
 
-uint32_t lower_operand_index(const Mma *mma, int side, uint32_t index, int64_t k) {
-  const Type *type = mma->operands[side]->type;
-  int depth_dim = side == LEFT ? mma->columns : mma->rows;
+static uint32_t index_in(const Mma *mma, const Type *type, size_t side, uint32_t index, int64_t k) {
   uint32_t found = 0;
   for (int dim = 0; dim < type->rank; dim++)
-    found |= (dim == depth_dim ? (uint32_t)k : gather_bits(index, tile_dim_mask(mma->type, dim)))
+    found |= (dim == tile_depth_dim(type, side) ? (uint32_t)k : gather_bits(index, tile_dim_mask(mma->type, dim)))
              << tile_dim_shift(type, dim);
   return found;
+}
+
+uint32_t lower_operand_index(const Mma *mma, int side, uint32_t index, int64_t k) {
+  return index_in(mma, mma->operands[side]->type, (size_t)side, index, k);
+}
+
+int lower_scales_per_step(const Mma *mma) {
+  return (int)(tile_scales(mma->op, LEFT)->type->shape[mma->columns] * MMA_DEPTH_BYTES / mma->depth);
+}
+
+uint32_t lower_first_scale(const Mma *mma, int64_t k) {
+  return (uint32_t)(k / MMA_DEPTH_BYTES * lower_scales_per_step(mma));
+}
+
+uint32_t lower_scale_index(const Mma *mma, size_t side, uint32_t index, int64_t k) {
+  return index_in(mma, tile_scales(mma->op, side)->type, side, index, lower_first_scale(mma, k));
+}
+
+Reg lower_scale_word(Lowering *l, const Value *scales, size_t side, uint32_t index) {
+  uint32_t neighbours =
+      scatter_bits(SCALES_PER_CELL - 1, tile_dim_mask(scales->type, tile_depth_dim(scales->type, side)));
+  Regs bytes = emit_new_regs(l->e, SCALES_PER_CELL);
+  for (uint32_t i = 0; i < SCALES_PER_CELL; i++)
+    bytes.items[i] =
+        lower_element(l, scales, (index & ~neighbours) | scatter_bits(gather_bits(index, neighbours) + i, neighbours));
+  return emit_pack(l->e, bytes).items[0];
 }
 
 Regs lower_fragment(const Mma *mma, int side, const Layout *layout, Regs registers, uint32_t index) {
@@ -107,14 +133,17 @@ void lower_fetch_step(const Mma *mma, int side, Fetched *fetched, int64_t k, Reg
 }
 
 void lower_mma(Lowering *l, const Op *op) {
-  static const struct {
-    const char *name;
-    LowerOp *lower;
-  } families[] = {{"wgmma", lower_wgmma},
-                  {"mma.sync", lower_mma_sync},
-                  {"mma.sync.turing", lower_mma_sync},
-                  {"fma", lower_mma_by_fma}};
-  for (size_t i = 0; i < COUNT_OF(families); i++)
-    if (strcmp(families[i].name, tile_op_string(op, ATTR_INSTRUCTION)) == 0)
-      families[i].lower(l, op);
+  const MmaInstruction *instruction = tile_instruction_of(op);
+  if (instruction->is_async)
+    (instruction->in_tensor_memory ? lower_tcgen05 : lower_wgmma)(l, op);
+  else
+    (instruction->unit == UNIT_TENSOR_CORES ? lower_mma_sync : lower_mma_by_fma)(l, op);
+}
+
+void lower_in_flight(Lowering *l, const Op *op) {
+  (l->tensor_memory.op ? lower_tcgen05_in_flight : lower_wgmma_in_flight)(l, op);
+}
+
+void lower_wait(Lowering *l, const Op *op) {
+  (l->tensor_memory.op ? lower_tcgen05_wait : lower_wgmma_wait)(l, op);
 }

@@ -1,4 +1,4 @@
-// What the three lowerings of an MMA share.
+// What the lowerings of an MMA share.
 #pragma once
 
 #include "IR/Mma.h"
@@ -43,4 +43,35 @@ Fetched lower_open_operand(const Mma *mma, int side, const Layout *layout, int64
 // Reads the step, and sends each of its elements through `prepare`.
 void lower_fetch_step(const Mma *mma, int side, Fetched *fetched, int64_t k, Reg (*prepare)(const Mma *, int, Reg));
 
-LowerOp lower_wgmma, lower_mma_sync, lower_mma_by_fma;
+// Scales. A step is what one instruction takes along K, and `k` is where it starts.
+int lower_scales_per_step(const Mma *mma);
+uint32_t lower_first_scale(const Mma *mma, int64_t k);
+uint32_t lower_scale_index(const Mma *mma, size_t side, uint32_t index, int64_t k); // as lower_operand_index
+// That scale in the lowest byte, and the next ones along K above it.
+Reg lower_scale_word(Lowering *l, const Value *scales, size_t side, uint32_t index);
+
+// Descriptors.c
+typedef struct {
+  uint64_t fields;   // all but the address
+  Reg descriptor;    // once it has been placed
+  LinearMap offsets; // from an element's index
+  bool is_transposed;
+} Matrix;
+
+Matrix lower_open_matrix(const Mma *mma, int side);
+void lower_place_matrix(Emitter *e, Matrix *matrix, Reg address);
+Reg lower_descriptor_at(const Mma *mma, const Matrix *matrix, uint32_t index);
+
+// TensorMemory.c
+void lower_meet_for_tensor_memory(Lowering *l); // a barrier of the role that orders its tcgen05 operations too
+Reg lower_next_group(Lowering *l);
+Reg lower_group_barrier(Lowering *l, Reg group);
+void lower_await_groups(Lowering *l, int64_t pending);
+// The address of the op's columns, which get the sums if there are any. The warps must meet before an MMA reads those.
+Reg lower_bring_sums(Lowering *l, const Op *op, Regs sums);
+Regs lower_read_sums(Lowering *l, const Value *tile, Reg address);
+void lower_store_scales(Lowering *l, const Value *scales, size_t side, Reg address);
+
+LowerOp lower_tcgen05, lower_tcgen05_in_flight, lower_tcgen05_wait;
+LowerOp lower_wgmma, lower_wgmma_in_flight, lower_wgmma_wait;
+LowerOp lower_mma_sync, lower_mma_by_fma;

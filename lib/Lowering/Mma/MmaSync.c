@@ -1,5 +1,6 @@
 // An MMA by mma.sync. It reads shared operands one step along K at a time, to keep few registers live.
 #include "Analysis/Mmas.h"
+#include "Layout/TensorMemory.h"
 #include "Lowering/Mma/Mma.h"
 
 static Reg round_if_f32(const Mma *mma, int side, Reg element) {
@@ -25,8 +26,20 @@ static const char *turing_code(const Mma *mma) {
       mma_8x8, mma_8x8, mma_8x8, mma_8x8);
 }
 
-// Its operands are four sums out, four in, and the words of the left and right fragments.
+static const char *scaled_code(const Mma *mma) {
+  int scales = lower_scales_per_step(mma);
+  return tile_format(mma->l->e->arena,
+                     "mma.sync.aligned.%s.block_scale.scale_vec::%dX.%s.f32.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, "
+                     "{$12, $13}, {$4, $5, $6, $7}, $14, {0, 0}, $15, {0, 0};",
+                     scales == 1 ? "m16n8k32.row.col.kind::mxf8f6f4" : "m16n8k64.row.col.kind::mxf4nvf4", scales,
+                     scales == 1 ? lower_mma_types(mma) : "f32.e2m1.e2m1",
+                     scales == SCALES_PER_CELL ? "ue4m3" : "ue8m0");
+}
+
+// Its operands are four sums out, four in, the words of the left and right fragments, and any words of scales.
 static const char *mma_code(const Mma *mma) {
+  if (tile_has_scales(mma->op))
+    return scaled_code(mma);
   if (tile_instruction_of(mma->op)->needs == FEATURE_TURING_MMA)
     return turing_code(mma);
   if (mma->type->element->kind == TYPE_F64)
@@ -54,6 +67,9 @@ static void issue_mma(const Mma *mma, const Fetched operands[2], uint32_t index,
     for (size_t i = 0; i < words.count; i++)
       VECTOR_PUSH(e->arena, &inputs, words.items[i]);
   }
+  for (size_t side = LEFT; side <= RIGHT && tile_has_scales(mma->op); side++)
+    VECTOR_PUSH(e->arena, &inputs,
+                lower_scale_word(mma->l, tile_scales(mma->op, side), side, lower_scale_index(mma, side, index, k)));
   Regs sums = emit_assembly(e, (Assembly){mma_code(mma), inputs, LLVMTypeOf(inputs.items[0]), COUNT_OF(places)});
   for (size_t i = 0; i < COUNT_OF(places); i++)
     *lower_sum_at(mma, places[i]) = sums.items[i];

@@ -2,42 +2,23 @@
 // instructions and touch their registers.
 #include "Lowering/Mma/Mma.h"
 
-enum { DESCRIPTOR_UNIT = 16, LINES_PER_GROUP = 8, MOST_COLUMNS = 256, SPARE_REGISTERS = 32 };
+enum { MOST_COLUMNS = 256, SPARE_REGISTERS = 32 };
 
-// How wgmma is told where a shared operand is.
-typedef struct {
-  Reg descriptor;    // of the warpgroup's first element; NULL for an operand in registers
-  LinearMap offsets; // from an element's index
-  bool is_transposed;
-} Matrix;
-
+// Its descriptor is that of the warpgroup's first element, or NULL for an operand in registers.
 static Matrix describe(const Mma *mma, int side) {
   Lowering *l = mma->l;
-  Emitter *e = l->e;
   const Value *operand = mma->operands[side];
   if (operand->type->kind != TYPE_SHARED)
     return (Matrix){0};
-  const LinearMap *buffer = &operand->layout->local;
-  int inner = tile_dim_of_bit(operand->type, buffer->columns[0]);
-  Matrix matrix = {.offsets = tile_linear_invert(buffer, buffer->count),
-                   .is_transposed = inner != (side == LEFT ? mma->columns : mma->rows)};
-  int64_t line = smaller(operand->type->shape[inner] * mma->element_bytes, SWIZZLE_LINE_BYTES);
-  uint64_t to_next_panel = matrix.is_transposed ? (uint64_t)(mma->depth * line) : DESCRIPTOR_UNIT;
-  uint64_t to_next_group = (uint64_t)(LINES_PER_GROUP * line);
-  uint64_t swizzle = 1 + (uint64_t)log2_floor((uint64_t)(SWIZZLE_LINE_BYTES / line));
-  uint64_t fields =
-      (to_next_panel / DESCRIPTOR_UNIT & 0x3fff) << 16 | to_next_group / DESCRIPTOR_UNIT << 32 | swizzle << 62;
-
+  Matrix matrix = lower_open_matrix(mma, side);
   LinearMap of_warpgroup = mma->layout->threads;
   for (int bit = 0; bit < of_warpgroup.count; bit++) {
     uint32_t index =
         1 << bit < WARPGROUP_WARPS * WARP_SIZE ? 0 : lower_operand_index(mma, side, of_warpgroup.columns[bit], 0);
     of_warpgroup.columns[bit] = tile_linear_apply(&matrix.offsets, index) * (uint32_t)mma->element_bytes;
   }
-  Reg address = emit_add(e, lower_scalar(l, operand), lower_linear(l, &of_warpgroup, l->role.warp_thread));
-  Reg start = emit_with(e, LLVMAnd, emit_with(e, LLVMUDiv, address, DESCRIPTOR_UNIT), 0x3fff);
-  matrix.descriptor = emit_with(e, LLVMOr, start, (int64_t)(fields & UINT32_MAX));
-  matrix.descriptor = emit_vector(e, REGS(matrix.descriptor, emit_i32(e, (int64_t)(fields >> 32))));
+  lower_place_matrix(l->e, &matrix,
+                     emit_add(l->e, lower_scalar(l, operand), lower_linear(l, &of_warpgroup, l->role.warp_thread)));
   return matrix;
 }
 
@@ -47,10 +28,7 @@ static const char *name_operand(const Mma *mma, int side, const Matrix *matrix, 
   Emitter *e = mma->l->e;
   size_t first = outputs + inputs->count;
   if (matrix->descriptor) {
-    int64_t units = (int64_t)tile_linear_apply(&matrix->offsets, index) * mma->element_bytes / DESCRIPTOR_UNIT;
-    Reg low = emit_with(e, LLVMAdd, emit_element(e, matrix->descriptor, 0), units);
-    VECTOR_PUSH(e->arena, inputs,
-                emit_bitcast(e, emit_vector(e, REGS(low, emit_element(e, matrix->descriptor, 1))), e->i64));
+    VECTOR_PUSH(e->arena, inputs, lower_descriptor_at(mma, matrix, index));
     return emit_operand_list(e, first, 1, false);
   }
   const Value *operand = mma->operands[side];
@@ -148,12 +126,12 @@ void lower_wgmma(Lowering *l, const Op *op) {
   lower_bind(l, tile_result(op, 0), issue_group(&mma, matrices, initial));
 }
 
-void lower_in_flight(Lowering *l, const Op *op) {
+void lower_wgmma_in_flight(Lowering *l, const Op *op) {
   lower_bind(l, tile_result(op, 0), as_words(l->e, tile_operand(op, 0), lower_operand(l, op, 0)));
 }
 
 // The sums pass through the wait, since nothing else would keep their readers behind it.
-void lower_wait(Lowering *l, const Op *op) {
+void lower_wgmma_wait(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Regs sums = op->operands.count ? lower_operand(l, op, 0) : NO_REGS;
   const char *code = tile_format(e->arena, "wgmma.wait_group.sync.aligned %d;", (int)tile_op_integer(op, ATTR_PENDING));

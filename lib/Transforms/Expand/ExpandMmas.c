@@ -5,8 +5,6 @@
 #include "IR/IndexBits.h"
 #include "Transforms/Rewrite.h"
 
-enum { FIRST_SCALE = 3 }; // among the operands
-
 static Value *build_rounded(Builder *builder, OpKind kind, Values operands) {
   Value *result = tile_build_value(builder, kind, operands.items[0]->type, operands);
   tile_op_set_integer(result->op, ATTR_ROUNDING, ROUND_NEAREST_EVEN);
@@ -44,7 +42,7 @@ static Op *open_loop(Builder *builder, int64_t iterations, Value *sum) {
 // The row or column of an operand, or of its scales, at one depth.
 static Value *line_at(Builder *builder, const Op *op, size_t index, Value *depth) {
   Value *tile = tile_operand(op, index);
-  size_t side = index % FIRST_SCALE;
+  size_t side = index % MMA_FIRST_SCALES;
   int dim = tile_depth_dim(tile->type, side);
   Type line = *tile->type;
   line.shape[dim] = 1;
@@ -65,7 +63,7 @@ static Value *factor_at(Builder *builder, const Op *op, size_t side, Value *dept
   else if (op->kind == OP_MMAF)
     line = tile_build_float_cast(builder, line, TYPE_F64);
   else
-    line = scale_in(builder, TYPE_F64, line, line_at(builder, op, FIRST_SCALE + side, depth));
+    line = scale_in(builder, TYPE_F64, line, line_at(builder, op, MMA_FIRST_SCALES + side, depth));
   return tile_build_broadcast(builder, line, tile_result(op, 0)->type);
 }
 
@@ -130,8 +128,7 @@ static Value *compare_with(Builder *builder, Comparison comparison, Value *value
 
 static Value *find_extreme_scales(Builder *builder, const Op *op, size_t side) {
   ScaleRange range = exact_scales(tile_operand(op, side)->type->element->kind);
-  Value *above = tile_build_binary_constant(builder, OP_SUBI,
-                                            as_integers(builder, tile_operand(op, FIRST_SCALE + side)), range.least);
+  Value *above = tile_build_binary_constant(builder, OP_SUBI, as_integers(builder, tile_scales(op, side)), range.least);
   return compare_with(builder, COMPARE_GREATER, above, (uint64_t)(range.most - range.least));
 }
 
@@ -225,9 +222,8 @@ static Value *multiply_in_passes(Builder *builder, const Op *op) {
     Value *elements = tile_build_float_cast(&inside, reread(&inside, op, side), TYPE_BF16);
     if (has_infinities)
       elements = without_infinities(&inside, elements, is_last);
-    operands[side] =
-        scale(&inside, elements,
-              scales_of_pass(&inside, tile_operand(op, FIRST_SCALE + side), classes[side], classes[!side], is_last));
+    operands[side] = scale(&inside, elements,
+                           scales_of_pass(&inside, tile_scales(op, side), classes[side], classes[!side], is_last));
   }
   tile_build(
       &inside, OP_CONTINUE, NO_TYPES,
@@ -238,12 +234,12 @@ static Value *multiply_in_passes(Builder *builder, const Op *op) {
 static Value *multiply_in_bf16(Builder *builder, const Op *op) {
   Value *operands[] = {NULL, NULL, tile_operand(op, MMA_ACCUMULATOR)};
   for (size_t side = MMA_LEFT; side <= MMA_RIGHT; side++)
-    operands[side] = scale_in(builder, TYPE_BF16, reread(builder, op, side), tile_operand(op, FIRST_SCALE + side));
+    operands[side] = scale_in(builder, TYPE_BF16, reread(builder, op, side), tile_scales(op, side));
   return tile_build_value(builder, OP_MMAF, tile_result(op, 0)->type, (Values){operands, COUNT_OF(operands)});
 }
 
-static Value *expand_scaled_mma(Builder *builder, const Op *op) {
-  if (tile_operand(op, FIRST_SCALE)->type->element->kind != TYPE_F8E8M0FNU)
+Value *tile_emulate_scaled_mma(Builder *builder, const Op *op) {
+  if (tile_scales(op, MMA_LEFT)->type->element->kind != TYPE_F8E8M0FNU)
     return multiply_in_bf16(builder, op);
   Op *branch = tile_build_if(builder, leaves_bf16(builder, op), TYPES(tile_result(op, 0)->type));
   Builder rarely = tile_builder_at_end(tile_region(branch, 0));
@@ -291,6 +287,7 @@ Value *tile_expand_mma(Builder *builder, const Target *target, const Op *op) {
   // There each thread is on its own.
   if (tile_outermost_combiner(op))
     return sum_term_by_term(builder, op);
-  return op->kind == OP_MMAF_SCALED ? expand_scaled_mma(builder, op)
-                                    : expand_thin_mma(builder, tile_smallest_instruction(target), op);
+  if (op->kind != OP_MMAF_SCALED)
+    return expand_thin_mma(builder, tile_smallest_instruction(target), op);
+  return tile_instruction_for(target, op) ? NULL : tile_emulate_scaled_mma(builder, op);
 }

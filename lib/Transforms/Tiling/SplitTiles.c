@@ -5,6 +5,7 @@
 #include "Analysis/Effects.h"
 #include "Analysis/Mmas.h"
 #include "IR/Mma.h"
+#include "Transforms/Expand/ExpandMmas.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Pieces.h"
@@ -554,9 +555,19 @@ static int64_t natural_limit(const Pass *pass) {
     if (result && result->rank > 2 && result->shape[0] > 1 && tile_type_count(result) > LARGEST_BATCH &&
         tile_best_instruction(pass->target, tile_operand(op, MMA_LEFT)->type, result)->unit != UNIT_TENSOR_CORES)
       return LARGEST_BATCH;
-    limit = result ? SM_REGISTERS : limit;
+    limit = result || op->kind == OP_MMAF_SCALED ? SM_REGISTERS : limit;
   }
   return limit;
+}
+
+// Scales are not cut into pieces, but the ops that stand for them can be.
+static void emulate_large_scaled_mmas(Splitter *splitter) {
+  Ops mmas = tile_collect(splitter->pass->arena, splitter->pass->entry, OP_MMAF_SCALED);
+  for (size_t i = 0; i < mmas.count; i++) {
+    Builder builder = tile_builder_before(mmas.items[i]);
+    if (touches_large(splitter, mmas.items[i]))
+      tile_replace_op(mmas.items[i], VALUES(tile_emulate_scaled_mma(&builder, mmas.items[i])));
+  }
 }
 
 TileStatus tile_pass_split_tiles(Pass *pass) {
@@ -565,6 +576,7 @@ TileStatus tile_pass_split_tiles(Pass *pass) {
   if (splitter.limit < 1 << LANE_BITS || splitter.limit > 1 << MAX_TILE_BITS ||
       !is_power_of_two((uint64_t)splitter.limit))
     return tile_op_error(pass->entry, "split-tiles expects a limit that is a power of two from 32 to 16777216");
+  emulate_large_scaled_mmas(&splitter);
   split_regions(&splitter, pass->entry);
   tile_remove_dead_code(pass->arena, pass->entry);
   return TILE_OK;
