@@ -48,6 +48,10 @@ static bool is_transposed(const Mma *mma, int operand) {
   return field(mma->descriptor, operand == OPERAND_A ? 15 : 16, 1);
 }
 
+static uint32_t first_scale_byte(const Mma *mma, int operand) {
+  return field(mma->descriptor, operand == SCALES_OF_A ? 29 : 4, 2);
+}
+
 static uint32_t address_in(const Mma *mma, int operand) {
   return tmem_address(mma->warp, &mma->instruction->operands[operand], mma->lane);
 }
@@ -101,7 +105,9 @@ static bool use_forms(const Mma *mma) {
            tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma m%u from lane %u", mma->a.count, mma->first_lane);
   return tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma kind::%s, %s by %s, %dX %s", kind, mma->a.type->name,
                            mma->b.type->name, instruction->count, mma->scale_type->name) &&
-         tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma m%un%u with scales", mma->a.count, mma->b.count);
+         tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma m%un%u with scales", mma->a.count, mma->b.count) &&
+         tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma %dX scales of A at byte %u, of B at byte %u",
+                           instruction->count, first_scale_byte(mma, SCALES_OF_A), first_scale_byte(mma, SCALES_OF_B));
 }
 
 static TmemView access_operand(const Mma *mma, int operand, uint32_t column_count) {
@@ -147,12 +153,10 @@ static bool read_operand(const Mma *mma, int operand, Lines lines) {
 static bool apply_scales(const Mma *mma, int operand, Lines lines) {
   char name = operand == SCALES_OF_A ? 'A' : 'B';
   uint32_t count = (uint32_t)mma->instruction->count;
-  uint32_t byte = field(mma->descriptor, operand == SCALES_OF_A ? 29 : 4, 2);
+  uint32_t byte = first_scale_byte(mma, operand);
   TmemView view = access_operand(mma, operand, (lines.count + QUARTER_LANES - 1) / QUARTER_LANES);
-  if (!view.words ||
-      !tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma %uX scales of %c at byte %u", count, name, byte) ||
-      !tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma scales of %c for %u lines at column 4i + %u", name,
-                         lines.count, tmem_column(address_in(mma, operand)) % 4))
+  if (!view.words || !tile_sim_use_form(mma->warp, mma->lane, "tcgen05.mma scales of %c for %u lines at column 4i + %u",
+                                        name, lines.count, tmem_column(address_in(mma, operand)) % 4))
     return false;
   uint32_t mask = (uint32_t)low_mask(8 * (int)count) << 8 * byte;
   for (uint32_t line = 0; line < lines.count; line++) {
