@@ -65,20 +65,22 @@ bool tile_is_native_scaling(const Type *left, const Type *scales) {
                                                  : is_f4 && scales->element->kind == TYPE_F8E4M3FN && block == 16;
 }
 
-const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma) {
+const Type *tile_left_as_read(const Op *mma) {
   Type left = *tile_operand(mma, MMA_LEFT)->type;
-  Target usable = *target;
-  if (tile_mixes_signs(mma)) // a form of tcgen05 that nothing has checked
-    usable.features &= ~(Features)FEATURE_TCGEN05_INTEGERS;
-  if (!tile_has_scales(mma))
-    return tile_best_instruction(&usable, &left, tile_result(mma, 0)->type);
-  if (!tile_is_native_scaling(&left, tile_scales(mma, MMA_LEFT)->type))
-    return NULL;
   if (left.element->kind == TYPE_F4E2M1FN) {
     left.element = tile_type_simple(mma->module, TYPE_I8);
     left.shape[left.rank - 1] /= 2;
   }
-  return first_that_fits(target, &left, tile_result(mma, 0)->type, true);
+  return tile_type_intern(mma->module, &left);
+}
+
+const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma) {
+  const Type *left = tile_left_as_read(mma);
+  const Type *result = tile_result(mma, 0)->type;
+  if (!tile_has_scales(mma))
+    return tile_best_instruction(target, left, result);
+  return tile_is_native_scaling(left, tile_scales(mma, MMA_LEFT)->type) ? first_that_fits(target, left, result, true)
+                                                                        : NULL;
 }
 
 const MmaInstruction *tile_smallest_instruction(const Target *target) {

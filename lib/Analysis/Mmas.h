@@ -12,6 +12,8 @@ const char *tile_why_unfit(Arena *arena, const MmaInstruction *instruction, cons
 const MmaInstruction *tile_best_instruction(const Target *target, const Type *left, const Type *result);
 // Whether instructions have these scales for such an operand: mxfp8, mxfp4 or nvfp4.
 bool tile_is_native_scaling(const Type *left, const Type *scales);
+// The type of an MMA's left operand, with f4 in pairs as bytes.
+const Type *tile_left_as_read(const Op *mma);
 // The target's fastest for an mmaf, an mmai or an mmaf_scaled. For the last there may be none.
 const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma);
 // The target's instruction for the smallest tiles on its tensor cores, or NULL.

@@ -31,7 +31,3 @@ static inline bool tile_has_scales(const Op *mma) {
 static inline Value *tile_scales(const Op *mma, size_t side) {
   return tile_operand(mma, MMA_FIRST_SCALES + side);
 }
-
-static inline bool tile_mixes_signs(const Op *mma) {
-  return tile_op_integer(mma, ATTR_SIGNED) != tile_op_integer(mma, ATTR_SIGNED_RHS);
-}

@@ -109,23 +109,26 @@ static int unswizzled_bits(const LinearMap *buffer, int limit) {
 
 // An 8x8 matrix has rows of 16 bytes, whose addresses come from eight neighbouring lanes; further lanes give further
 // matrices, up to four.
-static SharedMove matrix_move(MoveKind kind, const Layout *layout, uint32_t available, LinearMap word,
+static SharedMove matrix_move(MoveKind kind, const Layout *layout, Movable movable, LinearMap word,
                               const uint32_t rows[3]) {
   SharedMove move = {kind, word, layout->threads};
+  uint32_t available = movable.bits;
+  for (size_t i = 0; i < COUNT_OF(movable.words); i++)
+    push_lowest(&move.together, movable.words[i] & available, word.count + 2);
   push_lowest(&move.together, available, word.count + 2);
   for (int lane = 0; lane < LANE_BITS; lane++)
     move.threads.columns[lane] = lane < 3 ? rows[lane] : move.together.columns[word.count + lane - 3];
   return move;
 }
 
-SharedMove tile_choose_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
+SharedMove tile_choose_shared_move(const Layout *layout, Movable movable, const LinearMap *buffer, int element_bytes,
                                    bool allow_matrices) {
   if (!layout)
     return (SharedMove){MOVE_VECTORS};
   int row_bits = bits_for(WIDEST_BYTES, element_bytes);
   int plain = unswizzled_bits(buffer, row_bits);
   SharedMove move = {MOVE_VECTORS, .threads = layout->threads};
-  while (move.together.count < plain && buffer->columns[move.together.count] & available)
+  while (move.together.count < plain && buffer->columns[move.together.count] & movable.bits)
     tile_linear_push(&move.together, buffer->columns[move.together.count]);
   if (!allow_matrices || plain < row_bits || element_bytes > BANK_BYTES)
     return move;
@@ -133,10 +136,10 @@ SharedMove tile_choose_shared_move(const Layout *layout, uint32_t available, con
   const uint32_t *lanes = layout->threads.columns;
   const uint32_t *row = buffer->columns;
   if (move.together.count == row_bits - 2 && row[row_bits - 2] == lanes[0] && row[row_bits - 1] == lanes[1])
-    return matrix_move(MOVE_MATRICES, layout, available, move.together, lanes + 2);
+    return matrix_move(MOVE_MATRICES, layout, movable, move.together, lanes + 2);
   uint32_t pair = lanes[0] >> 1;
-  if (element_bytes == 2 && pair & available && memcmp(row, lanes + 2, 3 * sizeof *row) == 0)
-    return matrix_move(MOVE_TRANSPOSED_MATRICES, layout, available, (LinearMap){1, {pair}},
+  if (element_bytes == 2 && pair & movable.bits && memcmp(row, lanes + 2, 3 * sizeof *row) == 0)
+    return matrix_move(MOVE_TRANSPOSED_MATRICES, layout, movable, (LinearMap){1, {pair}},
                        (uint32_t[]){pair, lanes[0], lanes[1]});
   return move;
 }

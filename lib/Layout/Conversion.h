@@ -30,8 +30,14 @@ typedef struct {
   LinearMap threads;  // from a thread's number to the index of the element whose address it supplies
 } SharedMove;
 
-// Only register bits in `available` are moved together.
-SharedMove tile_choose_shared_move(const Layout *layout, uint32_t available, const LinearMap *buffer, int element_bytes,
+typedef struct {
+  uint32_t bits; // the register bits that may be moved together
+  // Those that should number the words of ldmatrix, or zeros. An MMA takes consecutive registers, so in another order
+  // ptxas copies every fragment before each use.
+  uint32_t words[2];
+} Movable;
+
+SharedMove tile_choose_shared_move(const Layout *layout, Movable movable, const LinearMap *buffer, int element_bytes,
                                    bool allow_matrices);
 
 // Of one stage of a buffer.

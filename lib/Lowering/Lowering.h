@@ -122,7 +122,8 @@ typedef struct {
   uint32_t fixed_bits, fixed_index; // only registers whose index agrees with this are moved
   uint32_t running_bits;            // index bits that `running_index` gives at run time
   Reg running_index;
-  Reg predicate; // of a store
+  Reg predicate;     // of a store
+  uint32_t words[2]; // as in Movable
 } SharedTile;
 
 // Where threads touch a buffer.

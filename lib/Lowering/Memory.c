@@ -118,7 +118,7 @@ void lower_store(Lowering *l, const Op *op) {
 static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
   Emitter *e = addresses->l->e;
   Reg count = emit_i32(e, (int64_t)vectors->size);
-  for (int i = 0; i < addresses->access.axis_count && vectors->together.count > addresses->width.bounded; i++) {
+  for (int i = 0; i < addresses->access.axis_count; i++) {
     uint32_t along = tile_axis_bits(&addresses->access, &addresses->access.axes[i]);
     const AxisPlace *place = &addresses->axes[i];
     if (place->end && along & vectors->together.columns[0]) {
@@ -129,6 +129,16 @@ static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uin
   Reg bytes = emit_with(e, LLVMMul, count, emit_element_bytes(addresses->element));
   Reg valid = lower_is_valid(addresses, index);
   return valid ? emit_select(e, valid, bytes, emit_i32(e, 0)) : bytes;
+}
+
+// Its last operand: how many bytes to read, or where no bound can cut a vector, whether to read none.
+static Reg extent_of_copy(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
+  Emitter *e = addresses->l->e;
+  if (vectors->together.count > addresses->width.bounded)
+    return bytes_to_copy(addresses, vectors, index);
+  Reg valid = lower_is_valid(addresses, index);
+  return valid ? LLVMBuildNot(e->builder, valid, "")
+               : emit_i32(e, (int64_t)vectors->size * emit_element_bytes(addresses->element));
 }
 
 void lower_copy(Lowering *l, const Op *op) {
@@ -147,7 +157,7 @@ void lower_copy(Lowering *l, const Op *op) {
     Regs inputs = {0};
     VECTOR_PUSH(e->arena, &inputs, lower_shared_address(l, &cursor, index, &constants[0]));
     VECTOR_PUSH(e->arena, &inputs, lower_address(&addresses, index, &constants[1]));
-    VECTOR_PUSH(e->arena, &inputs, bytes_to_copy(&addresses, &vectors, index));
+    VECTOR_PUSH(e->arena, &inputs, extent_of_copy(&addresses, &vectors, index));
     const char *guarded = guard(e, &inputs, 0, is_first);
     emit_ptx(e, NULL, inputs, "%scp.async.%s.shared.global [$0+%lld], [$1+%lld], %d, $2;", guarded,
              size == VECTOR_BYTES ? "cg" : "ca", (long long)constants[0], (long long)constants[1], size);

@@ -69,8 +69,8 @@ static void move_tile(Lowering *l, const SharedTile *tile, const Layout *layout,
   uint32_t held = tile_layout_register_bits(layout);
   uint32_t free_bits = held & ~tile->fixed_bits;
   bool allow_matrices = !is_store || (tile_target_has(l->target, FEATURE_STMATRIX) && !tile->predicate);
-  SharedMove move =
-      tile_choose_shared_move(layout, free_bits, tile->offsets, emit_element_bytes(tile->element), allow_matrices);
+  SharedMove move = tile_choose_shared_move(layout, (Movable){free_bits, {tile->words[0], tile->words[1]}},
+                                            tile->offsets, emit_element_bytes(tile->element), allow_matrices);
   SharedCursor cursor = lower_shared_cursor(l, tile, &move.threads);
   uint32_t apart = free_bits & ~tile_linear_reach(&move.together);
   size_t count = (size_t)1 << move.together.count;

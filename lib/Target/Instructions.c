@@ -15,12 +15,11 @@ enum {
   .transposed = ANY_INPUT, .rows = 16, .columns = 8, .depth_bytes = 32, .warps = 1, .takes_registers = true,           \
   .unit = UNIT_TENSOR_CORES, .latency = 32
 
+// Sums of integers must saturate, and that form of tcgen05 is not among those that the simulator has checked.
 // To a scaled instruction, pairs of f4 are bytes. In tensor memory, half of the columns are then left for the scales.
 static const MmaInstruction instructions[] = {
     {"tcgen05.block_scale", FEATURE_TCGEN05, INPUT_FP8 | INPUT_I8, TCGEN05, .transposed = INPUT_FP8, .is_scaled = true,
      .most_sums = 128 * 256},
-    {"tcgen05.i8", FEATURE_TCGEN05 | FEATURE_TCGEN05_INTEGERS, INPUT_I8, TCGEN05, .transposed = INPUT_I8,
-     .most_sums = 128 * 512},
     {"tcgen05", FEATURE_TCGEN05, NARROW & ~INPUT_I8, TCGEN05, .transposed = INPUT_FP8 | SIXTEEN_BITS,
      .most_sums = 128 * 512},
     {"wgmma", FEATURE_WGMMA, NARROW, .rough_inputs = INPUT_FP8, .f16_sums = INPUT_F16, .transposed = SIXTEEN_BITS,

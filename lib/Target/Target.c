@@ -14,7 +14,6 @@ enum {
   HOPPER = SINCE_HOPPER | FEATURE_WGMMA | FEATURE_MULTICAST,
   THOR = SINCE_HOPPER | FEATURE_TCGEN05,
   SERVER = THOR | FEATURE_MULTICAST | FEATURE_MULTIMEM, // Blackwell and later
-  INTEGERS = FEATURE_TCGEN05_INTEGERS,
   BLACKWELL = SINCE_HOPPER | FEATURE_SCALED_MMA,
 };
 
@@ -27,25 +26,25 @@ enum { DEFAULT_ROW = 6 };
 // Of the rows that a GPU can run, the last is the best. ptxas gives more than 48 KiB only to the `a` forms.
 // clang-format off
 static const Target targets[] = {
-    {"sm_75",   "sm_75",   "sm_75",   75,  48 * KIB,  64 * KIB, 1024, TURING,            RATES(512, 64)},
-    {"sm_80",   "sm_80",   "sm_80",   80,  48 * KIB, 164 * KIB, 2048, AMPERE,            RATES(1024, 64)},
-    {"sm_86",   "sm_86",   "sm_86",   86,  48 * KIB, 100 * KIB, 1536, AMPERE,            RATES(256, 128)},
-    {"sm_87",   "sm_87",   "sm_87",   87,  48 * KIB, 164 * KIB, 1536, AMPERE,            RATES(1024, 128)},
-    {"sm_88",   "sm_88",   "sm_88",   88,  48 * KIB, 100 * KIB, 1536, AMPERE,            RATES(256, 128)},
-    {"sm_89",   "sm_89",   "sm_89",   89,  48 * KIB, 100 * KIB, 1536, ADA,               RATES(256, 128)},
-    {"sm_90",   "sm_90a",  "sm_90",   90, 227 * KIB, 228 * KIB, 2048, HOPPER,            RATES(2048, 128)},
-    {"sm_100f", "sm_100f", "sm_100", 100,  48 * KIB, 228 * KIB, 2048, SERVER,            RATES(1024, 128)},
-    {"sm_100",  "sm_100a", "sm_100", 100, 227 * KIB, 228 * KIB, 2048, SERVER | INTEGERS, RATES(1024, 128)},
-    {"sm_103f", "sm_103f", "sm_103", 103,  48 * KIB, 228 * KIB, 2048, SERVER,            RATES(1024, 128)},
-    {"sm_103",  "sm_103a", "sm_103", 103, 227 * KIB, 228 * KIB, 2048, SERVER,            RATES(1024, 128)},
-    {"sm_107f", "sm_107f", "sm_107", 107,  48 * KIB, 228 * KIB, 1024, SERVER,            RATES(1024, 128), 4, "sm_100f"},
-    {"sm_107",  "sm_107a", "sm_107", 107, 227 * KIB, 228 * KIB, 1024, SERVER,            RATES(1024, 128), 4, "sm_100f"},
-    {"sm_110f", "sm_110f", "sm_110", 110,  48 * KIB, 228 * KIB, 1536, THOR,              RATES(1024, 128)},
-    {"sm_110",  "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, THOR | INTEGERS,   RATES(1024, 128)},
-    {"sm_120f", "sm_120f", "sm_120", 120,  48 * KIB, 100 * KIB, 1536, BLACKWELL,         RATES(256, 128)},
-    {"sm_120",  "sm_120a", "sm_120", 120,  99 * KIB, 100 * KIB, 1536, BLACKWELL,         RATES(256, 128)},
-    {"sm_121f", "sm_121f", "sm_121", 121,  48 * KIB, 100 * KIB, 1536, BLACKWELL,         RATES(256, 128)},
-    {"sm_121",  "sm_121a", "sm_121", 121,  99 * KIB, 100 * KIB, 1536, BLACKWELL,         RATES(256, 128)},
+    {"sm_75",   "sm_75",   "sm_75",   75,  48 * KIB,  64 * KIB, 1024, TURING,    RATES(512, 64)},
+    {"sm_80",   "sm_80",   "sm_80",   80,  48 * KIB, 164 * KIB, 2048, AMPERE,    RATES(1024, 64)},
+    {"sm_86",   "sm_86",   "sm_86",   86,  48 * KIB, 100 * KIB, 1536, AMPERE,    RATES(256, 128)},
+    {"sm_87",   "sm_87",   "sm_87",   87,  48 * KIB, 164 * KIB, 1536, AMPERE,    RATES(1024, 128)},
+    {"sm_88",   "sm_88",   "sm_88",   88,  48 * KIB, 100 * KIB, 1536, AMPERE,    RATES(256, 128)},
+    {"sm_89",   "sm_89",   "sm_89",   89,  48 * KIB, 100 * KIB, 1536, ADA,       RATES(256, 128)},
+    {"sm_90",   "sm_90a",  "sm_90",   90, 227 * KIB, 228 * KIB, 2048, HOPPER,    RATES(2048, 128)},
+    {"sm_100f", "sm_100f", "sm_100", 100,  48 * KIB, 228 * KIB, 2048, SERVER,    RATES(1024, 128)},
+    {"sm_100",  "sm_100a", "sm_100", 100, 227 * KIB, 228 * KIB, 2048, SERVER,    RATES(1024, 128)},
+    {"sm_103f", "sm_103f", "sm_103", 103,  48 * KIB, 228 * KIB, 2048, SERVER,    RATES(1024, 128)},
+    {"sm_103",  "sm_103a", "sm_103", 103, 227 * KIB, 228 * KIB, 2048, SERVER,    RATES(1024, 128)},
+    {"sm_107f", "sm_107f", "sm_107", 107,  48 * KIB, 228 * KIB, 1024, SERVER,    RATES(1024, 128), 4, "sm_100f"},
+    {"sm_107",  "sm_107a", "sm_107", 107, 227 * KIB, 228 * KIB, 1024, SERVER,    RATES(1024, 128), 4, "sm_100f"},
+    {"sm_110f", "sm_110f", "sm_110", 110,  48 * KIB, 228 * KIB, 1536, THOR,      RATES(1024, 128)},
+    {"sm_110",  "sm_110a", "sm_110", 110, 227 * KIB, 228 * KIB, 1536, THOR,      RATES(1024, 128)},
+    {"sm_120f", "sm_120f", "sm_120", 120,  48 * KIB, 100 * KIB, 1536, BLACKWELL, RATES(256, 128)},
+    {"sm_120",  "sm_120a", "sm_120", 120,  99 * KIB, 100 * KIB, 1536, BLACKWELL, RATES(256, 128)},
+    {"sm_121f", "sm_121f", "sm_121", 121,  48 * KIB, 100 * KIB, 1536, BLACKWELL, RATES(256, 128)},
+    {"sm_121",  "sm_121a", "sm_121", 121,  99 * KIB, 100 * KIB, 1536, BLACKWELL, RATES(256, 128)},
 };
 // clang-format on
 

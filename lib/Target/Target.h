@@ -25,7 +25,6 @@ enum {
   FEATURE_VECTOR_ATOMICS = 1 << 17, // which add up to 16 bytes of floats
   FEATURE_GRID_DEPENDENCIES = 1 << 18,
   FEATURE_MULTIMEM = 1 << 19, // in Tile IR, with unicast and multicast pointers
-  FEATURE_TCGEN05_INTEGERS = 1 << 20,
 };
 typedef unsigned Features;
 

@@ -61,13 +61,14 @@ def saturating_products(shape):
                 {"a": a, "b": b, "c": start.astype(np.int32)}, {"r": total.astype(np.int32)})
 
 
-def scaled_products(batch):
+def scaled_products(shape):
+    batch, m, n, k = shape
     for element, scale, run in [("f8E4M3FN", "f8E8M0FNU", 32), ("f8E5M2", "f8E8M0FNU", 32),
                                 ("f4E2M1FN", "f8E8M0FNU", 32), ("f4E2M1FN", "f8E4M3FN", 16)]:
-        a, b, c = operands((batch, 16, 8, 64), "f32", "f32")
-        p, q = 2 ** random((*batch, 16, 64 // run), "f64", -2, 2), 2 ** random((*batch, 64 // run, 8), "f64", -1, 2)
+        a, b, c = operands(shape, "f32", "f32")
+        p, q = 2 ** random((*batch, m, k // run), "f64", -2, 2), 2 ** random((*batch, k // run, n), "f64", -1, 2)
         left, right = tile(a.shape, element), tile(b.shape, element)
-        yield Check(f"mmaf_scaled {element} {scale} {batch}", f"""
+        yield Check(f"mmaf_scaled {element} {scale} {shape}", f"""
             %left = ftof %a : $a -> {left}
             %right = ftof %b : $b -> {right}
             %r = mmaf_scaled %left, %right, %c, %p, %q : {left}, {right}, $c, $p, $q""",
@@ -136,8 +137,9 @@ def checks():
         yield from integer_products(shape)
     for shape in *SHAPES, ((), 4, 8, 128), ((), 16, 16, 128):
         yield from saturating_products(shape)
-    yield from scaled_products(())
-    yield from scaled_products((2,))
+    for shape in ((), 16, 8, 64), ((2,), 16, 8, 64), ((2,), 128, 16, 64):
+        yield from scaled_products(shape)
+    yield from float_products(((), 128, 16, 32))
     yield infinite_elements()
     for mode, expected in ("zero", 1), ("nearest_away", 1 + 2.0**-10), ("nearest_even", 1):
         yield rounded_on_the_way(mode, expected)

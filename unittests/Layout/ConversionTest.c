@@ -84,7 +84,8 @@ static Instruction random_instruction(Trial *trial, const Layout *layout, const 
                                       bool allow_matrices) {
   uint32_t buffer_bits = tile_linear_reach(buffer);
   uint32_t available = tile_layout_register_bits(layout) & buffer_bits;
-  Instruction instruction = {layout, tile_choose_shared_move(layout, available, buffer, bytes, allow_matrices),
+  Instruction instruction = {layout,
+                             tile_choose_shared_move(layout, (Movable){available}, buffer, bytes, allow_matrices),
                              offsets_in(trial, buffer, buffer_bits), buffer_bits, .bytes = (uint32_t)bytes};
   uint32_t together = tile_linear_reach(&instruction.move.together);
   assert_int_equal(together & ~available, 0);

@@ -146,6 +146,13 @@ static Value *times_power_of_two(Generator *g, Value *scales, int64_t power) {
                           VALUES(tile_build_binary_constant(here(g), OP_ADDI, bytes, power)));
 }
 
+// A scale of f8E4M3FN must not be negative.
+static Value *without_signs(Generator *g, Value *scales) {
+  Value *bytes = tile_build_value(here(g), OP_BITCAST, fuzz_with_kind(g, scales->type, TYPE_I8), VALUES(scales));
+  return tile_build_value(here(g), OP_BITCAST, scales->type,
+                          VALUES(tile_build_binary_constant(here(g), OP_ANDI, bytes, INT8_MAX)));
+}
+
 static Value *add_scaled_mma(Generator *g, Value *sum, int64_t depth) {
   static const struct {
     TypeKind factor, scale;
@@ -169,6 +176,10 @@ static Value *add_scaled_mma(Generator *g, Value *sum, int64_t depth) {
     power = chance(g, 50) ? power : -power;
     left_scale = times_power_of_two(g, left_scale, power);
     right_scale = times_power_of_two(g, right_scale, -power);
+  }
+  if (formats[format].scale == TYPE_F8E4M3FN) {
+    left_scale = without_signs(g, left_scale);
+    right_scale = without_signs(g, right_scale);
   }
   return tile_build_value(here(g), OP_MMAF_SCALED, type, VALUES(left, right, sum, left_scale, right_scale));
 }
@@ -234,7 +245,7 @@ Value *fuzz_add_mma(Generator *g, Accumulator accumulator) {
     depth = smaller(depth, (int64_t)1 << log2_floor((uint64_t)accumulator.growth));
   g->work += g->scope->repeats * tile_type_count(type) * depth / MULTIPLIES_PER_WORK;
   int64_t scaled_depth = larger(depth, SCALED_DEPTH);
-  if (oddity(g, 10) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)
+  if (chance(g, 10) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)
     sum.value = add_scaled_mma(g, sum.value, scaled_depth);
   else
     sum.value = add_plain_mma(g, accumulator, factor, depth);

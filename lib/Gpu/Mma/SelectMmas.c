@@ -6,7 +6,6 @@
 #include "Gpu/Mma/Operands.h"
 #include "Gpu/Schedule/Resources.h"
 #include "Layout/Hardware.h"
-#include "Target/Features.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 #include "Transforms/Tiling/Pieces.h"
@@ -214,30 +213,16 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
 static void remark_if_slow(const Selector *selector, const Type *left, const Type *result) {
   const MmaInstruction *chosen = selector->instruction;
   const MmaInstruction *faster = NULL;
-  for (const MmaInstruction *each = tile_mma_instructions(&(size_t){0}); each != chosen; each++) {
-    bool is_no_nearer = faster && faster->inputs & tile_mma_input(left) && !(each->inputs & tile_mma_input(left));
-    if (tile_target_has(selector->pass->target, each->needs) && each->is_scaled == chosen->is_scaled &&
-        !(each->in_tensor_memory && chosen->in_tensor_memory) && !is_no_nearer)
-      faster = each;
-  }
+  for (const MmaInstruction *each = tile_mma_instructions(&(size_t){0}); each != chosen; each++)
+    faster =
+        tile_target_has(selector->pass->target, each->needs) && each->is_scaled == chosen->is_scaled ? each : faster;
   if (!faster)
     return;
-  const char *reason = tile_why_unfit(selector->pass->arena, faster, left, result);
   bool could_round = left->element->kind == TYPE_F32 && faster->inputs & INPUT_TF32;
   tile_remark(selector->op, TILE_SEVERITY_MISSED, chosen->unit == UNIT_TENSOR_CORES ? "SlowMMA" : "NoTensorCores",
-              "this MMA uses %s because %s%s", chosen->name, reason ? reason : "only one of its operands is signed",
+              "this MMA uses %s because %s%s", chosen->name,
+              tile_why_unfit(selector->pass->arena, faster, left, result),
               could_round ? "; convert its operands to tf32 if that is exact enough" : "");
-}
-
-static void remark_if_withheld(const Selector *selector) {
-  Target asked = *selector->pass->target;
-  asked.features |= asked.on_request;
-  const MmaInstruction *better = tile_instruction_for(&asked, selector->op);
-  if (better != selector->instruction)
-    tile_remark(selector->op, TILE_SEVERITY_MISSED, "SlowMMA",
-                "this MMA could use %s, which is off until it has run on hardware; try 'tile-exec --self-test', and "
-                "then TILE_MATTR=+%s",
-                better->name, tile_feature_name(better->needs & asked.on_request));
 }
 
 // Summing in f32 and then rounding is more exact, but an accumulator that a loop carries could not stay in flight.
@@ -262,7 +247,6 @@ static void select_mma(Selector *selector, Op *op) {
     right = tile_build_nibble_pairs(builder, right, tile_depth_dim(right->type, MMA_RIGHT));
   }
   remark_if_slow(selector, left->type, accumulator->type);
-  remark_if_withheld(selector);
   if (selector->instruction->unit == UNIT_TENSOR_CORES && !tile_has_scales(op) &&
       tile_mma_input(left->type) == INPUT_FP8 && !tile_target_has(selector->pass->target, FEATURE_FP8)) {
     left = tile_build_float_cast(builder, left, TYPE_F16);

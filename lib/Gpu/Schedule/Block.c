@@ -16,7 +16,6 @@ enum {
   REORDERED_REGISTERS = 16,
   FEWEST_GOOD_REGISTERS = 64, // also enough for an asynchronous MMA as wide as one panel of its operand
   MOST_SHARED_REGISTERS = 240,
-  FEWEST_GOOD_SLOTS = 3,
   MOST_LONE_SUMS = 96, // for each thread, before a second warpgroup takes half of the columns
   MOST_CHAINED_SUMS = 192,
   MOST_NARROW_SUMS = 48,
@@ -115,7 +114,9 @@ static Shape shape_of(const Survey *survey, int64_t warps, int64_t occupancy) {
   const Producer *producer = scheduler->producer;
   Shape shape = {warps, occupancy, producer ? tile_producer_warps(producer, occupancy <= 1) : 0};
   shape.registers = tile_registers_at_entry(warps + shape.producer_warps, occupancy);
-  bool has_enough = !survey->async && survey->words <= warps * WARP_SIZE * (shape.registers - 2 * SPARE_REGISTERS);
+  // Two warpgroups and a producer leave no room for a second block, so ptxas may as well have every register.
+  bool has_enough = !survey->async && warps < MOST_MMA_WARPS &&
+                    survey->words <= warps * WARP_SIZE * (shape.registers - 2 * SPARE_REGISTERS);
   if (!producer || has_enough || warps % WARPGROUP_WARPS ||
       !tile_target_has(scheduler->pass->target, FEATURE_SETMAXNREG))
     return shape;
@@ -291,6 +292,14 @@ static void write_shape(const Pass *pass, Shape shape) {
   tile_op_set_integer(pass->entry, ATTR_SCRATCH_LIMIT, tile_scratch_limit(pass, limit));
 }
 
+// Exchanges can go in more rounds, but a loop of mma.sync with few slots waits for memory on every iteration.
+static void set_room(const Survey *survey, int64_t occupancy) {
+  Scheduler *scheduler = survey->scheduler;
+  scheduler->room = room_at(survey, occupancy);
+  int64_t tight = tile_shared_limit(scheduler->pass, occupancy) - SMALLEST_SCRATCH - BOOKKEEPING_BYTES;
+  scheduler->tight_room = larger(scheduler->room, scheduler->mmas.count && !survey->async ? tight : 0);
+}
+
 void tile_size_block(Scheduler *scheduler) {
   Survey survey = survey_entry(scheduler);
   int64_t warps = choose_warps(&survey);
@@ -302,10 +311,10 @@ void tile_size_block(Scheduler *scheduler) {
   if (scheduler->producer && is_better_without_producer(&survey, warps))
     scheduler->producer = NULL;
   int64_t occupancy = choose_occupancy(&survey, warps);
-  scheduler->room = room_at(&survey, occupancy);
+  set_room(&survey, occupancy);
   if (scheduler->producer && !tile_deepen_rings(scheduler)) {
     scheduler->producer = NULL;
-    scheduler->room = room_at(&survey, occupancy);
+    set_room(&survey, occupancy);
   }
   Shape shape = shape_of(&survey, warps, occupancy);
   scheduler->registers = shape.registers;

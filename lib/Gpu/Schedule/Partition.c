@@ -322,7 +322,9 @@ static bool is_deep_enough(const Scheduler *scheduler, int64_t depth) {
 
 bool tile_deepen_rings(Scheduler *scheduler) {
   const Producer *producer = scheduler->producer;
-  int64_t room = scheduler->room - tile_producer_bytes(producer, 1);
+  int64_t room =
+      larger(scheduler->room, smaller(scheduler->tight_room, tile_producer_bytes(producer, FEWEST_GOOD_SLOTS))) -
+      tile_producer_bytes(producer, 1);
   bool fits = room >= 0;
   bool has_room = fits && deepen(producer->rings[HOT], &room);
   if (has_room)

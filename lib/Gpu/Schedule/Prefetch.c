@@ -37,7 +37,9 @@ static void count_own_buffers(Scheduler *scheduler, StagedLoads loads, int sign)
 // Gives the loads of one loop as many slots as fit, from `fewest` to `most`. False if too few do.
 static bool copy_ahead(Scheduler *scheduler, const Op *loop, StagedLoads loads, int64_t fewest, int64_t most) {
   count_own_buffers(scheduler, loads, -1);
-  int64_t depth = smaller(most, (scheduler->room - tile_peak_bytes(&scheduler->resources, loop)) / bytes_of(loads));
+  int64_t others = tile_peak_bytes(&scheduler->resources, loop);
+  int64_t tight_depth = smaller(FEWEST_GOOD_SLOTS, (scheduler->tight_room - others) / bytes_of(loads));
+  int64_t depth = smaller(most, larger(tight_depth, (scheduler->room - others) / bytes_of(loads)));
   for (size_t i = 0; i < loads.count; i++)
     depth = smaller(depth, tile_wanted_depth(scheduler, loads.items[i], most));
   if (depth < fewest) {

@@ -6,6 +6,8 @@
 
 typedef struct Producer Producer;
 
+enum { FEWEST_GOOD_SLOTS = 3 };
+
 typedef struct {
   Pass *pass;
   FactTable facts;
@@ -17,6 +19,7 @@ typedef struct {
   Producer *producer; // NULL if the consumers make all loads
   Map staged;         // the StagedLoad of each load and store that staging replaces
   int64_t room;       // the shared memory for buffers
+  int64_t tight_room; // and what they may take to reach FEWEST_GOOD_SLOTS
   int registers;      // of each consumer
 } Scheduler;
 

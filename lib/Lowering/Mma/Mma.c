@@ -116,6 +116,9 @@ Fetched lower_open_operand(const Mma *mma, int side, const Layout *layout, int64
   Fetched fetched = {layout, emit_new_regs(mma->l->e, tile_layout_register_count(layout)),
                      lower_shared_tile(mma->l, operand)};
   fetched.tile.fixed_bits = lower_operand_index(mma, side, 0, mma->depth - step);
+  const Type *type = operand->type;
+  fetched.tile.words[0] = side == LEFT ? lower_row_step(mma, type, MMA_ROWS / 2) : 0;
+  fetched.tile.words[1] = lower_operand_index(mma, side, 0, (int64_t)LANES_ALONG_K * tile_fragment_run(type->element));
   return fetched;
 }
 

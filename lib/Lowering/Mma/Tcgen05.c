@@ -4,10 +4,12 @@
 
 enum { MOST_COLUMNS = 256, DESCRIPTOR_VERSION_BIT = 46 };
 
+// ptxas computes all descriptors of a basic block first. With more, it runs out of uniform registers and spills.
+enum { MOST_STEPS_IN_A_BLOCK = 4 };
+
 // Where the fields of an instruction descriptor start.
 enum {
-  SATURATES = 3,
-  SUM_TYPE = 4,
+  SUMS_ARE_F32 = 4,
   RIGHT_SCALE_BYTE = 4,
   LEFT_TYPE = 7,
   RIGHT_TYPE = 10,
@@ -34,15 +36,13 @@ static const char *kind_of(const Mma *mma) {
            : scales == 2 ? "mxf4.block_scale.block32"
                          : "mxf4nvf4.block_scale.block16";
   }
-  return kind == TYPE_I8 ? "i8" : kind == TYPE_TF32 ? "tf32" : mma->element_bytes == 2 ? "f16" : "f8f6f4";
+  return kind == TYPE_TF32 ? "tf32" : mma->element_bytes == 2 ? "f16" : "f8f6f4";
 }
 
-// Each kind numbers its own types. Bytes with scales are pairs of e2m1.
+// Each kind numbers its own types. Bytes are pairs of e2m1.
 static uint32_t type_code(const Mma *mma, int side) {
   TypeKind kind = mma->operands[side]->type->element->kind;
-  if (kind == TYPE_I8)
-    return tile_has_scales(mma->op) || tile_op_integer(mma->op, side == LEFT ? ATTR_SIGNED : ATTR_SIGNED_RHS);
-  return kind == TYPE_TF32 ? 2 : kind == TYPE_BF16 || kind == TYPE_F8E5M2;
+  return kind == TYPE_TF32 ? 2 : kind == TYPE_BF16 || kind == TYPE_F8E5M2 || kind == TYPE_I8;
 }
 
 static uint32_t columns_at_once(const Mma *mma) {
@@ -56,36 +56,36 @@ static uint32_t instruction_descriptor(const Group *group, int64_t k) {
                     (uint32_t)group->matrices[RIGHT].is_transposed << RIGHT_IS_TRANSPOSED |
                     columns_at_once(mma) / 8 << COLUMNS_BY_8 | TENSOR_LANES / 16U << ROWS_BY_16;
   if (!tile_has_scales(mma->op))
-    return fields | (tile_type_is_integer(mma->type->element) ? 2U << SUM_TYPE | 1U << SATURATES : 1U << SUM_TYPE);
+    return fields | 1U << SUMS_ARE_F32;
   uint32_t byte = lower_first_scale(mma, k) % SCALES_PER_CELL;
   uint32_t are_powers = tile_scales(mma->op, LEFT)->type->element->kind == TYPE_F8E8M0FNU;
   return fields | byte << LEFT_SCALE_BYTE | byte << RIGHT_SCALE_BYTE | are_powers << SCALES_ARE_POWERS;
 }
 
-static const char *name_input(Emitter *e, Regs *inputs, Reg input) {
-  VECTOR_PUSH(e->arena, inputs, input);
-  return emit_operand_list(e, inputs->count - 1, 1, false);
-}
-
 // The instruction that adds the step from `k` to the part of the result that starts at `index`.
-static void add_instruction(const Group *group, uint32_t index, int64_t k, Text *code, Regs *inputs) {
+static void issue_step(const Group *group, uint32_t index, int64_t k) {
   const Mma *mma = &group->mma;
   Emitter *e = mma->l->e;
-  tile_text_printf(code, "@elected tcgen05.mma.cta_group::1.kind::%s [%s]", kind_of(mma),
-                   name_input(e, inputs, emit_with(e, LLVMAdd, group->sums, tile_tensor_column(mma->type, index))));
-  for (int side = LEFT; side <= RIGHT; side++) {
-    Reg descriptor = lower_descriptor_at(mma, &group->matrices[side], lower_operand_index(mma, side, index, k));
-    tile_text_printf(code, ", %s", name_input(e, inputs, descriptor));
-  }
-  tile_text_printf(code, ", %s", name_input(e, inputs, emit_i32(e, instruction_descriptor(group, k))));
+  Regs inputs = REGS(emit_with(e, LLVMAdd, group->sums, tile_tensor_column(mma->type, index)));
+  for (int side = LEFT; side <= RIGHT; side++)
+    VECTOR_PUSH(e->arena, &inputs,
+                lower_descriptor_at(mma, &group->matrices[side], lower_operand_index(mma, side, index, k)));
+  VECTOR_PUSH(e->arena, &inputs, emit_i32(e, instruction_descriptor(group, k)));
+  VECTOR_PUSH(e->arena, &inputs, emit_integer(e->i1, k || !group->starts_at_zero));
   for (size_t side = LEFT; side <= RIGHT && tile_has_scales(mma->op); side++) {
     uint32_t column = tile_scale_column(tile_scales(mma->op, side)->type, side, lower_scale_index(mma, side, index, k));
-    tile_text_printf(code, ", [%s]", name_input(e, inputs, emit_with(e, LLVMAdd, group->scales[side], column)));
+    VECTOR_PUSH(e->arena, &inputs, emit_with(e, LLVMAdd, group->scales[side], column));
   }
-  tile_text_printf(code, ", %s;\n", group->starts_at_zero && !k ? "no" : "yes");
+  emit_ptx(e, NULL, inputs, "tcgen05.mma.cta_group::1.kind::%s [$0], $1, $2, $3, %s$4;", kind_of(mma),
+           tile_has_scales(mma->op) ? "[$5], [$6], " : "");
 }
 
-static void issue_group(Group *group, Reg barrier) {
+// Each election picks the same thread.
+static LLVMBasicBlockRef if_elected(Emitter *e) {
+  return emit_if(e, emit_ptx(e, e->i1, NO_REGS, "elect.sync _|$0, 0xffffffff;"));
+}
+
+static void issue_group(Group *group, Reg number) {
   const Mma *mma = &group->mma;
   Emitter *e = mma->l->e;
   for (int side = LEFT; side <= RIGHT; side++) {
@@ -95,16 +95,19 @@ static void issue_group(Group *group, Reg barrier) {
   }
   uint32_t apart = (uint32_t)low_mask(tile_index_bits(mma->type)) &
                    ~(lower_row_step(mma, mma->type, TENSOR_LANES - 1) | (columns_at_once(mma) - 1));
-  Regs inputs = REGS(barrier);
-  Text code = {e->arena};
-  for (uint32_t i = 0; i < 1U << count_bits(apart); i++)
-    for (int64_t k = 0; k < mma->depth; k += MMA_DEPTH_BYTES / mma->element_bytes)
-      add_instruction(group, scatter_bits(i, apart), k, &code, &inputs);
-  emit_ptx(e, NULL, inputs,
-           "{ .reg .pred elected, yes, no; elect.sync _|elected, 0xffffffff; setp.eq.u32 yes, 0, 0; not.pred no, yes;\n"
-           "tcgen05.fence::after_thread_sync;\n"
-           "%s@elected tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [$0]; }",
-           code.data);
+  int64_t step = MMA_DEPTH_BYTES / mma->element_bytes;
+  emit_ptx(e, NULL, NO_REGS, "tcgen05.fence::after_thread_sync;");
+  LLVMBasicBlockRef end = if_elected(e);
+  for (int64_t i = 0; i < mma->depth / step << count_bits(apart); i++) {
+    if (i && i % MOST_STEPS_IN_A_BLOCK == 0) {
+      emit_end_if(e, end);
+      end = if_elected(e);
+    }
+    issue_step(group, scatter_bits((uint32_t)(i * step / mma->depth), apart), i * step % mma->depth);
+  }
+  emit_ptx(e, NULL, REGS(lower_group_barrier(mma->l, number)),
+           "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [$0];");
+  emit_end_if(e, end);
 }
 
 static void store_scales(Group *group, Reg number) {
@@ -137,7 +140,8 @@ void lower_tcgen05(Lowering *l, const Op *op) {
   if (tile_op_integer(l->tensor_memory.op, ATTR_SCALE_COLUMNS) || !(is_in_flight || group.starts_at_zero))
     lower_meet_for_tensor_memory(l);
   LLVMBasicBlockRef end = lower_if_first_warp(l);
-  issue_group(&group, lower_group_barrier(l, number));
+  issue_group(&group, number);
+  lower_synchronise_warp(l);
   emit_end_if(l->e, end);
   LLVMBuildStore(l->e->builder, emit_with(l->e, LLVMAdd, number, 1), l->tensor_memory.groups);
 }

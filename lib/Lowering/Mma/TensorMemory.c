@@ -127,7 +127,7 @@ void lower_store_scales(Lowering *l, const Value *scales, size_t side, Reg addre
     cells.items[i] = emit_i32(e, 0);
   uint32_t along_depth =
       scatter_bits(SCALES_PER_CELL - 1, tile_dim_mask(scales->type, tile_depth_dim(scales->type, side)));
-  uint32_t apart = tile_layout_register_bits(scales->layout) & ~along_depth;
+  uint32_t apart = tile_layout_register_bits(tile_value_layout(scales)) & ~along_depth;
   for (uint32_t i = 0; i < 1U << count_bits(apart); i++)
     cells.items[tile_scale_column(scales->type, side, scatter_bits(i, apart))] =
         lower_scale_word(l, scales, side, scatter_bits(i, apart));

@@ -3,6 +3,8 @@
 
 #include "Analysis/Mmas.h"
 #include "IR/IndexBits.h"
+#include "Target/Features.h"
+#include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
 static Value *build_rounded(Builder *builder, OpKind kind, Values operands) {
@@ -283,11 +285,40 @@ static Value *expand_thin_mma(Builder *builder, const MmaInstruction *smallest, 
                           (Values){(Value *[]){mma, zero, zero, zero}, 1 + (size_t)type->rank});
 }
 
+// ---- Remarks.
+
+static void remark_if_withheld(const Target *target, const Op *op) {
+  Target asked = *target;
+  asked.features |= asked.on_request;
+  const MmaInstruction *better = tile_instruction_for(&asked, op);
+  if (better != tile_instruction_for(target, op))
+    tile_remark(op, TILE_SEVERITY_MISSED, "SlowMMA",
+                "this MMA could use %s, which is off until it has run on hardware; if 'tile-exec --self-test' passes "
+                "it, set TILE_MATTR=+%s",
+                better->name, tile_feature_name(better->needs & asked.on_request));
+}
+
+static const char *why_not_native(const Target *target, const Op *op) {
+  if (!tile_is_native_scaling(tile_operand(op, MMA_LEFT)->type, tile_scales(op, MMA_LEFT)->type))
+    return "instructions take only those of mxfp8, mxfp4 and nvfp4";
+  size_t count = 0;
+  const MmaInstruction *instructions = tile_mma_instructions(&count);
+  for (size_t i = 0; i < count; i++)
+    if (instructions[i].is_scaled && tile_target_has(target, instructions[i].needs))
+      return tile_why_unfit(op->module->arena, &instructions[i], tile_left_as_read(op), tile_result(op, 0)->type);
+  return "the target has no instruction that takes them";
+}
+
 Value *tile_expand_mma(Builder *builder, const Target *target, const Op *op) {
   // There each thread is on its own.
   if (tile_outermost_combiner(op))
     return sum_term_by_term(builder, op);
+  remark_if_withheld(target, op);
   if (op->kind != OP_MMAF_SCALED)
     return expand_thin_mma(builder, tile_smallest_instruction(target), op);
-  return tile_instruction_for(target, op) ? NULL : tile_emulate_scaled_mma(builder, op);
+  if (tile_instruction_for(target, op))
+    return NULL;
+  tile_remark(op, TILE_SEVERITY_MISSED, "SlowMMA", "threads apply this MMA's scales because %s",
+              why_not_native(target, op));
+  return tile_emulate_scaled_mma(builder, op);
 }

@@ -149,6 +149,20 @@ def mla(random, size):
     return Launch((cdiv(queries, 128),), [q, q_pe, kv, k_pe, Output(out), queries, keys, depth, pe_depth])
 
 
+def microscaled(random, size, is_fp4):
+    m, n, k = size.rows, size.columns, size.iterations * 128 - 2 * size.missing
+    block, scale_type = (16, ml_dtypes.float8_e4m3fn) if is_fp4 else (32, ml_dtypes.float8_e8m0fnu)
+    blocks = size.iterations * 128 // block
+    element = ml_dtypes.float4_e2m1fn if is_fp4 else ml_dtypes.float8_e4m3fn
+    a, b = (dense(random, rows, k, dtype=element) for rows in (m, n))
+    scales = [random.choice([0.5, 1, 2, 3 if is_fp4 else 4], (rows, blocks)) for rows in (m, n)]
+    left, right = (x.astype(np.float64) * s.repeat(block, 1)[:, :k] for x, s in zip((a, b), scales, strict=True))
+    if is_fp4:
+        a, b = ((x.view(np.uint8)[:, ::2] | x.view(np.uint8)[:, 1::2] << 4).view(np.int8) for x in (a, b))
+    return Launch(gemm_grid(size), [a, b, Output(matmul(left, right.T)), *(s.astype(scale_type) for s in scales),
+                                    m, n, a.shape[1], blocks])
+
+
 KERNELS = {
     "attention-dq": partial(attention_backward, gradients=["dq"]),
     "attention-dkdv": partial(attention_backward, gradients=["dk", "dv"]),
@@ -160,6 +174,8 @@ KERNELS = {
     "if-loads-inside": block_sparse,
     "if-loads-outside": block_sparse,
     "mla": mla,
+    "mxfp8": partial(microscaled, is_fp4=False),
+    "nvfp4": partial(microscaled, is_fp4=True),
     "pages": pages,
     "while": gemm,
 }
