@@ -191,6 +191,8 @@ static void schedule_into_registers(Scheduler *scheduler, const Op *loop) {
   int64_t threads = tile_setting(scheduler->pass, ATTR_WARPS) * WARP_SIZE;
   bool beside_mmas = tile_contains_kind(loop, OP_MMA);
   int64_t room = threads * MOST_EARLY_BYTES_PER_THREAD / (int64_t)sizeof(uint32_t);
+  if (beside_mmas && !tile_target_has(scheduler->pass->target, FEATURE_CP_ASYNC))
+    room *= 2; // for both operands
   if (tile_setting(scheduler->pass, ATTR_OCCUPANCY) || beside_mmas)
     room = smaller(room,
                    threads * (scheduler->registers - SPARE_REGISTERS) - tile_peak_words(&scheduler->resources, loop));
