@@ -34,6 +34,7 @@ if(TILE_LIBFUZZER)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+include(utils/cmake/Embed.cmake)
 include(utils/cmake/StaticLLVM.cmake)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -12,11 +12,12 @@ endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tile-*)
 foreach(program IN LISTS programs)
-  file(GLOB sources CONFIGURE_DEPENDS ${program}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${program}/*.c)
   add_executable(${program} ${sources})
   target_link_libraries(${program} PRIVATE ToolsCommon)
   install_tool(${program} bin)
 endforeach()
+include(tile-exec/SelfTest/Kernels.cmake)
 
 # The programs that front ends look for, in a folder of their own so that they are on PATH only by choice.
 function(add_stand_in program)

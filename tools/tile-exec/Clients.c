@@ -11,9 +11,8 @@
 
 TileStatus tile_find_own_tileiras(Tool *tool, const char **path) {
   Arena *arena = tool->arena;
-  const char *own = tile_real_path(arena, "/proc/self/exe");
-  if (!own)
-    return tile_fail_file(arena, "find this program through", "/proc/self/exe", errno);
+  const char *own = NULL;
+  TILE_TRY(tile_find_own_program(tool, &own));
   *path = tile_format(arena, "%s/libexec/tile/tileiras", tile_folder_of(arena, tile_folder_of(arena, own)));
   return access(*path, X_OK) == 0 ? TILE_OK : tile_fail_file(arena, "run", *path, errno);
 }

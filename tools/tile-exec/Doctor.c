@@ -17,7 +17,7 @@
 
 enum { OLDEST_CUDA = 13 };
 
-PRINTF_LIKE(3) static void put_row(Text *report, const char *label, const char *format, ...) {
+void tile_put_row(Text *report, const char *label, const char *format, ...) {
   tile_text_printf(report, "%-12s ", label);
   va_list arguments;
   va_start(arguments, format);
@@ -30,19 +30,19 @@ static bool examine_gpu(Text *report) {
   const char *reason = NULL;
   const Cuda *cuda = tile_cuda_open(report->arena, &reason);
   if (!cuda) {
-    put_row(report, "driver", "%s", reason);
-    put_row(report, "GPU", "none: kernels can run on the interpreter and the simulator");
+    tile_put_row(report, "driver", "%s", reason);
+    tile_put_row(report, "GPU", "none: kernels can run on the interpreter and the simulator");
     return false;
   }
   char resolved[PATH_MAX]; // the file's real name ends in the driver's version
   const char *driver = tile_cuda_library_path(cuda);
-  put_row(report, "driver", "%s", driver && realpath(driver, resolved) ? resolved : "loaded");
+  tile_put_row(report, "driver", "%s", driver && realpath(driver, resolved) ? resolved : "loaded");
   size_t count = 0;
   const Target *targets = tile_targets(&count);
   while (count && targets[count - 1].compute_capability != cuda->compute_capability)
     count--;
-  put_row(report, "GPU", "%s, sm_%d%s", cuda->gpu_name, cuda->compute_capability,
-          count ? "" : ", which is none of the targets");
+  tile_put_row(report, "GPU", "%s, sm_%d%s", cuda->gpu_name, cuda->compute_capability,
+               count ? "" : ", which is none of the targets");
   return true;
 }
 
@@ -54,19 +54,19 @@ static bool examine_ptxas(Text *report) {
     const char *release = has_run ? strstr(result.output.data, "release ") : NULL;
     bool serves = release && strtol(release + strlen("release "), NULL, 10) >= OLDEST_CUDA;
     release = release ? release : "of no known release";
-    put_row(report, "ptxas", "%s, %.*s%s", *path, (int)strcspn(release, ",\n"), release,
-            serves ? "" : ", which will not do");
+    tile_put_row(report, "ptxas", "%s, %.*s%s", *path, (int)strcspn(release, ",\n"), release,
+                 serves ? "" : ", which will not do");
     if (serves)
       return true;
   }
-  put_row(report, "ptxas", "none of CUDA %d or later: run 'pip install nvidia-cuda-nvcc', or set CUDA_HOME",
-          OLDEST_CUDA);
+  tile_put_row(report, "ptxas", "none of CUDA %d or later: run 'pip install nvidia-cuda-nvcc', or set CUDA_HOME",
+               OLDEST_CUDA);
   return false;
 }
 
 static bool examine_libdevice(Text *report) {
   const char *path = tile_search_libdevice(report->arena);
-  put_row(report, "libdevice", "%s", path ? path : "not found: run 'pip install nvidia-nvvm', or set CUDA_HOME");
+  tile_put_row(report, "libdevice", "%s", path ? path : "not found: run 'pip install nvidia-nvvm', or set CUDA_HOME");
   return path != NULL;
 }
 
@@ -75,29 +75,42 @@ static TileStatus describe_store(Arena *scratch, void *report) {
   TILE_TRY(
       tile_store_open_in(scratch, tile_environment("TILE_CACHE_DIR"), (TileStoreOptions){.read_only = true}, &store));
   if (!tile_is_disk_store(store)) {
-    put_row(report, "cache", "%s", tile_store_name(store));
+    tile_put_row(report, "cache", "%s", tile_store_name(store));
     return TILE_OK;
   }
   DiskListing listing;
   int error = tile_disk_store_list(scratch, store, &listing);
   if (error)
     return tile_fail_file(scratch, "list", tile_store_name(store), error);
-  put_row(report, "cache", "%s, %zu entries, %" PRIu64 " bytes", tile_store_name(store), listing.count, listing.bytes);
+  tile_put_row(report, "cache", "%s, %zu entries, %" PRIu64 " bytes", tile_store_name(store), listing.count,
+               listing.bytes);
   return TILE_OK;
 }
 
 static void examine_cache(Tool *tool, Text *report) {
   char error[QUIET_ERROR_SIZE];
   if (tile_tool_cache_is_off())
-    put_row(report, "cache", "off, by TILE_CACHE");
+    tile_put_row(report, "cache", "off, by TILE_CACHE");
   else if (tile_quietly(tool->context, describe_store, report, error) != TILE_OK)
-    put_row(report, "cache", "%s", error);
+    tile_put_row(report, "cache", "%s", error);
+}
+
+static void name_build(Text *report) {
+  tile_put_row(report, "TileCodegen", "%s, build %s", tile_version(), tile_build_identity(report->arena));
+}
+
+void tile_describe_setup(Text *report, bool uses_gpu) {
+  name_build(report);
+  if (!uses_gpu)
+    return;
+  examine_gpu(report);
+  examine_ptxas(report);
 }
 
 TileStatus tile_run_doctor(Tool *tool, const char *tileiras, const char *program) {
   Text report = {tool->arena};
-  put_row(&report, "TileCodegen", "%s, build %s", tile_version(), tile_build_identity(tool->arena));
-  put_row(&report, "tileiras", "%s", tileiras);
+  name_build(&report);
+  tile_put_row(&report, "tileiras", "%s", tileiras);
   bool has_driver = examine_gpu(&report);
   bool has_ptxas = examine_ptxas(&report);
   bool has_libdevice = examine_libdevice(&report);
@@ -105,7 +118,7 @@ TileStatus tile_run_doctor(Tool *tool, const char *tileiras, const char *program
   const char *python = NULL;
   tile_point_python_at(tool, tileiras);
   bool python_is_ours = tile_describe_python(tool, tileiras, program, &python);
-  put_row(&report, "Python", "%s", python);
+  tile_put_row(&report, "Python", "%s", python);
   TILE_TRY(tile_tool_write(tool, NULL, (Bytes){report.data, report.size}));
   const char *fault = NULL;
   if (!has_ptxas && !has_driver)

@@ -2,6 +2,8 @@
 #include "Common/Options.h"
 #include "tile-exec/Clients.h"
 #include "tile-exec/Doctor.h"
+#include "tile-exec/SelfTest/SelfTest.h"
+#include "tile-exec/SelfTest/Trial.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -15,7 +17,10 @@ static TileStatus execute(Tool *tool, const char *tileiras, Strings command) {
 }
 
 static TileStatus run(Tool *tool) {
+  if (tile_is_trial(tool))
+    return tile_run_trial(tool);
   bool is_doctor = false;
+  bool is_self_test = false;
   PythonFlags python = {0};
   Strings command = {0};
   const Option options[] = {
@@ -28,6 +33,8 @@ static TileStatus run(Tool *tool) {
        .value = &python.dump_folder},
       {"trace", "FILE", "Write a timeline of cuTile Python's kernels, for Perfetto", .value = &python.trace_file},
       {"doctor", NULL, "Report the driver, GPU, ptxas, libdevice and cache, and run nothing", .flag = &is_doctor},
+      {"self-test", NULL, "Check our code on the GPU, or with --device sim; arguments name the kernels to try",
+       .flag = &is_self_test},
   };
   CommandLine command_line = {"[options] COMMAND [ARGUMENT]...",
                               "Runs a command so that cuTile Python, nvcc, cutile-rs, cuTile.jl and Triton-to-tile-IR "
@@ -41,6 +48,10 @@ static TileStatus run(Tool *tool) {
   TILE_TRY(tile_parse_command_line(tool, &command_line, &answered));
   if (answered)
     return TILE_OK;
+  if (is_self_test && is_doctor)
+    return tile_usage_error(tool, "give either --self-test or --doctor");
+  if (is_self_test)
+    return tile_run_self_test(tool, &python, command);
   if (!is_doctor && !command.count)
     return tile_usage_error(tool, "no command; see 'tile-exec --help'");
   TILE_TRY(tile_pass_python_flags(tool, &python));

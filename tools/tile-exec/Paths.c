@@ -27,6 +27,11 @@ const char *tile_real_path(Arena *arena, const char *path) {
   return realpath(path, resolved) ? tile_format(arena, "%s", resolved) : NULL;
 }
 
+TileStatus tile_find_own_program(Tool *tool, const char **path) {
+  *path = tile_real_path(tool->arena, "/proc/self/exe");
+  return *path ? TILE_OK : tile_fail_file(tool->arena, "find this program through", "/proc/self/exe", errno);
+}
+
 const char *tile_search_path(void) {
   return tile_environment("PATH") ? tile_environment("PATH") : "/usr/local/bin:/usr/bin:/bin";
 }
@@ -60,4 +65,10 @@ TileStatus tile_make_client_folder(Tool *tool, const char *kind, const char *ide
   KeyText digits = tile_key_text(&name);
   *folder = tile_format(tool->arena, "%s/%s-%.16s", root, kind, digits.digits);
   return mkdir(*folder, 0700) == 0 || errno == EEXIST ? TILE_OK : tile_fail_file(tool->arena, "make", *folder, errno);
+}
+
+TileStatus tile_make_dump_folder(Tool *tool, const char *folder) {
+  if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+    return tile_fail_file(tool->arena, "make", folder, errno);
+  return tile_check_writable(tool->arena, tile_format(tool->arena, "%s/kernel", folder));
 }

@@ -10,6 +10,9 @@ bool tile_name_begins(const char *path, const char *prefix);
 // With every link followed, or NULL.
 const char *tile_real_path(Arena *arena, const char *path);
 
+// The real place of this program.
+TILE_CHECKED TileStatus tile_find_own_program(Tool *tool, const char **path);
+
 // PATH, or what execvp takes instead.
 const char *tile_search_path(void);
 
@@ -22,3 +25,6 @@ void tile_set_variable(Tool *tool, const char *name, const char *value);
 // to run, so it must not be in a shared place.
 TILE_CHECKED TileStatus tile_make_client_folder(Tool *tool, const char *kind, const char *identity,
                                                 const char **folder);
+
+// Makes the folder that --dump names, unless it is there, and checks that it can be written.
+TILE_CHECKED TileStatus tile_make_dump_folder(Tool *tool, const char *folder);

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 // Calls a function of tilecodegen._probe. The current folder is dropped, so that none of the user's files is imported.
@@ -54,9 +53,7 @@ TileStatus tile_pass_python_flags(Tool *tool, const PythonFlags *flags) {
   if (flags->reports)
     tile_set_variable(tool, "TILE_EXEC_REMARKS", "1");
   if (flags->dump_folder) {
-    if (mkdir(flags->dump_folder, 0777) != 0 && errno != EEXIST)
-      return tile_fail_file(tool->arena, "make", flags->dump_folder, errno);
-    TILE_TRY(tile_check_writable(tool->arena, tile_format(tool->arena, "%s/kernel", flags->dump_folder)));
+    TILE_TRY(tile_make_dump_folder(tool, flags->dump_folder));
     TILE_TRY(pass_path(tool, "TILE_EXEC_DUMP", flags->dump_folder));
   }
   if (!flags->trace_file)

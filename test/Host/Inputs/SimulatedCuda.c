@@ -1,14 +1,20 @@
 // A stand-in for libcuda.so.1 that runs kernels on the simulator, so that code which needs the driver can be checked
 // for right answers. Its cubins are PTX. Threads take turns.
+//
+// SIMULATED_SM is the GPU. A launch never returns if its PTX contains the text of SIMULATED_HANG.
 #include "Runtime/CudaDriver.h"
 #include "Runtime/Device.h"
 #include "Runtime/Signature.h"
+#include "Support/System.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, NO_CONTEXT = 201, NOT_FOUND = 500, LAUNCH_FAILED = 719, MAJOR = 75 };
+enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, NO_CONTEXT = 201, NOT_FOUND = 500, LAUNCH_FAILED = 719 };
+enum { SM_COUNT = 16, MAJOR = 75, MINOR = 76 };
 
 typedef struct {
   Bytes ptx;
@@ -92,7 +98,10 @@ int cuDeviceGetName(char *name, int size, int gpu) {
   return snprintf(name, (size_t)size, "Simulated GPU"), 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int gpu) {
-  return *value = attribute == MAJOR ? 9 : 0, 0;
+  const char *given = tile_environment("SIMULATED_SM");
+  int capability = given ? (int)strtol(given, NULL, 10) : 90;
+  *value = attribute == MAJOR ? capability / 10 : attribute == MINOR ? capability % 10 : attribute == SM_COUNT;
+  return 0;
 }
 int cuDevicePrimaryCtxRetain(void **context, int gpu) {
   return *context = &mutex, 0;
@@ -224,6 +233,9 @@ int cuLaunchKernel(const Function *function, unsigned x, unsigned y, unsigned z,
                    unsigned block_z, unsigned shared, void *stream, void **values, void **extra) {
   if (!current_context || !x || !y || !z || block_x * block_y * block_z != 1 || shared)
     return 1;
+  const char *hanging = tile_environment("SIMULATED_HANG");
+  while (hanging && strstr(function->module->ptx.data, hanging))
+    pause();
   Bytes arguments[MAX_PARAMETERS];
   size_t count = function->signature->parameters.count;
   for (size_t i = 0; i < count; i++)

@@ -1,0 +1,10 @@
+# The self-test needs no files beside the program. This makes a string of each of its kernels, for Kernels.c to include.
+file(GLOB kernels CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/Kernels/*.mlir)
+set(strings "")
+foreach(kernel IN LISTS kernels)
+  cmake_path(GET kernel STEM name)
+  read_as_c_bytes(${kernel} bytes)
+  string(APPEND strings "static const char ${name}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/SelfTestKernels.inc CONTENT "${strings}")
+target_include_directories(tile-exec PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
