@@ -137,17 +137,44 @@ static TileStatus obtain_ptx(Arena *arena, const Job *job, bool is_portable, Cac
   return tile_obtain_entry(arena, compiler->cache, &request, entry);
 }
 
-static TileStatus add_ptx(Arena *arena, const Job *job, bool is_portable, EntryContents *contents) {
-  CacheEntry *entry = NULL;
-  TILE_TRY(obtain_ptx(arena, job, is_portable, &entry));
-  contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
-  if (!contents->members[MEMBER_CUBIN].size)
-    contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
-  return TILE_OK;
+typedef struct {
+  Arena *arena;
+  const Job *job;
+  bool is_portable;
+  CacheEntry **entry;
+} OtherPtx;
+
+static TileStatus obtain_other_quietly(Arena *scratch, void *data) {
+  const OtherPtx *other = data;
+  (void)scratch;
+  return obtain_ptx(other->arena, other->job, other->is_portable, other->entry);
 }
 
-static TileStatus add_cubin(Arena *arena, const Compiler *compiler, EntryContents *contents) {
+// The second form of a module's PTX. Its remarks would only repeat or contradict those of the first.
+static TileStatus obtain_other_ptx(Arena *arena, const Job *job, bool is_portable, CacheEntry **entry) {
+  TileContext *context = tile_arena_context(arena);
+  char error[QUIET_ERROR_SIZE];
+  TileStatus status = tile_quietly(context, obtain_other_quietly, &(OtherPtx){arena, job, is_portable, entry}, error);
+  return status == TILE_OK ? status : tile_fail(context, status, NO_LOCATION, "%s", error);
+}
+
+// A store that is filled without a GPU must also have the PTX that a GPU will ask for.
+static TileStatus obtain_ptx_alone(Arena *arena, const Job *job, CacheEntry **entry) {
+  const Compiler *compiler = job->request->compiler;
+  bool is_portable = must_show_portable_ptx(compiler);
+  TILE_TRY(obtain_ptx(arena, job, is_portable, entry));
+  bool fills_store = is_portable && compiler->cache && tile_cache_store(compiler->cache);
+  return fills_store ? obtain_other_ptx(arena, job, false, &(CacheEntry *){NULL}) : TILE_OK;
+}
+
+static void take_ptx(EntryContents *contents, const CacheEntry *entry) {
+  contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
+  contents->members[MEMBER_METADATA] = entry->contents.members[MEMBER_METADATA];
+}
+
+static TileStatus add_cubin(Arena *arena, const Compiler *compiler, const CacheEntry *source, EntryContents *contents) {
   count(compiler, TILE_CACHE_LINKS);
+  take_ptx(contents, source);
   Bytes ptx = contents->members[MEMBER_PTX];
   Bytes *cubin = &contents->members[MEMBER_CUBIN];
   if (compiler->cuda)
@@ -156,24 +183,36 @@ static TileStatus add_cubin(Arena *arena, const Compiler *compiler, EntryContent
   return tile_assemble(arena, ptx, &(AssembleOptions){options->target, options->line_info, compiler->ptxas}, cubin);
 }
 
+static TileStatus build_cubin(Arena *arena, const Job *job, EntryContents *contents) {
+  const Compiler *compiler = job->request->compiler;
+  CacheEntry *entry = NULL;
+  TILE_TRY(obtain_ptx(arena, job, false, &entry));
+  TileStatus status = add_cubin(arena, compiler, entry, contents);
+  bool is_large = tile_needs_large_shared(arena, contents->members[MEMBER_PTX], compiler->options.target);
+  if (is_large && status == TILE_ERROR_NOT_FOUND) {
+    tile_remark(
+        job->request->module->body.last, TILE_SEVERITY_MISSED, "Fallback",
+        "the module is compiled again within 48 KiB of shared memory, since more needs a ptxas that suits the driver");
+    TILE_TRY(obtain_ptx(arena, job, true, &entry));
+    return add_cubin(arena, compiler, entry, contents);
+  }
+  if (is_large && status == TILE_OK && must_show_portable_ptx(compiler)) {
+    TILE_TRY(obtain_other_ptx(arena, job, true, &entry));
+    contents->members[MEMBER_PTX] = entry->contents.members[MEMBER_PTX];
+  }
+  return status;
+}
+
 static TileStatus build_kernel(void *data, Arena *arena, EntryContents *contents) {
   Job *job = data;
-  const Compiler *compiler = job->request->compiler;
   contents->members[MEMBER_TILE_IR] = job->module_text;
   job->is_fresh = true;
-  TILE_TRY(add_ptx(arena, job, !compiler->wants_cubin && must_show_portable_ptx(compiler), contents));
-  if (!compiler->wants_cubin)
-    return TILE_OK;
-  TileStatus status = add_cubin(arena, compiler, contents);
-  if (!tile_needs_large_shared(arena, contents->members[MEMBER_PTX], compiler->options.target))
-    return status;
-  if (status != TILE_ERROR_NOT_FOUND)
-    return status == TILE_OK && must_show_portable_ptx(compiler) ? add_ptx(arena, job, true, contents) : status;
-  tile_remark(
-      job->request->module->body.last, TILE_SEVERITY_MISSED, "Fallback",
-      "the module is compiled again within 48 KiB of shared memory, since more needs a ptxas that suits the driver");
-  TILE_TRY(add_ptx(arena, job, true, contents));
-  return add_cubin(arena, compiler, contents);
+  if (job->request->compiler->wants_cubin)
+    return build_cubin(arena, job, contents);
+  CacheEntry *entry = NULL;
+  TILE_TRY(obtain_ptx_alone(arena, job, &entry));
+  take_ptx(contents, entry);
+  return TILE_OK;
 }
 
 static TileStatus build_program(void *data, Arena *arena, EntryContents *contents) {
@@ -236,7 +275,7 @@ static TileStatus obtain_code(Arena *arena, Arena *scratch, const CodeRequest *r
   }
   if (compiler->wants_cubin || request->host)
     return obtain_kernel(arena, &job, code);
-  TILE_TRY(obtain_ptx(arena, &job, must_show_portable_ptx(compiler), &code->entry));
+  TILE_TRY(obtain_ptx_alone(arena, &job, &code->entry));
   return request->load ? request->load(code, request->data) : TILE_OK;
 }
 
