@@ -7,7 +7,7 @@
 #include <string.h>
 
 // A GPU's loops go round their rings of buffers several times. The simulator sees a race in the first round.
-enum { GPU_SIDE = 2016, SIMULATOR_SIDE = 160, SIMULATOR_VARIANTS = 2, SIMULATOR_BLOCKS = 4 };
+enum { GPU_SIDE = 2016, SIMULATOR_SIDE = 160, SIMULATOR_VARIANTS = 2 };
 // Each SM gets more blocks than it holds at once.
 enum { ELEMENTS_PER_SM = 65536, FEWEST_BLOCKS_PER_SM = 4, MOST_BLOCKS_PER_SM = 40, ATTRIBUTE_SM_COUNT = 16 };
 enum { FEWEST_LAUNCHES = 2, MOST_LAUNCHES = 100 };
@@ -104,7 +104,8 @@ static TileStatus interpret(const Problem *problem, const char **expected) {
 
 static TileStatus count_blocks(const Problem *problem, Run *run) {
   const Cuda *cuda = run->device->cuda;
-  run->blocks = SIMULATOR_BLOCKS;
+  // Blocks of asynchronous MMAs are persistent, and each of the simulator's two must go on to a second tile.
+  run->blocks = run->device->options.target->features & (FEATURE_WGMMA | FEATURE_TCGEN05) ? 4 : 2;
   if (!cuda)
     return TILE_OK;
   int sms = 0;
