@@ -13,7 +13,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from . import build, compile_time, growth, report
+from . import build, compile_time, families, growth, report
 from .results import OURS, TILEIRAS, Plan, Result
 from .workloads import WORKLOADS, Workload
 
@@ -28,6 +28,7 @@ def parse_options() -> argparse.Namespace:
     add("--peer-tileiras", type=Path, metavar="PATH", help="NVIDIA's tileiras, or a folder from --write-peer-cubins")
     add("--tileiras", type=Path, default=ROOT / "build/libexec/tile/tileiras", metavar="PATH", help="our compiler")
     add("--gpu-name", metavar="sm_XX", help="the target (default: this machine's GPU, or sm_90)")
+    add("--family", choices=families.FAMILIES, help="on Hopper, time a GEMM and attention as that GPU's code")
     add("--quick", action="store_true", help="time for 10 ms a round instead of 50")
     add("--all-configs", action="store_true", help="time every configuration in full, and print each")
     add("--time-limit", type=float, metavar="SECONDS", help="start no workload after this long")
@@ -50,7 +51,7 @@ def parse_options() -> argparse.Namespace:
         re.compile(options.only)
     except re.error as error:
         parser.error(f"--only: {error}")
-    options.gpu_name = options.gpu_name or local_gpu_name()
+    options.gpu_name = families.adopt(options.family) if options.family else options.gpu_name or local_gpu_name()
     return options
 
 
@@ -151,8 +152,9 @@ def benchmark(workloads: list[Workload], options: argparse.Namespace, scratch: P
     return conclude(results, options)
 
 
-def main() -> int:
-    options = parse_options()
+def run(options: argparse.Namespace, scratch: Path) -> int:
+    if options.family == "sm_80":
+        options.tileiras = families.assembling_for_hopper(our_compiler(options), scratch)
     if options.compile_time:
         times = compile_time.run(our_compiler(options), options.peer_tileiras, options.gpu_name, options.only,
                                  rounds=1 if options.quick else 3)
@@ -179,5 +181,9 @@ def main() -> int:
             sys.exit("these files hold none of the chosen workloads")
         print(report.HEADER, *(report.row(result, options.all_configs) for result in results), sep="\n")
         return conclude(results, options)
+    return benchmark(workloads, options, scratch)
+
+
+def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        return benchmark(workloads, options, Path(scratch))
+        return run(parse_options(), Path(scratch))

@@ -128,11 +128,11 @@ def cublas(workload: Workload, m: int, n: int, k: int) -> Callable[[], object]:
     return lambda: torch.mm(a, b, out=c)
 
 
-def cudnn(workload: Workload, inputs: list[Tensor]) -> Callable[[], object]:
+def library_attention(workload: Workload, inputs: list[Tensor]) -> Callable[[], object]:
     q, k, v = (x.unflatten(0, (-1, workload.heads)) for x in inputs)
 
     def run() -> Tensor:
-        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        with sdpa_kernel(SDPBackend.FLASH_ATTENTION if workload.is_mma_sync else SDPBackend.CUDNN_ATTENTION):
             return functional.scaled_dot_product_attention(q, k, v, is_causal=workload.causal)
 
     return run
@@ -157,7 +157,7 @@ def baseline(workload: Workload, inputs: list[Tensor]) -> Callable[[], object]:
     if workload.product:
         return cublas(workload, *workload.product)
     if workload.heads:
-        return cudnn(workload, inputs)
+        return library_attention(workload, inputs)
     source = torch.randn(workload.bytes_moved // 8, device=DEVICE)
     target = torch.empty_like(source)
     return lambda: target.copy_(source)

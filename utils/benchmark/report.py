@@ -49,7 +49,8 @@ def row(result: Result, all_configs: bool) -> str:
 
 def goal_speed(result: Result, results: dict[str, Result]) -> float | None:
     """A workload and its original are each timed beside the same baseline, which cancels the GPU's drift."""
-    ours, original = speed(result, OURS), WORKLOADS[result.name].original
+    goal, original = WORKLOADS[result.name].goal, WORKLOADS[result.name].original
+    ours = speed(result, OURS, goal.against if goal else BASELINE)
     if not original:
         return ours
     before = speed(results[original], OURS) if original in results else None

@@ -1,4 +1,5 @@
 """Triton's candidates for each workload. They are checked and tuned just as ours are."""
+import itertools
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator
@@ -33,6 +34,16 @@ def products(workload: Workload, inputs: list[Tensor], c: Tensor) -> Candidates:
                                                          m, n, k, tm, tn, tk, column_major, **options)
 
 
+def synchronous_products(workload: Workload, inputs: list[Tensor], c: Tensor) -> Candidates:
+    (a, b), (m, n), k = inputs, c.shape, inputs[0].shape[1]
+    tiles = dict.fromkeys(config.tile for config in workload.configs)
+    for (tm, tn, tk), warps, stages in itertools.product(tiles, (4, 8), (3, 4)):
+        if tm * tn <= 64 * 64 * warps:
+            yield f"{tm}x{tn}x{tk} warps={warps} stages={stages}", partial(
+                triton_kernels.matmul_pointers[cdiv(m, tm) * cdiv(n, tn),], a, None, b, c, m, n, k, *b.stride(),
+                tm, tn, tk, k % tk == 0, num_warps=warps, num_stages=stages)
+
+
 def attention(workload: Workload, inputs: list[Tensor], out: Tensor) -> Candidates:
     heads, length, depth = out.shape
     for tm, tn, warps, stages in (128, 128, 8, 2), (128, 128, 8, 3), (128, 64, 8, 3), (128, 64, 4, 3), (64, 64, 4, 3):
@@ -53,7 +64,7 @@ def streams(workload: Workload, inputs: list[Tensor], out: Tensor) -> Candidates
 def candidates(workload: Workload, inputs: list[Tensor], output: Tensor) -> Candidates:
     family = products if workload.product else attention if workload.heads else streams
     if workload.has_triton_peer:
-        yield from family(workload, inputs, output)
+        yield from (synchronous_products if workload.is_mma_sync else family)(workload, inputs, output)
 
 
 def launch_once(name: str, part: int, parts: int) -> None:

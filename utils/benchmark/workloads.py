@@ -8,6 +8,7 @@ from typing import Any
 import kernels
 
 from . import backward_kernels, edits, model_kernels
+from .results import BASELINE
 
 BF16, F32, FP8 = "bfloat16", "float32", "float8_e4m3fn"
 ITEM_BYTES = {BF16: 2, F32: 4, FP8: 1, "int8": 1, "int32": 4}
@@ -66,6 +67,7 @@ class Goal:
     must: float
     aim: float | None = None
     mean: bool = True  # judged by the geometric mean of its workloads, or else by the slowest
+    against: str = BASELINE
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Workload:
     share: float = 1  # of the baseline's FLOPs, that this needs
     norm_floor: float = 0  # a row's error is relative to at least this share of the mean row's norm
     has_triton_peer: bool = True
+    is_mma_sync: bool = False  # and so are its peers
     leading: tuple[int, ...] = ()  # constants
     trailing: tuple[int, ...] = ()
     groups: tuple[int, ...] = ()  # the rows of each
@@ -109,7 +112,8 @@ class Workload:
 
     @property
     def baseline(self) -> str:
-        return "cuBLAS" if self.product else "cuDNN" if self.heads else "copy"
+        attention = "FA2" if self.is_mma_sync else "cuDNN"
+        return "cuBLAS" if self.product else attention if self.heads else "copy"
 
     @property
     def bytes_moved(self) -> int:
