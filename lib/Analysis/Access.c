@@ -43,6 +43,10 @@ Op *tile_build_access(Builder *builder, OpKind kind, const Access *access, const
   if (access->axis_count)
     tile_op_set_integers(op, ATTR_AXES, dims, (size_t)access->axis_count);
 
+  if (like) { // remarks and profilers must find it on that line, wherever it now runs
+    op->location = like->location;
+    op->origin = like->origin;
+  }
   static const AttrKey kept[] = {ATTR_ORDER, ATTR_SCOPE, ATTR_MODE, ATTR_HINTS, ATTR_UPDATE};
   for (size_t i = 0; like && i < COUNT_OF(kept); i++)
     if (tile_op_attr(like, kept[i]) && (kept[i] != ATTR_ORDER || tile_op_integer(like, ATTR_ORDER) != ORDER_WEAK))

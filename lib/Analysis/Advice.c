@@ -47,9 +47,12 @@ const char *tile_advise_on_access(Arena *arena, const FactTable *facts, const Op
     has_unknown_stride |= is_long && !tile_constant_bits(axis->stride, &(uint64_t){0});
   }
   if (!inner)
-    return has_unknown_stride ? tile_format(arena, "; make %s contiguous along a dimension of this tile", name) : "";
+    return has_unknown_stride
+               ? tile_format(arena, "; make %s contiguous along this tile, or widen the tile where it is", name)
+               : "";
   if (!array_is_aligned(facts, access.base))
-    return tile_format(arena, "; align the start of %s to %d bytes", name, VECTOR_BYTES);
+    return tile_format(arena, "; align the start of %s to %d bytes, or tell the compiler that it is", name,
+                       VECTOR_BYTES);
   if (has_odd_rows)
     return tile_format(arena, "; pad the rows of %s to a multiple of %d elements", name, elements);
   if (tile_facts(facts, inner->start).zeros < zeros)

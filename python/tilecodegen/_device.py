@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import warnings
 from collections.abc import Generator
 from ctypes import byref, string_at
 from typing import Any, Callable, Literal
@@ -118,6 +119,8 @@ class Cache:
         self._handle = own(self, destroy, context.make(lib.tile_cache_create, context.handle, 0))
         lib.tile_cache_set_store(self._handle, open_store(location, False))
         if shipped is not None:
+            if "://" not in os.fspath(shipped) and not os.path.isdir(shipped):
+                warnings.warn(f"there is no folder {os.fspath(shipped)!r} of shipped kernels", stacklevel=2)
             context.check(lib.tile_cache_add_fallback(context.handle, self._handle, open_store(shipped, True)))
 
     @property

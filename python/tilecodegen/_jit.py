@@ -30,6 +30,8 @@ def _read(source: Source) -> tuple[bytes | None, bytes]:
     """The name for diagnostics, and the contents."""
     if isinstance(source, os.PathLike):
         return os.fsencode(source), Path(source).read_bytes()
+    if isinstance(source, str) and source.endswith((".mlir", ".tileirbc", ".tilebc")) and "{" not in source:
+        raise ValueError(f"a str is the source itself; to read the file, pass Path({source!r})")
     return None, source.encode() if isinstance(source, str) else bytes(source)
 
 

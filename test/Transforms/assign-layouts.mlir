@@ -25,7 +25,7 @@ cuda_tile.module @m {
   entry @unaligned(%base: tile<ptr<f16>>, %n: tile<i32>) {
     %tensor = make_tensor_view %base, shape = [256, 256], strides = [256, 1] : !tensor
     %tiles = make_partition_view %tensor : !tiles
-    // expected-remark @below {{moves 2 bytes at a time, because its addresses are not known to be aligned}}
+    // expected-remark @below {{moves 2 bytes at a time, because its addresses may be unaligned}}
     %x, %t = load_view_tko weak %tiles[%n, %n] : !tiles, tile<i32> -> !half, token
     // expected-remark @below {{moves 2 bytes at a time}}
     store_view_tko weak %x, %tiles[%n, %n] : !half, !tiles, tile<i32> -> token

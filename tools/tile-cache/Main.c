@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { SHORT_KEY = 16 };
 
@@ -243,6 +244,8 @@ static TileStatus run(Tool *tool) {
     return tile_usage_error(tool, "'clear' removes everything; --max-size goes with 'prune'");
   TILE_TRY(open_store(tool, folder, true, &inspection.reader));
   TILE_TRY(open_store(tool, folder, false, &inspection.writer));
+  if (folder && access(folder, F_OK) != 0 && errno == ENOENT)
+    tile_report(tool->context, TILE_SEVERITY_WARNING, NO_LOCATION, "there is no folder '%s'", folder);
   TILE_TRY(list_entries(&inspection));
   return commands[command].run(&inspection);
 }

@@ -2,6 +2,7 @@
 
 #include "Cache/DiskStore.h"
 #include "Cache/Store.h"
+#include "Common/Options.h"
 #include "Driver/Toolchain.h"
 #include "Driver/Version.h"
 #include "Runtime/CudaDriver.h"
@@ -115,6 +116,11 @@ TileStatus tile_run_doctor(Tool *tool, const char *tileiras, const char *program
   bool has_ptxas = examine_ptxas(&report);
   bool has_libdevice = examine_libdevice(&report);
   examine_cache(tool, &report);
+  TargetChanges changes;
+  TILE_TRY(tile_parse_changes(tool, NULL, NULL, &changes));
+  const char *switches = tile_describe_target_changes(tool->arena, &changes);
+  if (*switches)
+    tile_put_row(&report, "switches", "%s", switches + 1);
   const char *python = NULL;
   tile_point_python_at(tool, tileiras);
   bool python_is_ours = tile_describe_python(tool, tileiras, program, &python);

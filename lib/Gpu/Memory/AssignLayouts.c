@@ -325,7 +325,8 @@ static void remark_if_narrow(Assigner *assigner, const Op *op) {
     return;
   tile_remark(op, TILE_SEVERITY_MISSED, "NarrowAccess", "this access moves %d bytes at a time, because %s%s", bytes,
               width.contiguous.count > width.aligned
-                  ? "its addresses are not known to be aligned, or its mask to hold for a whole vector"
+                  ? (access.mask ? "its addresses may be unaligned, or its mask may cut a vector"
+                                 : "its addresses may be unaligned")
                   : "no more of its elements are known to be contiguous",
               tile_advise_on_access(assigner->pass->arena, &assigner->rules.facts, op));
 }

@@ -143,16 +143,9 @@ static Access access_in(Iteration *iteration, Builder *builder, const Op *load) 
   return access;
 }
 
-// Remarks and profilers must find it on the line of the load, wherever it now runs.
-static Op *placed_as(Op *access, const Op *load) {
-  access->location = load->location;
-  access->origin = load->origin;
-  return access;
-}
-
 static Value *load_in(Iteration *iteration, Builder *builder, const Op *load) {
   Access access = access_in(iteration, builder, load);
-  return tile_result(placed_as(tile_build_access(builder, OP_LOAD, &access, load), load), 0);
+  return tile_result(tile_build_access(builder, OP_LOAD, &access, load), 0);
 }
 
 static void copy_in(const EarlyLoads *early, Iteration *iteration, Builder *builder, Value *number) {
@@ -161,7 +154,9 @@ static void copy_in(const EarlyLoads *early, Iteration *iteration, Builder *buil
     for (const Part *part = staged->parts.items; part < staged->parts.items + staged->parts.count; part++) {
       Access access = access_in(iteration, builder, part->load);
       access.data = tile_build_part(builder, part, tile_build_slot(builder, early->buffers.items[i], number));
-      placed_as(tile_build_access(builder, OP_COPY, &access, NULL), part->load);
+      Op *copy = tile_build_access(builder, OP_COPY, &access, NULL);
+      copy->location = part->load->location;
+      copy->origin = part->load->origin;
     }
   }
 }

@@ -7,14 +7,21 @@
 
 enum { LANES_ALONG_K = 4 };
 
+// Tensor cores take f32 as tf32, and with scales they take bytes as pairs of f4.
+static TypeKind kind_multiplied(const Op *op) {
+  TypeKind kind = tile_operand(op, LEFT)->type->element->kind;
+  if (kind == TYPE_F32 && tile_instruction_of(op)->unit == UNIT_TENSOR_CORES)
+    return TYPE_TF32;
+  return kind == TYPE_I8 && tile_has_scales(op) ? TYPE_F4E2M1FN : kind;
+}
+
 Mma lower_open_mma(Lowering *l, const Op *op) {
   const Value *result = tile_result(op, 0);
   const Type *left = tile_operand(op, LEFT)->type;
-  bool has_nibbles = tile_has_scales(op) && left->element->kind == TYPE_I8;
+  TypeKind kind = kind_multiplied(op);
   tile_remark(op, TILE_SEVERITY_PASSED, "MMA", "this %dx%dx%d MMA of %s uses %s", (int)left->shape[left->rank - 2],
-              (int)result->type->shape[left->rank - 1], (int)left->shape[left->rank - 1] << has_nibbles,
-              has_nibbles ? tile_type_kind_name(TYPE_F4E2M1FN) : tile_type_string(l->e->arena, left->element),
-              tile_op_string(op, ATTR_INSTRUCTION));
+              (int)result->type->shape[left->rank - 1], (int)left->shape[left->rank - 1] << (kind == TYPE_F4E2M1FN),
+              tile_type_kind_name(kind), tile_op_string(op, ATTR_INSTRUCTION));
   Regs initial = lower_operand(l, op, 2);
   Regs sums = {tile_duplicate(l->e->arena, (void *)initial.items, initial.count * sizeof(Reg)), initial.count};
   lower_bind(l, result, sums);
@@ -88,17 +95,17 @@ Regs lower_fragment(const Mma *mma, int side, const Layout *layout, Regs registe
 }
 
 static const char *operand_type(const Mma *mma, int side) {
-  switch (mma->operands[side]->type->element->kind) {
+  switch (kind_multiplied(mma->op)) {
   case TYPE_I8:
     return tile_op_integer(mma->op, side == LEFT ? ATTR_SIGNED : ATTR_SIGNED_RHS) ? "s8" : "u8";
+  case TYPE_F4E2M1FN:
+    return "e2m1";
   case TYPE_F8E4M3FN:
     return "e4m3";
   case TYPE_F8E5M2:
     return "e5m2";
-  case TYPE_F32:
-    return "tf32";
   default:
-    return tile_type_kind_name(mma->operands[side]->type->element->kind);
+    return tile_type_kind_name(kind_multiplied(mma->op));
   }
 }
 

@@ -32,8 +32,7 @@ static const char *scaled_code(const Mma *mma) {
                      "mma.sync.aligned.%s.block_scale.scale_vec::%dX.%s.f32.%s {$0, $1, $2, $3}, {$8, $9, $10, $11}, "
                      "{$12, $13}, {$4, $5, $6, $7}, $14, {0, 0}, $15, {0, 0};",
                      scales == 1 ? "m16n8k32.row.col.kind::mxf8f6f4" : "m16n8k64.row.col.kind::mxf4nvf4", scales,
-                     scales == 1 ? lower_mma_types(mma) : "f32.e2m1.e2m1",
-                     scales == SCALES_PER_CELL ? "ue4m3" : "ue8m0");
+                     lower_mma_types(mma), scales == SCALES_PER_CELL ? "ue4m3" : "ue8m0");
 }
 
 // Its operands are four sums out, four in, the words of the left and right fragments, and any words of scales.

@@ -104,6 +104,8 @@ def test_a_shipped_cache_is_only_read(tmp_path):
     for size, expected in (4, 0), (16, 1), (16, 0):
         assert compiles(Cache(tmp_path / "own", shipped=tmp_path / "shipped"), size) == expected
     assert shipped_files() == before
+    with pytest.warns(match="no folder .*mistyped"):
+        Cache(tmp_path / "own", shipped=tmp_path / "mistyped")
 
 
 def test_host_functions():
@@ -142,6 +144,7 @@ def test_errors_have_their_diagnostics():
         (ValueError, "read-only", lambda: scale(np.broadcast_to(x, 4), 1)),
         (ValueError, "one to three sizes", lambda: scale(x, 1, grid=(1, 1, 1, 1))),
         (KeyError, "TM", lambda: scale(x, 1, grid=lambda values: values["TM"])),
+        (ValueError, "pass Path", lambda: Function("scale.mlir")),
         (ValueError, "kind of device", lambda: Device("tpu")),
         (Error, "sm_10", lambda: Device("sim", target="sm_10")),
     ]:

@@ -75,6 +75,8 @@ static TileStatus settle_target(SelfTest *test) {
 }
 
 static TileStatus refuse_name(Tool *tool, const char *name) {
+  if (*name == '-')
+    return tile_usage_error(tool, "give '%s' before the names of kernels", name);
   size_t count = 0;
   const TestKernel *kernels = tile_test_kernels(&count);
   Text known = {tool->arena};
