@@ -1,4 +1,4 @@
-# RUN: %python -B %S/Inputs/execute.py %s interp sim:sm_100 ptxas:sm_100
+# RUN: %python -B %S/Inputs/execute.py %s %if sanitizers %{ --deal %} interp sim:sm_100 ptxas:sm_100
 """The multimem ops, in a group of one GPU, and unicast pointers. No GPU can run them on ordinary memory."""
 import itertools
 

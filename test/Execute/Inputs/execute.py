@@ -3,6 +3,7 @@
 The device ptxas:TARGET only assembles each program.
 """
 import argparse
+import itertools
 import runpy
 import shlex
 import subprocess
@@ -79,22 +80,24 @@ def main():
     parser.add_argument("file")
     parser.add_argument("devices", nargs="+")
     parser.add_argument("--only", default="", help="run the checks whose names contain this")
+    parser.add_argument("--deal", action="store_true", help="deal the checks out to the devices, each to just one")
     parser.add_argument("--keep", type=Path, help="stop at the first failure, with its files and command here")
     options = parser.parse_args()
     np.seterr(all="ignore")
     checks = [check for check in runpy.run_path(options.file)["checks"]() if options.only in check.name]
+    runs = list(zip(itertools.cycle(options.devices), checks) if options.deal else
+                itertools.product(options.devices, checks))
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
-        for device in options.devices:
-            for check in checks:
-                if why := fault(check, device, folder):
-                    print(f"{device}: {check.name}: {why}")
-                    failed += 1
-                    if options.keep:
-                        return 1
-    print(f"{len(checks) * len(options.devices) - failed} passed, {failed} failed")
+        for device, check in runs:
+            if why := fault(check, device, folder):
+                print(f"{device}: {check.name}: {why}")
+                failed += 1
+                if options.keep:
+                    return 1
+    print(f"{len(runs) - failed} passed, {failed} failed")
     return int(failed > 0 or not checks)
 
 
