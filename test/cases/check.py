@@ -58,11 +58,11 @@ def main() -> int:
     parser.add_argument("--device", default="interp")
     parser.add_argument("--mcpu", help="target to compile for")
     parser.add_argument("--check", action="store_true", help="turn on the interpreter's checks")
-    parser.add_argument("--seed", type=int, default=0, help="picks the inputs")
+    parser.add_argument("--seed", type=int, default=0, help="picks the inputs, and the simulator's timing")
     parser.add_argument("--suite", type=Path, default=Path(__file__).parent)
     options = parser.parse_args()
     command = [options.tile_run, "--device", options.device] + ([f"-mcpu={options.mcpu}"] if options.mcpu else [])
-    command += ["--check"] * options.check
+    command += ["--check"] * options.check + ["--seed", str(options.seed)] * (options.device == "sim")
     cases = load(options.suite / "cases.py").CASES
     names, failed = options.names or list(cases), 0
     for name in names:

@@ -244,8 +244,10 @@ Value *fuzz_add_mma(Generator *g, Accumulator accumulator) {
   if (factor != TYPE_I8)
     depth = smaller(depth, (int64_t)1 << log2_floor((uint64_t)accumulator.growth));
   g->work += g->scope->repeats * tile_type_count(type) * depth / MULTIPLIES_PER_WORK;
-  int64_t scaled_depth = larger(depth, SCALED_DEPTH);
-  if (chance(g, 10) && kind_of(type) == TYPE_F32 && scaled_depth * SCALED_TERM <= accumulator.growth)
+  int64_t scaled_depth = larger(depth, SCALED_DEPTH << chance(g, 60)); // an instruction takes twice as many of f4
+  bool has_instruction = g->test->target->features & (FEATURE_SCALED_MMA | FEATURE_TCGEN05);
+  if ((has_instruction ? chance(g, 35) : oddity(g, 10)) && kind_of(type) == TYPE_F32 &&
+      scaled_depth * SCALED_TERM <= accumulator.growth)
     sum.value = add_scaled_mma(g, sum.value, scaled_depth);
   else
     sum.value = add_plain_mma(g, accumulator, factor, depth);
