@@ -240,7 +240,8 @@ void lower_block_body(Lowering *l, const Block *block) {
       emit_end_if(l->e, emit_new_block(l->e));
       start = emit_instruction_count(l->e);
     }
-    lower_op(l, op);
+    if (!lower_put_off_copy(l, op))
+      lower_op(l, op);
   }
   l->shared = shared;
 }

@@ -56,11 +56,12 @@ typedef struct Lowering {
   FactTable facts;
   Regs *values; // by id
   Role role;
-  Reg shared;             // the address of the block's shared memory
-  Map joins;              // where `continue`, `break` and `yield` go, by their target
-  Map cursors;            // the role's place in each ring
-  VECTOR(Regs) in_flight; // the registers that each asynchronous MMA so far reads its left operand from
-  size_t landed;          // how many of those have been waited for
+  Reg shared;                 // the address of the block's shared memory
+  Map joins;                  // where `continue`, `break` and `yield` go, by their target
+  Map cursors;                // the role's place in each ring
+  VECTOR(Regs) in_flight;     // the registers that each asynchronous MMA so far reads its left operand from
+  size_t landed;              // how many of those have been waited for
+  VECTOR(const Op *) put_off; // copies that the next MMA issues among its own instructions
   TensorMemory tensor_memory;
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
@@ -171,6 +172,9 @@ void lower_await_fills(Lowering *l, const Value *ring);       // until every cop
 void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l, const Op *roles);
+
+// Mma/MmaSync.c. False unless the op is a copy, or a commit of copies, that the next MMA will lower.
+bool lower_put_off_copy(Lowering *l, const Op *op);
 
 // Mma/TensorMemory.c. It does nothing if none was allocated, or if it has been called before.
 void lower_close_tensor_memory(Lowering *l);

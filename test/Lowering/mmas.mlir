@@ -2,11 +2,13 @@
 // RUN:   | FileCheck %s --check-prefix AMPERE --implicit-check-not="{{wgmma|stmatrix|cp.async.bulk}}"
 // AMPERE: .target sm_80
 // AMPERE: cp.async.wait_group 1
-// AMPERE: cp.async.cg.shared.global {{.*}}, 16,
-// AMPERE: cp.async.commit_group
+// AMPERE-NOT: cp.async
 // AMPERE-DAG: ldmatrix.sync.aligned.m8n8.x4.shared.b16
 // AMPERE-DAG: ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16
-// AMPERE-DAG: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
+// The next copies start while the first fragments are on their way.
+// AMPERE: cp.async.cg.shared.global {{.*}}, 16,
+// AMPERE: cp.async.commit_group
+// AMPERE: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
 
 // The blocks of the two roles may come in any order.
 // RUN: tile-llc %s --mcpu sm_90 -o %t.ptx

@@ -2,6 +2,7 @@
 #include "Analysis/Mmas.h"
 #include "Layout/TensorMemory.h"
 #include "Lowering/Mma/Mma.h"
+#include "Lowering/Module.h"
 
 static Reg round_if_f32(const Mma *mma, int side, Reg element) {
   if (mma->operands[side]->type->element->kind != TYPE_F32)
@@ -74,6 +75,39 @@ static void issue_mma(const Mma *mma, const Fetched operands[2], uint32_t index,
     *lower_sum_at(mma, places[i]) = sums.items[i];
 }
 
+// Warps leave a loop's barrier together, so the tensor cores would idle while all compute the next copies' addresses.
+// If the copies follow the reads of the first fragments, ptxas spreads that work among the MMA's instructions.
+
+static bool is_copying(const Op *op) {
+  return op->kind == OP_COPY || op->kind == OP_COMMIT_COPIES;
+}
+
+static bool takes_no_time(const Op *op) {
+  const Type *type = op->results.count ? tile_result(op, 0)->type : NULL;
+  return tile_op_has_trait(op, TRAIT_PURE) && !op->regions.count && type &&
+         (op->kind == OP_CONSTANT || type->kind != TYPE_TILE || tile_is_uniform(type));
+}
+
+bool lower_put_off_copy(Lowering *l, const Op *op) {
+  if (!is_copying(op))
+    return false;
+  const Op *next = op;
+  while (is_copying(next) || takes_no_time(next))
+    next = next->next;
+  if (next->kind != OP_MMA || tile_instruction_of(next)->unit != UNIT_TENSOR_CORES || tile_is_async_mma(next))
+    return false;
+  VECTOR_PUSH(l->e->arena, &l->put_off, op);
+  return true;
+}
+
+static void issue_copies_put_off(Lowering *l, const Op *mma) {
+  for (size_t i = 0; i < l->put_off.count; i++)
+    lower_op(l, l->put_off.items[i]);
+  if (l->put_off.count && l->lines)
+    lower_set_line(l, mma);
+  l->put_off.count = 0;
+}
+
 void lower_mma_sync(Lowering *l, const Op *op) {
   Mma mma = lower_open_mma(l, op);
   int64_t step = MMA_DEPTH_BYTES / mma.element_bytes;
@@ -86,6 +120,7 @@ void lower_mma_sync(Lowering *l, const Op *op) {
   for (int64_t k = 0; k < mma.depth; k += step) {
     for (int side = LEFT; side <= RIGHT; side++)
       lower_fetch_step(&mma, side, &operands[side], k, round_if_f32);
+    issue_copies_put_off(l, op);
     for (uint32_t i = 0; i < 1U << count_bits(apart); i++)
       issue_mma(&mma, operands, scatter_bits(i, apart), k);
   }
