@@ -12,9 +12,10 @@
 enum { LARGEST_BUFFER = 1 << 28, LARGEST_GRID = 65535 };
 
 void fuzz_print_case(const Case *test, const Module *module, Text *out) {
-  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u fallbacks=%d%s%s\n", test->seed,
-                   test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2], test->fallbacks,
-                   test->features ? " mattr=" : "", test->features ? test->features : "");
+  tile_text_printf(out, "// launch: seed=%" PRIu64 " target=%s level=%d grid=%u,%u,%u fallbacks=%d shared=%d%s%s\n",
+                   test->seed, test->target->name, test->level, test->grid[0], test->grid[1], test->grid[2],
+                   test->fallbacks, test->shared_kib, test->features ? " mattr=" : "",
+                   test->features ? test->features : "");
   for (size_t i = 0; i < test->arguments.count; i++) {
     const CaseArgument *argument = &test->arguments.items[i];
     if (argument->is_buffer)
@@ -34,8 +35,9 @@ static bool is_within(int64_t value, int64_t least, int64_t most) {
 // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the ranges are checked
 static bool parse_launch(const char *line, Case *test, char target[16]) {
   uint32_t *grid = test->grid;
-  return sscanf(line, "// launch: seed=%" SCNu64 " target=%15s level=%1d grid=%6u,%6u,%6u fallbacks=%2d", &test->seed,
-                target, &test->level, &grid[0], &grid[1], &grid[2], &test->fallbacks) >= 6 &&
+  return sscanf(line, "// launch: seed=%" SCNu64 " target=%15s level=%1d grid=%6u,%6u,%6u fallbacks=%2d shared=%4d",
+                &test->seed, target, &test->level, &grid[0], &grid[1], &grid[2], &test->fallbacks,
+                &test->shared_kib) >= 6 &&
          test->fallbacks >= 0 && is_within(test->level, 0, 3) && is_within(grid[0], 1, LARGEST_GRID) &&
          is_within(grid[1], 1, LARGEST_GRID) && is_within(grid[2], 1, LARGEST_GRID);
 }
@@ -66,8 +68,9 @@ static TileStatus parse_comments(Arena *arena, const SourceFile *file, Case *tes
     if (starts_with(line, "// launch:")) {
       char target[16];
       if (!parse_launch(line, test, target))
-        return tile_error(context, location,
-                          "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z [fallbacks=N] [mattr=LIST]'");
+        return tile_error(
+            context, location,
+            "expected 'launch: seed=N target=NAME level=0..3 grid=X,Y,Z [fallbacks=N [shared=KIB]] [mattr=LIST]'");
       const char *features = strstr(tile_duplicate_string(arena, line, strcspn(line, "\r\n")), " mattr=");
       test->features = features ? features + strlen(" mattr=") : NULL;
       TILE_TRY(tile_target_find(context, target, &test->target));

@@ -1,6 +1,6 @@
 // A case is one file: a module with one entry, after comments that say how to run it.
 //
-//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 fallbacks=0 mattr=-tma
+//   // launch: seed=7 target=sm_90 level=3 grid=2,1,1 fallbacks=0 shared=0 mattr=-tma
 //   // buffer: count=64 skip=0 bound=4 ulps=0 signed-zeros=1
 //   // number: 17
 //
@@ -24,6 +24,7 @@ typedef struct {
   const Target *target;
   const char *features; // as -mattr has them, or NULL
   int level, fallbacks; // as in CompileOptions
+  int shared_kib;       // as --max-shared has it, or 0
   uint32_t grid[3];
   VECTOR(CaseArgument) arguments;
 } Case;

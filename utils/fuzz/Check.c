@@ -256,7 +256,8 @@ static TileStatus compile(Checker *checker, const CheckOptions *options, Image *
   CompileOptions settings = {
       checker->test.target, checker->test.level,           .line_info = checker->test.seed % 4 == 0,
       .verify_each = true,  .dump_dir = options->dump_dir, .fallbacks = checker->test.fallbacks};
-  TILE_TRY(tile_parse_target_changes(checker->context, checker->test.features, NULL, &settings.changes));
+  const char *shared = checker->test.shared_kib ? tile_format(checker->arena, "%d", checker->test.shared_kib) : NULL;
+  TILE_TRY(tile_parse_target_changes(checker->context, checker->test.features, shared, &settings.changes));
   settings.changes.required = 0; // a GPU's own target may stand in
   settings.changes.removed |= options->gpu && !options->assembles ? FEATURE_LARGE_SHARED : 0;
   TILE_TRY(tile_compile_to_ptx(checker->module, &settings, checker->arena, &compiled));

@@ -200,10 +200,12 @@ static void pick_kernel_character(Generator *g) {
   g->unaligned_chance = chance(g, 7) ? 40 : 0;
 }
 
-// A plan that has been cut back splits tiles that are quick to simulate.
+// With fallbacks or little shared memory, tiles that are quick to simulate get the schedules of large ones.
 static void pick_fallbacks(Generator *g, bool has_mmas) {
   int split_bits = SPLIT_BITS + has_mmas;
   int how = PICK_WEIGHTED(g, 86, 4, 10);
+  if (how == 0 && has_mmas && chance(g, 30))
+    g->test->shared_kib = 16 + 4 * pick(g, 10);
   if (how == 1)
     g->test->fallbacks = 1 + pick(g, UNSPLIT_FALLBACKS);
   if (how == 2) {

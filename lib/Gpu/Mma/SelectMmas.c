@@ -185,6 +185,20 @@ static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, in
   return slice;
 }
 
+static bool is_loaded_for_it(const Op *mma, Value *operand) {
+  const Op *load = tile_operand_load(operand);
+  return load && load->parent == mma->parent && tile_only_use(tile_result(load, 0)) && tile_only_use(operand);
+}
+
+// In a loop that has no room for two slots, one half of the operands can be loaded while the other is multiplied.
+static bool is_better_halved(const Selector *selector, Value *left, Value *right, int64_t bytes) {
+  const Pass *pass = selector->pass;
+  return is_fetched_in_fragments(selector->instruction) && tile_target_has(pass->target, FEATURE_CP_ASYNC) &&
+         pass->settings->opt_level >= 2 && tile_op_parent(selector->op)->kind == OP_FOR &&
+         2 * bytes > tile_shared_limit(pass, 1) && is_loaded_for_it(selector->op, left) &&
+         is_loaded_for_it(selector->op, right);
+}
+
 // Operands that do not fit shared memory together are multiplied in slices along K.
 static Value *multiply(Selector *selector, Value *left, Value *right, Value *accumulator) {
   int element_bytes = tile_type_bytes(left->type->element);
@@ -193,7 +207,7 @@ static Value *multiply(Selector *selector, Value *left, Value *right, Value *acc
   if (goes_to_shared(selector, left, MMA_LEFT))
     bytes += tile_type_count(left->type) * element_bytes;
   int64_t shortest = larger(1, selector->instruction->depth_bytes / element_bytes);
-  int64_t parts = 1;
+  int64_t parts = depth > shortest && is_better_halved(selector, left, right, bytes) ? 2 : 1;
   while (bytes / parts > tile_shared_limit(selector->pass, 1) && depth / parts > shortest)
     parts *= 2;
   for (int64_t part = 0; part < parts; part++) {

@@ -63,7 +63,8 @@ static TileStatus expand_consumers(Pass *pass) {
   Ops in_place = {0};
   Ops loops = {0};
   FOR_EACH_NESTED_OP (op, pass->entry) {
-    if (op->kind == OP_LOAD && tile_op_integer(op, ATTR_VIA) && tile_op_integer(op, ATTR_STAGE) >= 0)
+    if (op->kind == OP_LOAD && tile_op_integer(op, ATTR_VIA) && tile_op_integer(op, ATTR_STAGE) >= 0 &&
+        !(tile_op_attr(op, ATTR_DEPTH) && has_attr(op->parent, ATTR_STAGE)))
       VECTOR_PUSH(pass->arena, &in_place, op);
     if (op->kind == OP_FOR && has_attr(tile_region(op, 0), ATTR_STAGE))
       VECTOR_PUSH(pass->arena, &loops, op);
@@ -73,8 +74,10 @@ static TileStatus expand_consumers(Pass *pass) {
   FactTable facts = in_place.count || loops.count ? tile_find_facts(pass->arena, pass->entry) : (FactTable){0};
   for (size_t i = in_place.count; i-- > 0;)
     TILE_TRY(copy_in_place(pass, &facts, in_place.items[i]));
-  for (size_t i = loops.count; i-- > 0;)
-    TILE_TRY(tile_expand_loop(pass, &facts, loops.items[i]));
+  for (size_t i = loops.count; i-- > 0;) {
+    TILE_TRY(tile_expand_early_stages(pass, &facts, loops.items[i]));
+    TILE_TRY(tile_expand_late_stage(pass, loops.items[i]));
+  }
   return TILE_OK;
 }
 

@@ -1,4 +1,4 @@
-// The two halves of expand-schedule.
+// The parts of expand-schedule.
 #pragma once
 
 #include "Gpu/Schedule/StagedLoads.h"
@@ -9,8 +9,9 @@ TILE_CHECKED TileStatus tile_expand_roles(Pass *pass);
 // NULL if a load can be made in an earlier iteration: its operands follow from the induction variable, and no token
 // ties it to its own.
 const char *tile_why_not_early(Arena *arena, const Op *load);
-// Builds the prologue, the body and the epilogue of a loop whose ops have stages.
-TILE_CHECKED TileStatus tile_expand_loop(Pass *pass, const FactTable *facts, Op *loop);
+// In this order, these pipeline a loop whose ops have stages. Iteration.h shows the result.
+TILE_CHECKED TileStatus tile_expand_early_stages(Pass *pass, const FactTable *facts, Op *loop);
+TILE_CHECKED TileStatus tile_expand_late_stage(Pass *pass, Op *loop);
 
 // Waits until at most `pending` groups of copies are in flight, and returns a token.
 Value *tile_build_wait_for_copies(Builder *builder, Values buffers, int64_t pending);

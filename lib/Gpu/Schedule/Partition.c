@@ -4,7 +4,6 @@
 // the producer waits only for releases of earlier iterations, which need only copies that it has already issued.
 #include "Analysis/Advice.h"
 #include "Analysis/Effects.h"
-#include "Gpu/Schedule/Rereads.h"
 #include "Gpu/Schedule/Scheduler.h"
 #include "Layout/Layout.h"
 #include "Transforms/Rewrite.h"
@@ -61,39 +60,6 @@ const char *tile_why_producer_cannot(Arena *arena, Op *op) {
       return "a write must follow a load that it needs";
   }
   return NULL;
-}
-
-static bool may_write(const Op *root) {
-  for (const Op *op = root; op; op = tile_op_walk(op, root))
-    if (tile_is_access(op) && tile_has_effect(op))
-      return true;
-  return false;
-}
-
-// Consumers take the slot before any write that a token might order after the load.
-bool tile_find_holders(Arena *arena, const StagedLoad *staged, Op **first, Op **last) {
-  *first = *last = staged->tile->op;
-  if (staged->store) {
-    Value *buffer = tile_operand(staged->store, 1);
-    tile_op_set_operand(staged->store, 1, NULL);
-    tile_find_users_span(arena, buffer, first, last);
-    tile_op_set_operand(staged->store, 1, buffer);
-    if (!*first)
-      return false;
-    if (!tile_only_use(staged->tile))
-      *first = staged->tile->op;
-  }
-  *last = tile_last_reread(arena, staged->tile->op, *last);
-  bool is_taken = false;
-  for (Op *op = staged->tile->op;; op = op->next) {
-    if (tile_may_jump_out(op))
-      return false;
-    if (!is_taken && may_write(op))
-      *first = op;
-    is_taken |= op == *first;
-    if (op == *last)
-      return true;
-  }
 }
 
 // An early return ends the producer too, and it waits for the grid before as the consumers do.

@@ -34,23 +34,32 @@ static void count_own_buffers(Scheduler *scheduler, StagedLoads loads, int sign)
           sign * tile_staged_bytes(loads.items[i]));
 }
 
-// Gives the loads of one loop as many slots as fit, from `fewest` to `most`. False if too few do.
-static bool copy_ahead(Scheduler *scheduler, const Op *loop, StagedLoads loads, int64_t fewest, int64_t most) {
+static int64_t slots_that_fit(Scheduler *scheduler, const Op *loop, StagedLoads loads) {
   count_own_buffers(scheduler, loads, -1);
   int64_t others = tile_peak_bytes(&scheduler->resources, loop);
+  count_own_buffers(scheduler, loads, 1);
   int64_t tight_depth = smaller(FEWEST_GOOD_SLOTS, (scheduler->tight_room - others) / bytes_of(loads));
-  int64_t depth = smaller(most, larger(tight_depth, (scheduler->room - others) / bytes_of(loads)));
-  for (size_t i = 0; i < loads.count; i++)
-    depth = smaller(depth, tile_wanted_depth(scheduler, loads.items[i], most));
-  if (depth < fewest) {
-    count_own_buffers(scheduler, loads, 1);
-    return false;
-  }
+  return larger(tight_depth, (scheduler->room - others) / bytes_of(loads));
+}
+
+static void reserve_slots(Scheduler *scheduler, const Op *loop, StagedLoads loads, int64_t depth) {
+  count_own_buffers(scheduler, loads, -1);
   tile_reserve_bytes(&scheduler->resources, tile_interval_of(&scheduler->resources.timeline, loop),
                      depth * bytes_of(loads));
+  for (size_t i = 0; i < loads.count; i++)
+    tile_mark_staged(scheduler, loads.items[i], VIA_CP_ASYNC, depth);
+}
+
+// Gives the loads of one loop as many slots as fit, from `fewest` to `most`. False if too few do.
+static bool copy_ahead(Scheduler *scheduler, const Op *loop, StagedLoads loads, int64_t fewest, int64_t most) {
+  int64_t depth = smaller(most, slots_that_fit(scheduler, loop, loads));
+  for (size_t i = 0; i < loads.count; i++)
+    depth = smaller(depth, tile_wanted_depth(scheduler, loads.items[i], most));
+  if (depth < fewest)
+    return false;
+  reserve_slots(scheduler, loop, loads, depth);
   for (size_t i = 0; i < loads.count; i++) {
     Op *load = tile_first_load(loads.items[i]);
-    tile_mark_staged(scheduler, loads.items[i], VIA_CP_ASYNC, depth);
     tile_op_set_integer(load, ATTR_STAGE, 1 - depth);
     tile_remark(load, TILE_SEVERITY_PASSED, "Pipelined", "this load runs %d iterations ahead", (int)depth - 1);
   }
@@ -77,6 +86,42 @@ static void copy_in_place(Scheduler *scheduler, const StagedLoad *staged, const 
     tile_mark_staged(scheduler, staged, VIA_CP_ASYNC, INT16_MAX + 1);
 }
 
+static bool precedes_mma(const Op *op) {
+  while (op && op->kind != OP_MMA && !tile_contains_kind(op, OP_MMA))
+    op = op->next;
+  return op != NULL;
+}
+
+// How many of the loads go in the first of two groups that can take turns; 0 if there are no such groups. If threads
+// convert all of them for a later MMA, the second is empty.
+static size_t size_of_first_group(Arena *arena, StagedLoads loads) {
+  for (size_t size = loads.count; size > 0; size--) {
+    StagedLoads second = {loads.items + size, loads.count - size};
+    if (precedes_mma(tile_find_changeover(arena, (StagedLoads){loads.items, size}, second)))
+      return size;
+  }
+  return 0;
+}
+
+// With one slot for each load, attention can still copy V while it multiplies by K, and the next K while it uses V.
+// If memory is the limit, the same shared memory keeps more bytes in flight as further blocks that copy in place.
+static bool copy_in_turns(Scheduler *scheduler, const Op *loop, StagedLoads loads) {
+  if (scheduler->has_async_mma || scheduler->is_narrow || slots_that_fit(scheduler, loop, loads) < 1)
+    return false;
+  size_t size = size_of_first_group(scheduler->pass->arena, loads);
+  if (size)
+    reserve_slots(scheduler, loop, loads, 1);
+  for (size_t i = 0; size && i < loads.count; i++) {
+    Op *load = tile_first_load(loads.items[i]);
+    tile_op_set_integer(load, ATTR_DEPTH, 1);
+    if (i < size)
+      tile_op_set_integer(load, ATTR_STAGE, -1);
+    tile_remark(load, TILE_SEVERITY_PASSED, "Pipelined",
+                "this load runs part of an iteration ahead, since two slots do not fit shared memory");
+  }
+  return size;
+}
+
 static void schedule_operands(Scheduler *scheduler, const Block *block) {
   Arena *arena = scheduler->pass->arena;
   StagedLoads ahead = {0};
@@ -91,7 +136,9 @@ static void schedule_operands(Scheduler *scheduler, const Block *block) {
       VECTOR_PUSH(arena, &ahead, staged);
   }
   bool may_run_ahead = tile_setting(scheduler->pass, ATTR_FALLBACK) < FALLBACK_ONE_SLOT;
-  if (ahead.count && may_run_ahead && copy_ahead(scheduler, block->parent, ahead, 2, MOST_OPERAND_SLOTS))
+  if (ahead.count && may_run_ahead &&
+      (copy_ahead(scheduler, block->parent, ahead, 2, MOST_OPERAND_SLOTS) ||
+       copy_in_turns(scheduler, block->parent, ahead)))
     return;
   for (size_t i = 0; i < ahead.count; i++)
     copy_in_place(scheduler, ahead.items[i], "two slots do not fit shared memory");

@@ -36,8 +36,6 @@ void tile_fit_buffers(Scheduler *scheduler);
 // Partition.c
 // NULL if a producer can repeat all that the op needs.
 const char *tile_why_producer_cannot(Arena *arena, Op *op);
-// The ops between which consumers hold the load's slot. False if control may leave between them.
-bool tile_find_holders(Arena *arena, const StagedLoad *staged, Op **first, Op **last);
 Producer *tile_propose_producer(Scheduler *scheduler);
 // For the rings, if those of the innermost loops have `depth` slots, and for the buffers that stay.
 int64_t tile_producer_bytes(const Producer *producer, int64_t depth);

@@ -146,6 +146,59 @@ int64_t tile_staged_bytes(const StagedLoad *staged) {
   return tile_shared_bytes(staged->type);
 }
 
+static bool may_write(const Op *root) {
+  for (const Op *op = root; op; op = tile_op_walk(op, root))
+    if (tile_is_access(op) && tile_has_effect(op) && op->kind != OP_COPY)
+      return true;
+  return false;
+}
+
+// Consumers take the slot before any write that a token might order after the load.
+bool tile_find_holders(Arena *arena, const StagedLoad *staged, Op **first, Op **last) {
+  *first = *last = staged->tile->op;
+  if (staged->store) {
+    Value *buffer = tile_operand(staged->store, 1);
+    tile_op_set_operand(staged->store, 1, NULL);
+    tile_find_users_span(arena, buffer, first, last);
+    tile_op_set_operand(staged->store, 1, buffer);
+    if (!*first)
+      return false;
+    if (!tile_only_use(staged->tile))
+      *first = staged->tile->op;
+  }
+  *last = tile_last_reread(arena, staged->tile->op, *last);
+  bool is_taken = false;
+  for (Op *op = staged->tile->op;; op = op->next) {
+    if (tile_may_jump_out(op))
+      return false;
+    if (!is_taken && may_write(op))
+      *first = op;
+    is_taken |= op == *first;
+    if (op == *last)
+      return true;
+  }
+}
+
+Op *tile_find_changeover(Arena *arena, StagedLoads first_group, StagedLoads second_group) {
+  Op *freed = NULL;
+  Op *needed = NULL;
+  for (size_t i = 0; i < first_group.count + second_group.count; i++) {
+    bool is_first = i < first_group.count;
+    Op *first = NULL;
+    Op *last = NULL;
+    if (!tile_find_holders(arena, is_first ? first_group.items[i] : second_group.items[i - first_group.count], &first,
+                           &last))
+      return NULL;
+    if (is_first && (!freed || tile_op_precedes(freed, last)))
+      freed = last;
+    if (!is_first && (!needed || tile_op_precedes(first, needed)))
+      needed = first;
+  }
+  if (!freed || (needed && tile_op_precedes(needed, freed)))
+    return NULL;
+  return needed ? needed : freed->next;
+}
+
 // ---- Transports
 
 bool tile_tensor_is_defined_before(const Access *access, const Op *place) {

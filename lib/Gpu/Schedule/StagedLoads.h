@@ -34,6 +34,11 @@ static inline Op *tile_last_load(const StagedLoad *staged) {
 // How the op would be staged; NULL if it cannot be, or is a later part of an earlier load's tile. Only TMA can round.
 StagedLoad *tile_stage_load(const Pass *pass, const FactTable *facts, Op *op, bool by_tma);
 int64_t tile_staged_bytes(const StagedLoad *staged);
+// The ops between which consumers hold the load's slot. False if control may leave between them.
+bool tile_find_holders(Arena *arena, const StagedLoad *staged, Op **first, Op **last);
+// The op before which a block is done with the first group of its loads and first needs the second, which may be empty.
+// NULL if their uses overlap.
+Op *tile_find_changeover(Arena *arena, StagedLoads first_group, StagedLoads second_group);
 
 // These give NULL if the transport can make the load. TMA's limits on sizes and strides are tested at run time.
 const char *tile_why_not_tma(const Pass *pass, const FactTable *facts, const StagedLoad *staged);
