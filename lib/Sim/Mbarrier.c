@@ -57,7 +57,8 @@ static Reach note_signaller(const Warp *warp, Mbarrier *mbarrier) {
 }
 
 static void check_scope(Warp *warp, const Instruction *instruction, Lanes lanes, Reach reach) {
-  if (reach == ACROSS_CTAS && !(instruction->flags & FLAG_BEYOND_CTA))
+  if (reach == ACROSS_CTAS && !(instruction->flags & FLAG_BEYOND_CTA) &&
+      warp->block->machine->launch->waiver != SIM_WAIVE_CLUSTER_RULES)
     tile_sim_fault(warp, first_lane(lanes),
                    "scope too narrow: several CTAs use this mbarrier, but the scope is .cta; expected .cluster");
 }

@@ -71,7 +71,9 @@ static bool is_ordered(const Access *access, const Record *record) {
 // An asynchronous access needs a proxy fence after any other, a read too, unless both are asynchronous and of one CTA
 // (8.9.5). A generic one needs none, since an asynchronous operation ends in a fence of its own ("Async Proxy").
 static Need need_after(const Access *access, const Record *record) {
-  bool shares_proxy = record->flags & ACCESS_ASYNC_PROXY && record->cta == access->record.cta;
+  bool shares_proxy =
+      record->flags & ACCESS_ASYNC_PROXY &&
+      (record->cta == access->record.cta || access->block->machine->launch->waiver == SIM_WAIVE_CLUSTER_RULES);
   return access->record.flags & ACCESS_ASYNC_PROXY && !shares_proxy ? NEED_FENCE : NEED_ORDER;
 }
 

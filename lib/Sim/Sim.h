@@ -7,7 +7,12 @@
 typedef struct SimKernel SimKernel;
 
 // A check to leave out, for PTX that is not ours.
-typedef enum { SIM_WAIVE_NOTHING, SIM_WAIVE_TCGEN05_FENCES, SIM_WAIVE_CHECKED_FORMS } SimWaiver;
+typedef enum {
+  SIM_WAIVE_NOTHING,
+  SIM_WAIVE_TCGEN05_FENCES,
+  SIM_WAIVE_CHECKED_FORMS,
+  SIM_WAIVE_CLUSTER_RULES
+} SimWaiver;
 
 typedef struct {
   uint32_t grid[3];

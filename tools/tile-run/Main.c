@@ -1,5 +1,6 @@
 #include "Asm/Template.h"
 #include "Driver/Input.h"
+#include "Trace/Table.h"
 #include "tile-run/Host.h"
 #include "tile-run/Trace.h"
 #include "tile-run/Tuning.h"
@@ -75,7 +76,7 @@ static TileStatus parse_simulator_options(Run *run, SimulatorFlags flags) {
   TILE_TRY(parse_number(run, "seed", flags.seed, &seed));
   TILE_TRY(parse_number(run, "dynamic-shared", flags.dynamic_shared, &options->dynamic_shared_size));
   if (flags.waiver)
-    TILE_TRY(tile_parse_choice(run->tool, "--waive", flags.waiver, "none|fences|forms", &waiver));
+    TILE_TRY(tile_parse_choice(run->tool, "--waive", flags.waiver, "none|fences|forms|clusters", &waiver));
   run->stats.arena = run->tool->arena;
   options->seed = seed;
   options->waiver = (SimWaiver)waiver;
@@ -116,7 +117,7 @@ static TileStatus parse_options(Run *run, bool *answered) {
       {"seed", "N", "Pick the simulator's schedule and timing (default: 0)", .value = &simulator.seed},
       {"dynamic-shared", "N", "Give the simulator's blocks N bytes of dynamic shared memory",
        .value = &simulator.dynamic_shared},
-      {"waive", "none|fences|forms", "Let the simulator pass a missing tcgen05.fence, or an unchecked form",
+      {"waive", "CHECK", "Leave out a check of the simulator: fences (of tcgen05), forms or clusters",
        .value = &simulator.waiver},
       {"stats", NULL, "Print the simulator's counts of instructions and accesses", .flag = &run->wants_stats},
       {"remarks", NULL, "Say what was optimised, and what costs speed", .flag = &tool->show_remarks},
@@ -182,6 +183,15 @@ static TileStatus read_host_arguments(Run *run) {
   return TILE_OK;
 }
 
+// Traced PTX is a stored format, whose clusters may synchronise at the scope of a CTA.
+static TileStatus waive_for_traced_ptx(Run *run) {
+  const TraceTable *table = NULL;
+  TILE_TRY(tile_trace_table_parse(run->tool->arena, run->image.ptx.data, &table));
+  if (table && run->device_options.waiver == SIM_WAIVE_NOTHING)
+    run->device_options.waiver = SIM_WAIVE_CLUSTER_RULES;
+  return TILE_OK;
+}
+
 static TileStatus read_input(Run *run) {
   Arena *arena = run->tool->arena;
   const char *name = run->image.file_name = tile_input_name(run->input);
@@ -197,6 +207,7 @@ static TileStatus read_input(Run *run) {
     if (definitions.count || run->tunes)
       return tile_usage_error(run->tool, "'%s' is PTX, which has no compile-time parameters", name);
     run->image.ptx = ptx;
+    TILE_TRY(waive_for_traced_ptx(run));
     TILE_TRY(tile_ptx_signatures(arena, name, ptx, &signatures));
   } else {
     TILE_TRY(tile_read_modules(arena, name, contents, (ParseOptions){0}, &modules));
