@@ -168,6 +168,11 @@ static void fill_draft(Lowering *l, const Op *op) {
   set_field(l, draft, "fill_mode", -1, emit_i32(e, 0));
 }
 
+// In the pool's slot, of one of the descriptors that are being lowered.
+static Reg place_of_descriptor(Lowering *l, size_t number) {
+  return emit_with(l->e, LLVMAdd, l->descriptors.bytes, (l->descriptors_used + (int64_t)number) * DESCRIPTOR_BYTES);
+}
+
 static void build_descriptors(Lowering *l, Ops ops) {
   Emitter *e = l->e;
   LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
@@ -178,8 +183,7 @@ static void build_descriptors(Lowering *l, Ops ops) {
     await_slot(l);
   Regs places = emit_new_regs(e, ops.count);
   for (size_t i = 0; i < ops.count; i++)
-    places.items[i] =
-        emit_with(e, LLVMAdd, l->descriptors.bytes, (l->descriptors_used + (int64_t)i) * DESCRIPTOR_BYTES);
+    places.items[i] = place_of_descriptor(l, i);
   LLVMBasicBlockRef built = lower_if_first_warp(l);
   lower_synchronise_warp(l);
   for (size_t i = 0; i < ops.count; i++)
@@ -224,8 +228,8 @@ void lower_descriptor(Lowering *l, const Op *op) {
     VECTOR_PUSH(l->e->arena, &ops, each);
   (tile_enclosing_loop(op) ? rebuild_if_changed : build_descriptors)(l, ops);
   for (size_t i = 0; i < ops.count; i++)
-    lower_bind_scalar(l, tile_result(ops.items[i], 0),
-                      emit_with(l->e, LLVMAdd, l->descriptors.bytes, l->descriptors_used++ * DESCRIPTOR_BYTES));
+    lower_bind_scalar(l, tile_result(ops.items[i], 0), place_of_descriptor(l, i));
+  l->descriptors_used += (int64_t)ops.count;
 }
 
 // The boxes of a tensor copy that this CTA fetches: all of them, or its half if it multicasts.

@@ -73,7 +73,8 @@ static TileStatus parse_options(Fuzzer *fuzzer, bool *answered) {
                               options,
                               COUNT_OF(options),
                               NULL,
-                              &fuzzer->input};
+                              &fuzzer->input,
+                              .example = "--count 1000 --jobs 4 -o failures"};
   TILE_TRY(tile_parse_command_line(tool, &command_line, answered));
   if (*answered)
     return TILE_OK;
