@@ -32,6 +32,9 @@ enum { WEAK_WRITE, FIRST_OTHER, SECOND_OTHER, SLOT_KINDS };
 // Up to this size the slots get huge pages, which save page faults. A larger tensor may be touched only here and there.
 enum { MOST_DENSE_MEBIBYTES = 1024 };
 
+// Past this many, a block's interval goes on after its release, or a loop of atomics would use up the memory.
+enum { MOST_RELEASES = 1 << 16 };
+
 // The host's byte at `start` belongs to the cell `first_cell`.
 typedef struct {
   uintptr_t start;
@@ -123,8 +126,11 @@ void tile_interp_acquire(Machine *machine, const Op *op) {
 void tile_interp_release(Machine *machine, const Op *op) {
   if (!machine->races || (order_among_blocks(op) != ORDER_RELEASE && order_among_blocks(op) != ORDER_ACQ_REL))
     return;
+  if (!machine->interval->released_at)
+    machine->interval->released_at = ++machine->races->releases;
+  if (machine->races->releases > MOST_RELEASES)
+    return;
   uint64_t acquired_at = machine->acquired_at;
-  machine->interval->released_at = ++machine->races->releases;
   tile_interp_begin_interval(machine);
   machine->acquired_at = acquired_at;
 }

@@ -8,6 +8,7 @@ import inspect
 import io
 import os
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any, Callable, Optional
 
@@ -122,7 +123,22 @@ def load_extension(extension: Any, run: Callable[[], None]) -> None:
         kernel, _parameters.with_arrays(arguments), convention)
     if _settings.DEVICE:
         extension._benchmark = _launch.benchmark
-        extension._export_ipc_benchmark_payload = lambda *_: None  # so that ct.tune stays in this process
+        extension._export_ipc_benchmark_payload = lambda *launch: launch
+
+
+def load_tuner(tuner: Any, run: Callable[[], None]) -> None:
+    """To stop a launch that takes too long, ct.tune would send it to another process. Ours can be stopped in this."""
+    run()
+    if not _settings.DEVICE:
+        return
+    from . import _launch
+
+    def run_timed(launch: "tuple[Any, ...]", seconds: float) -> "tuple[float, float]":
+        with _launch.time_limit(seconds, tuner.TileLaunchTimeoutError):
+            microseconds = _launch.benchmark(*launch)
+        return microseconds, microseconds / 1e6
+
+    tuner._get_timed_benchmark_runner = lambda: types.SimpleNamespace(run=run_timed)
 
 
 def load_driver(loader: Any, run: Callable[[], None]) -> None:

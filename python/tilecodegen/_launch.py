@@ -26,11 +26,13 @@ class Progress:
     """A line on standard error about a launch that is slow: in place on a terminal, and seldom elsewhere."""
 
     def __init__(self) -> None:
-        self.label, self.due, self.is_showing = "", 0.0, False
+        self.label, self.start, self.due, self.is_showing = "", 0.0, 0.0, False
+        self.limit: tuple[float, type[Exception]] | None = None  # the seconds of a launch, and what ends it after them
 
     @contextlib.contextmanager
     def of(self, label: str) -> Iterator[None]:
-        self.label, self.due = label, time.monotonic() + 2
+        self.label, self.start = label, time.monotonic()
+        self.due = self.start + 2
         try:
             yield
         finally:
@@ -39,6 +41,8 @@ class Progress:
             self.is_showing = False
 
     def show(self, done: int, total: int) -> None:
+        if self.limit and time.monotonic() - self.start > self.limit[0]:
+            raise self.limit[1](f"CUDA kernel launch exceeded timeout of {self.limit[0]:g} s: {self.label}")
         if time.monotonic() < self.due:
             return
         line = f"tile-exec: {self.label}: {done} of {total} blocks"
@@ -49,6 +53,16 @@ class Progress:
 
 _progress = Progress()
 _lock = threading.RLock()  # a device runs one launch at a time anyway
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float, error: type[Exception]) -> Iterator[None]:
+    with _lock:
+        _progress.limit = seconds, error
+        try:
+            yield
+        finally:
+            _progress.limit = None
 
 
 @functools.cache

@@ -107,6 +107,18 @@ def test_tuning_chooses_among_the_configurations_that_compile():
     assert result.best.config in (16, 64) and len(result.failures) == 1 and np.array_equal(x, y)
 
 
+def test_tuning_gives_up_on_a_launch_that_never_ends():
+    @ct.kernel
+    def count_up(counter, step):
+        while ct.atomic_add(counter, 0, step) != 1:
+            pass
+
+    result = exhaustive_search([2, 1], 0, lambda _: (1,), count_up, lambda step: (np.zeros(1, np.int32), step),
+                               single_run_timeout_sec=0.2)
+    assert result.best.config == 1
+    assert [(config, kind.__name__) for config, kind, _ in result.failures] == [(2, "TileLaunchTimeoutError")]
+
+
 def test_threads_take_turns():
     xs, ys = np.arange(64.0).reshape(4, 16), np.zeros((4, 16))
     threads = [threading.Thread(target=ct.launch, args=(0, (2,), copy, (x, y, 8))) for x, y in zip(xs, ys, strict=True)]
