@@ -126,7 +126,7 @@ def load_extension(extension: Any, run: Callable[[], None]) -> None:
         extension._export_ipc_benchmark_payload = lambda *launch: launch
 
 
-def load_tuner(tuner: Any, run: Callable[[], None]) -> None:
+def load_timer(timer: Any, run: Callable[[], None]) -> None:
     """To stop a launch that takes too long, ct.tune would send it to another process. Ours can be stopped in this."""
     run()
     if not _settings.DEVICE:
@@ -134,11 +134,19 @@ def load_tuner(tuner: Any, run: Callable[[], None]) -> None:
     from . import _launch
 
     def run_timed(launch: "tuple[Any, ...]", seconds: float) -> "tuple[float, float]":
-        with _launch.time_limit(seconds, tuner.TileLaunchTimeoutError):
+        with _launch.time_limit(seconds, timer.TileLaunchTimeoutError):
             microseconds = _launch.benchmark(*launch)
         return microseconds, microseconds / 1e6
 
-    tuner._get_timed_benchmark_runner = lambda: types.SimpleNamespace(run=run_timed)
+    timer._get_timed_benchmark_runner = lambda: types.SimpleNamespace(run=run_timed)
+
+
+def load_tuner(tuner: Any, run: Callable[[], None]) -> None:
+    run()
+    if _settings.DEVICE:
+        from . import _launch
+
+        tuner.exhaustive_search = _launch.searching()(tuner.exhaustive_search)
 
 
 def load_driver(loader: Any, run: Callable[[], None]) -> None:

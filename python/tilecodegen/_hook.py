@@ -20,7 +20,8 @@ ADAPTERS = {
     "cuda.tile": ("_cutile", "load_package"),
     "cuda.tile._cext": ("_cutile", "load_extension"),
     "cuda.tile._load_libcuda": ("_cutile", "load_driver"),
-    "cuda.tile.tune._tune_utils": ("_cutile", "load_tuner"),
+    "cuda.tile.tune._tune": ("_cutile", "load_tuner"),
+    "cuda.tile.tune._tune_utils": ("_cutile", "load_timer"),
     "torch": ("_torch", "load_package"),
 }
 

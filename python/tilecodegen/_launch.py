@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import ctypes
 import functools
 import inspect
@@ -79,7 +80,6 @@ class Variant:
         self.name, self.parameter_names = function.__name__, list(inspect.signature(function).parameters)
         self.bytecode = _cutile.bytecode_of(kernel, signature)
         self.functions: dict[str, Function] = {}  # by kind of device
-        self.times: dict[object, float] = {}
         if _settings.EXPLAINS:
             _records.explain(kernel, signature, self.bytecode)
 
@@ -156,15 +156,30 @@ def launch(stream: object, grid: Any, kernel: Any, arguments: Any, /, *,
             variant.run(_settings.DEVICE or "cuda", stream, grid, arguments)
 
 
+_times: contextvars.ContextVar[dict[object, float]] = contextvars.ContextVar("times")
+
+
+@contextlib.contextmanager
+def searching() -> Iterator[None]:
+    """ct.tune asks for a launch's time until the answers agree, so within one search it is measured only once."""
+    token = _times.set({})
+    try:
+        yield
+    finally:
+        _times.reset(token)
+
+
 def benchmark(stream: object, grid: Any, kernel: Any, arguments: Any, *_: object) -> float:
-    """The microseconds of a launch. ct.tune asks until the answers agree, so each launch is made only once."""
+    """The microseconds of a launch."""
     _check_launch(stream, grid, kernel, arguments)
     with _lock:
         disguised = with_arrays(tuple(arguments))
         variant = _variant_for(kernel, disguised)
-        key = grid, *(tuple(_tensors.measures_of(array.tensor)) for array in _arrays_of(variant, disguised))
-        if key not in variant.times:
+        shapes = tuple(tuple(_tensors.measures_of(array.tensor)) for array in _arrays_of(variant, disguised))
+        key = variant, grid, shapes, tuple(each for each in arguments if isinstance(each, (int, float)))
+        times = _times.get({})
+        if key not in times:
             start = time.perf_counter()
             launch(stream, grid, kernel, arguments)
-            variant.times[key] = 1e6 * (time.perf_counter() - start)
-        return variant.times[key]
+            times[key] = 1e6 * (time.perf_counter() - start)
+        return times[key]

@@ -107,6 +107,17 @@ def test_tuning_chooses_among_the_configurations_that_compile():
     assert result.best.config in (16, 64) and len(result.failures) == 1 and np.array_equal(x, y)
 
 
+def test_each_search_runs_each_configuration_once():
+    @ct.kernel
+    def add(total, amount):
+        ct.atomic_add(total, 0, amount)
+
+    total = np.zeros(1, np.int32)
+    for expected in 110, 220:
+        exhaustive_search([10, 100], 0, lambda _: (1,), add, lambda amount: (total, amount))
+        assert total[0] == expected
+
+
 def test_tuning_gives_up_on_a_launch_that_never_ends():
     @ct.kernel
     def count_up(counter, step):
