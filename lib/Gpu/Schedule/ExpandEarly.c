@@ -189,7 +189,7 @@ static void copy_in_turns(EarlyLoads *early, Op *changeover) {
   build_buffers(early, &builder, 1);
   build_buffers(&on_time, &builder, 1);
   copy_first_iterations(early, &builder);
-  early->number = on_time.number = tile_build_integer(&builder, TYPE_I32, 0);
+  early->number = tile_build_integer(&builder, TYPE_I32, 0);
 
   builder = builder_for_copies(early, body->first);
   await_buffers(&builder, early->buffers);
