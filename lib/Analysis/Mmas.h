@@ -19,6 +19,11 @@ const MmaInstruction *tile_instruction_for(const Target *target, const Op *mma);
 // The target's instruction for the smallest tiles on its tensor cores, or NULL.
 const MmaInstruction *tile_smallest_instruction(const Target *target);
 
+// Whether threads read its operands into registers for the tensor cores.
+static inline bool tile_is_fetched_in_fragments(const MmaInstruction *instruction) {
+  return instruction->unit == UNIT_TENSOR_CORES && !instruction->is_async;
+}
+
 // The instruction that an op names; NULL unless it is a tile.mma or a tile.mma_async.
 const MmaInstruction *tile_instruction_of(const Op *op);
 // Whether it names an asynchronous one.

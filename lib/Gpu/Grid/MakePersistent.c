@@ -63,10 +63,13 @@ static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) 
 
 // Narrow MMAs wait for memory, which more blocks hide as well, and they have no epilogue to speak of.
 static bool has_wide_async_mma_loop(const Pass *pass) {
-  FOR_EACH_NESTED_OP (op, pass->entry)
-    if ((tile_is_mma(op) || op->kind == OP_MMAF_SCALED) && tile_enclosing_loop(op) && !tile_is_narrow_mma(op) &&
-        tile_instruction_for(pass->target, op) && tile_instruction_for(pass->target, op)->is_async)
+  FOR_EACH_NESTED_OP (op, pass->entry) {
+    if (!(tile_is_mma(op) || op->kind == OP_MMAF_SCALED) || !tile_enclosing_loop(op) || tile_is_narrow_mma(op))
+      continue;
+    const MmaInstruction *instruction = tile_instruction_for(pass->target, op);
+    if (instruction && instruction->is_async)
       return true;
+  }
   return false;
 }
 

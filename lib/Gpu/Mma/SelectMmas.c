@@ -66,14 +66,11 @@ static Value *buffer_of(Selector *selector, Value *tile, const Layout *layout) {
   return buffer;
 }
 
-static bool is_fetched_in_fragments(const MmaInstruction *instruction) {
-  return instruction->unit == UNIT_TENSOR_CORES && !instruction->is_async;
-}
-
 // ldmatrix neither moves f64 nor transposes tf32.
 static bool is_read_by_elements(const MmaInstruction *instruction, const Type *operand, size_t side, int inner) {
   int bytes = tile_type_bytes(operand->element);
-  return is_fetched_in_fragments(instruction) && (bytes == 8 || (bytes == 4 && inner != tile_depth_dim(operand, side)));
+  return tile_is_fetched_in_fragments(instruction) &&
+         (bytes == 8 || (bytes == 4 && inner != tile_depth_dim(operand, side)));
 }
 
 static Value *place_operand(Selector *selector, Value *operand, size_t side) {
@@ -90,7 +87,7 @@ static Value *place_operand(Selector *selector, Value *operand, size_t side) {
 
   Value *root = tile_rearranged_root(operand);
   // Threads that fetch the elements themselves can also round them to tf32.
-  if (is_fetched_in_fragments(selector->instruction) && tile_rounds_to_tf32(root->op) && tile_operand_load(root))
+  if (tile_is_fetched_in_fragments(selector->instruction) && tile_rounds_to_tf32(root->op) && tile_operand_load(root))
     root = tile_result(tile_operand_load(root), 0);
   LinearMap forward = tile_rearrangement(operand);
   LinearMap backward = tile_linear_invert(&forward, forward.count);
@@ -193,7 +190,7 @@ static bool is_loaded_for_it(const Op *mma, Value *operand) {
 // In a loop that has no room for two slots, one half of the operands can be loaded while the other is multiplied.
 static bool is_better_halved(const Selector *selector, Value *left, Value *right, int64_t bytes) {
   const Pass *pass = selector->pass;
-  return is_fetched_in_fragments(selector->instruction) && tile_target_has(pass->target, FEATURE_CP_ASYNC) &&
+  return tile_is_fetched_in_fragments(selector->instruction) && tile_target_has(pass->target, FEATURE_CP_ASYNC) &&
          pass->settings->opt_level >= 2 && tile_op_parent(selector->op)->kind == OP_FOR &&
          2 * bytes > tile_shared_limit(pass, 1) && is_loaded_for_it(selector->op, left) &&
          is_loaded_for_it(selector->op, right);

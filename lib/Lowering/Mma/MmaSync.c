@@ -94,7 +94,7 @@ bool lower_put_off_copy(Lowering *l, const Op *op) {
   const Op *next = op;
   while (is_copying(next) || takes_no_time(next))
     next = next->next;
-  if (next->kind != OP_MMA || tile_instruction_of(next)->unit != UNIT_TENSOR_CORES || tile_is_async_mma(next))
+  if (next->kind != OP_MMA || !tile_is_fetched_in_fragments(tile_instruction_of(next)))
     return false;
   VECTOR_PUSH(l->e->arena, &l->put_off, op);
   return true;
