@@ -45,7 +45,9 @@ def write_script(path: Path, lines: str) -> Path:
 
 
 def assembling_for_hopper(tileiras: Path, folder: Path) -> Path:
-    """A tileiras whose ptxas is given sm_90 in place of its first two options, -v and the target."""
+    """A tileiras whose ptxas is given sm_90 in place of sm_80. cuTile Python also probes it with another target."""
     real = shutil.which("ptxas") or sys.exit("--family sm_80 needs ptxas on PATH")
-    ptxas = write_script(folder / "ptxas-for-hopper", f'shift 2; exec {shlex.quote(real)} -v -arch=sm_90 "$@"')
+    ptxas = write_script(folder / "ptxas-for-hopper",
+                         f'[ "$2" != -arch=sm_80 ] || {{ shift 2; set -- -v -arch=sm_90 "$@"; }}\n'
+                         f'exec {shlex.quote(real)} "$@"')
     return write_script(folder / "tileiras", f'exec {shlex.join([str(tileiras), f"--ptxas={ptxas}"])} "$@"')

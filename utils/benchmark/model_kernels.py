@@ -40,7 +40,8 @@ def block_scaled_linear(x: ct.Array, w: ct.Array, x_scales: ct.Array, w_scales: 
 
 
 @ct.kernel
-def grouped_matmul(a: ct.Array, b: ct.Array, starts: ct.Array, c: ct.Array, TM: Int, TN: Int, TK: Int) -> None:
+def grouped_matmul(a: ct.Array, b: ct.Array, starts: ct.Array, c: ct.Array, TM: Int, TN: Int, TK: Int,
+                   ALLOW_TMA: Bool) -> None:
     """Rows starts[g] to starts[g + 1] of a are multiplied by b[g]. Resident blocks take all groups' tiles in turn."""
     columns = ct.cdiv(c.shape[1], TN)
     first = ct.bid(0)
@@ -52,7 +53,7 @@ def grouped_matmul(a: ct.Array, b: ct.Array, starts: ct.Array, c: ct.Array, TM: 
             i, j = tile // columns, tile % columns
             acc = ct.zeros((TM, TN), ct.float32)
             for k in range(ct.cdiv(a.shape[1], TK)):
-                left = ct.load(rows, (i, k), (TM, TK), padding_mode=ZERO)
+                left = ct.load(rows, (i, k), (TM, TK), padding_mode=ZERO, allow_tma=ALLOW_TMA)
                 acc = ct.mma(left, ct.load(b, (group, k, j), (1, TK, TN), padding_mode=ZERO).reshape((TK, TN)), acc)
             ct.store(results, (i, j), acc.astype(c.dtype))
         first = (first - count) % ct.num_blocks(0)

@@ -36,6 +36,7 @@ class Config:
     occupancy: int | None = None
     num_worker_warps: int | None = None
     num_ctas: int | None = None
+    allow_tma: bool | None = None  # for a kernel that takes this hint for one of its loads, as its last constant
     form: str = ""  # where the work can be divided among kernels in several ways
 
     @property
@@ -45,6 +46,7 @@ class Config:
     @property
     def name(self) -> str:
         hints = "".join(f"+{name}={value}" for name, value in self.hints.items())
+        hints += "+allow_tma=0" if self.allow_tma is False else ""
         return (f"{self.form}_" if self.form else "") + "x".join(map(str, self.tile)) + hints
 
 
@@ -107,8 +109,10 @@ class Workload:
     def launches(self, config: Config) -> list[Launch]:
         if self.several:
             return self.several(self, config)
+        load_hints = () if config.allow_tma is None else (config.allow_tma,)
         return [Launch(self.kernel, tuple(range(len(self.arrays))), self.scalars,
-                       (*self.leading, *config.tile, *self.trailing), partial(self.grid, config), config.hints)]
+                       (*self.leading, *config.tile, *self.trailing, *load_hints), partial(self.grid, config),
+                       config.hints)]
 
     @property
     def baseline(self) -> str:
@@ -200,9 +204,12 @@ def block_scaled_linear(shape: tuple[int, int, int]) -> Workload:
 
 def grouped_matmul(groups: tuple[int, ...], n: int, k: int) -> Workload:
     dense = matmul((sum(groups), n, k), GROUPED)
+    configs = [Config((*sides, 64), allow_tma=allowed) for allowed in (True, False)
+               for sides in ((128, 256), (256, 128), (128, 128))]
     return replace(dense, name=f"grouped_matmul_{len(groups)}x{n}x{k}", kernel=model_kernels.grouped_matmul,
                    inputs=(dense.inputs[0], Array((len(groups), k, n)), Array((len(groups) + 1,), "int32")),
-                   formula="grouped_matmul", grid=resident_blocks, groups=groups, has_triton_peer=False)
+                   formula="grouped_matmul", configs=configs, grid=resident_blocks, groups=groups,
+                   has_triton_peer=False)
 
 
 def attention(heads: int, depth: int, causal: bool, batch: int = 4, length: int = 4096) -> Workload:
