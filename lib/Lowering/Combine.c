@@ -1,6 +1,9 @@
 // Reductions and scans. The layout says of each index bit along the axis whether it lies in registers, lanes or warps,
 // and so whether its step is arithmetic alone, a shuffle or an exchange through shared memory.
+#include "Layout/Conversion.h"
 #include "Lowering/Lowering.h"
+
+enum { FEWEST_SCATTERED = 4, FEWEST_STEPS_TO_SCATTER = 4 };
 
 // One element of each operand.
 typedef const Reg *Tuple;
@@ -77,20 +80,52 @@ static Tuples fold_registers(const Combiner *c, Tuples tuples, uint32_t bit) {
   return folded;
 }
 
+static Tuple shuffle(const Combiner *c, const char *mode, Tuple tuple, Reg lane) {
+  Reg *fetched = new_tuple(c);
+  for (size_t i = 0; i < c->width; i++)
+    fetched[i] = lower_shuffle(c->l, mode, tuple[i], lane);
+  return fetched;
+}
+
+static Tuple combine_across(const Combiner *c, uint32_t lane_bit, Tuple own, Tuple other) {
+  if (is_commutative(c))
+    return combine(c, own, other);
+  Tuple earlier = by_half(c, lane_bit, own, other);
+  return combine(c, earlier, by_half(c, lane_bit, other, own));
+}
+
 // Both lanes of a pair get the same total, and `others` what the other lane had.
 static Tuples fold_lanes(const Combiner *c, Tuples tuples, uint32_t lane_bit, Tuples *others) {
   Tuples folded = new_tuples(c, tuples.held);
   *others = new_tuples(c, tuples.held);
-  bool commutes = is_commutative(c);
   for (size_t i = 0; i < count_of(tuples); i++) {
-    Reg *other = new_tuple(c);
-    for (size_t j = 0; j < c->width; j++)
-      other[j] = lower_shuffle(c->l, "bfly", tuples.items[i][j], emit_i32(c->l->e, lane_bit));
-    others->items[i] = other;
-    Tuple first = commutes ? tuples.items[i] : by_half(c, lane_bit, tuples.items[i], other);
-    folded.items[i] = combine(c, first, commutes ? other : by_half(c, lane_bit, other, tuples.items[i]));
+    others->items[i] = shuffle(c, "bfly", tuples.items[i], emit_i32(c->l->e, lane_bit));
+    folded.items[i] = combine_across(c, lane_bit, tuples.items[i], others->items[i]);
   }
   return folded;
+}
+
+// Each lane of a pair gets half of the totals: the upper one those whose index has `bit`.
+static Tuples fold_and_scatter(const Combiner *c, Tuples tuples, uint32_t lane_bit, uint32_t bit) {
+  Tuples folded = new_tuples(c, tuples.held & ~bit);
+  Reg is_upper = lower_thread_has(c->l, lane_bit);
+  for (size_t i = 0; i < count_of(folded); i++) {
+    Tuple low = *at(tuples, scatter_bits((uint32_t)i, folded.held));
+    Tuple high = *at(tuples, scatter_bits((uint32_t)i, folded.held) | bit);
+    Tuple other = shuffle(c, "bfly", choose(c, is_upper, low, high), emit_i32(c->l->e, lane_bit));
+    folded.items[i] = combine_across(c, lane_bit, choose(c, is_upper, high, low), other);
+  }
+  return folded;
+}
+
+// Gives every lane the totals that were scattered over `lanes`, which took the lowest bits of `held`.
+static Tuples gather_lanes(const Combiner *c, Tuples tuples, uint32_t lanes, uint32_t held) {
+  Tuples gathered = new_tuples(c, held);
+  Reg first = emit_with(c->l->e, LLVMAnd, c->l->role.thread, (WARP_SIZE - 1) & ~lanes);
+  for (size_t i = 0; i < count_of(gathered); i++)
+    gathered.items[i] = shuffle(c, "idx", tuples.items[i >> count_bits(lanes)],
+                                emit_with(c->l->e, LLVMOr, first, scatter_bits((uint32_t)i, lanes)));
+  return gathered;
 }
 
 // The tuples of all warps along `warp_bits`, with the index bits of those warps now held in registers.
@@ -149,18 +184,31 @@ static Tuples fold_held(const Combiner *c, Tuples tuples, uint32_t axis) {
   return tuples;
 }
 
+// Shuffles and shared memory are the limit of a reduction with many totals. Where it takes several steps, the lanes
+// share the totals out, so that each later step moves half as many, and fetch them back at the end.
+static uint32_t scattering_lanes(const Combiner *c, Tuples tuples, uint32_t crossing, uint32_t distinct) {
+  int64_t room = tile_op_integer(c->op, ATTR_SHARED_BYTES) / EXCHANGE_WORD_BYTES >>
+                 count_bits(distinct | crossing / WARP_SIZE * WARP_SIZE);
+  int most = crossing >= WARP_SIZE ? (int)smaller(count_bits(tuples.held), log2_floor((uint64_t)room))
+                                   : count_bits(tuples.held);
+  bool pays = count_of(tuples) >= FEWEST_SCATTERED && count_bits(crossing) >= FEWEST_STEPS_TO_SCATTER;
+  return pays ? scatter_bits((uint32_t)low_mask(most), crossing % WARP_SIZE) : 0;
+}
+
 void lower_reduce(Lowering *l, const Op *op) {
   Combiner c = combiner_of(l, op);
   uint32_t crossing = c.layout ? tile_linear_inputs_touching(&c.layout->threads, axis_of(op)) : 0;
+  uint32_t distinct = c.layout ? tile_layout_distinct_threads(c.layout) & ~crossing : 0;
   Tuples tuples = fold_held(&c, operands_of(&c), axis_of(op));
+  uint32_t held = tuples.held;
+  uint32_t scattering = scattering_lanes(&c, tuples, crossing, distinct);
   for (uint32_t bits = crossing % WARP_SIZE; bits; bits &= bits - 1)
-    tuples = fold_lanes(&c, tuples, bits & -bits, &(Tuples){0});
-  if (crossing >= WARP_SIZE) {
+    tuples = bits & -bits & scattering ? fold_and_scatter(&c, tuples, bits & -bits, tuples.held & -tuples.held)
+                                       : fold_lanes(&c, tuples, bits & -bits, &(Tuples){0});
+  if (crossing >= WARP_SIZE)
     tuples =
-        gather_warps(&c, tuples, tile_layout_distinct_threads(c.layout) & ~crossing, crossing & -(uint32_t)WARP_SIZE);
-    tuples = fold_held(&c, tuples, axis_of(op));
-  }
-  bind_results(&c, tuples);
+        fold_held(&c, gather_warps(&c, tuples, distinct | scattering, crossing & -(uint32_t)WARP_SIZE), axis_of(op));
+  bind_results(&c, scattering ? gather_lanes(&c, tuples, scattering, held) : tuples);
 }
 
 // ---- Scans go up the axis one bit at a time, folding totals, and come down again with prefixes.

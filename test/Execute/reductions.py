@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from harness import Check, array, random, type_of
+from harness import Check, array, random, tile, type_of
 
 
 def region(element, line):
@@ -43,8 +43,36 @@ def bodies_with_tiles():
         %next = reshape %second : tile<1x1xf32> -> tile<f32>"""), {"a": a}, {"r": a.sum(1)})
 
 
+def columns_of_products():
+    """In an MMA's layout each thread has many columns, whose totals the lanes share out."""
+    for rows, columns in (64, 64), (128, 16), (64, 256):
+        a, b = random((rows, 16), "f16"), random((16, columns), "f16")
+        product, sums = a.astype(np.float32) @ b.astype(np.float32), tile((rows, columns), "f32")
+        rows_of = tile((rows, columns), "i32")
+        multiply = f"%zeros = constant <f32: 0.0> : {sums}\n%p = mmaf %a, %b, %zeros : $a, $b, {sums}"
+        yield Check(f"column sums {rows}x{columns}", f"""{multiply}
+            %r = reduce %p dim=0 identities=[0.0 : f32] : {sums} -> $r
+            {region("f32", "%next = addf %x, %sum : tile<f32>")}""", {"a": a, "b": b}, {"r": product.sum(0)},
+                    emits={"sm_90": "shfl.sync.idx"})
+        yield Check(f"first largest of each column {rows}x{columns}", f"""{multiply}
+            %line = iota : tile<{rows}xi32>
+            %column = reshape %line : tile<{rows}xi32> -> tile<{rows}x1xi32>
+            %rows = broadcast %column : tile<{rows}x1xi32> -> {rows_of}
+            %r, %s = reduce %p, %rows dim=0 identities=[0xFF800000 : f32, {rows} : i32] : {sums}, {rows_of} -> $r, $s
+            (%x: tile<f32>, %y: tile<f32>, %i: tile<i32>, %j: tile<i32>) {{
+              %top = maxf %x, %y : tile<f32>
+              %first = mini %i, %j signed : tile<i32>
+              %is_larger = cmpf greater_than ordered %x, %y : tile<f32> -> tile<i1>
+              %is_tie = cmpf equal ordered %x, %y : tile<f32> -> tile<i1>
+              %larger = select %is_larger, %i, %j : tile<i1>, tile<i32>
+              %place = select %is_tie, %first, %larger : tile<i1>, tile<i32>
+              yield %top, %place : tile<f32>, tile<i32>
+            }}""", {"a": a, "b": b}, {"r": product.max(0), "s": array(product.argmax(0), "i32")})
+
+
 def checks():
     yield from bodies_with_tiles()
+    yield from columns_of_products()
     for element, shape in [("f32", (4, 8, 32)), ("f16", (2, 1, 64)), ("i8", (16, 16)), ("i64", (1024,)), ("f64", (2,))]:
         a = random(shape, element)
         op, zero = ("addi", "0") if element[0] == "i" else ("addf", "0.0")

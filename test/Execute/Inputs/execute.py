@@ -49,6 +49,10 @@ def difference(check: Check, name, got, want):
 def fault(check: Check, device: str, folder: Path):
     kind, _, target = device.partition(":")
     (folder / "kernel.mlir").write_text(check.program())
+    if target in check.emits:
+        run = subprocess.run(["tile-llc", folder / "kernel.mlir", f"-mcpu={target}"], capture_output=True, text=True)
+        if check.emits[target] not in run.stdout:
+            return f"its PTX has no '{check.emits[target]}'"
     if kind == "ptxas":
         run = subprocess.run(["tile-llc", folder / "kernel.mlir", f"-mcpu={target}", "--emit=cubin"],
                              capture_output=True, timeout=120)

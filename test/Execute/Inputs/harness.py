@@ -97,6 +97,7 @@ class Check:
     symbols: str = ""
     prints: str = ""
     fails: bool = False
+    emits: dict = field(default_factory=dict)  # for a target, what its PTX must have if the check is to mean anything
 
     def arrays(self):
         unwritten = {name: np.full(tile.nbytes, 0xA5, np.uint8).view(tile.dtype) for name, tile in self.outputs.items()}
