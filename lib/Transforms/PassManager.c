@@ -26,7 +26,7 @@ static const Registered passes[] = {
 
 // Passes that only add speed return at once at -O0.
 static const char default_pipeline[] =
-    "expand-ops,canonicalize,cse,dce,raise-accesses,canonicalize,cse,dce,"
+    "expand-ops,canonicalize,cse,dce,raise-accesses,unroll-rereads,canonicalize,cse,dce,"
     "merge-loads,mark-updates,split-mmas,split-tiles,licm,skip-masks,make-persistent,licm,"
     "select-mmas,canonicalize,cse,dce,unroll-mmas,canonicalize,dce,"
     "schedule,expand-schedule,form-clusters,synchronize,canonicalize,licm,cse,dce,"

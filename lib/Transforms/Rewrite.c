@@ -244,3 +244,34 @@ Value *tile_build_repeat(Builder *builder, Value *value, const Type *type, bool 
   value = tile_build_broadcast(builder, tile_build_reshape(builder, value, narrow.rank, narrow.shape), &wide);
   return tile_build_reshape(builder, value, type->rank, type->shape);
 }
+
+Values tile_initial_values(Arena *arena, const Op *loop) {
+  Values initial = {0};
+  for (size_t i = FOR_FIRST_CARRIED; i < loop->operands.count; i++)
+    VECTOR_PUSH(arena, &initial, tile_operand(loop, i));
+  return initial;
+}
+
+Values tile_copy_iteration(Arena *arena, Builder *builder, const Op *loop, Value *variable, Values carried) {
+  const Block *body = tile_region(loop, 0);
+  Map copies = {0};
+  for (size_t i = 0; i < body->arguments.count; i++)
+    tile_map_put(arena, &copies, tile_argument(body, i), i ? carried.items[i - 1] : variable);
+  for (const Op *op = body->first; op != body->last; op = op->next)
+    tile_build_clone(builder, op, arena, &copies);
+  Values next = {0};
+  for (size_t i = 0; i < carried.count; i++)
+    VECTOR_PUSH(arena, &next, tile_mapped(&copies, tile_operand(body->last, i)));
+  return next;
+}
+
+int64_t tile_count_iterations(const Op *loop) {
+  uint64_t bounds[FOR_FIRST_CARRIED];
+  for (size_t i = 0; i < COUNT_OF(bounds); i++)
+    if (!tile_constant_bits(tile_operand(loop, i), &bounds[i]) ||
+        bounds[i] >> (tile_type_bits(tile_operand(loop, i)->type->element) - 1))
+      return 0;
+  if (bounds[FOR_UPPER] <= bounds[FOR_LOWER] || !bounds[FOR_STEP])
+    return 0;
+  return (int64_t)((bounds[FOR_UPPER] - bounds[FOR_LOWER] - 1) / bounds[FOR_STEP] + 1);
+}

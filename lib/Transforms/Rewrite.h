@@ -13,6 +13,13 @@ void tile_move_ops(Builder *builder, Op *first);
 // Adds a carried value to a `for`, and returns its argument. The caller extends each `continue`.
 Value *tile_add_carried(Op *loop, Value *initial);
 
+// Zero unless the bounds and the step of the `for` are constants, and none is negative.
+int64_t tile_count_iterations(const Op *loop);
+// What a `for` carries into its first iteration.
+Values tile_initial_values(Arena *arena, const Op *loop);
+// Builds one iteration of a `for` that has one exit, and returns what it carries on.
+Values tile_copy_iteration(Arena *arena, Builder *builder, const Op *loop, Value *variable, Values carried);
+
 // Erases what `live` lacks from the block, carried values and results included.
 void tile_sweep(const Slice *live, Block *block);
 void tile_remove_dead_code(Arena *arena, Op *entry);

@@ -23,7 +23,7 @@ cuda_tile.module @m {
 
   // The names say why.
   // CHECK-LABEL: @kept
-  // CHECK-COUNT-11: tile.load
+  // CHECK-COUNT-15: tile.load
   entry @kept(%p: tile<ptr<f16>>, %i: tile<i32>, %j: tile<i32>) {
     %tensor = make_tensor_view %p, shape = [256, 256], strides = [256, 1] : !tensor
     %tiles = make_partition_view %tensor : !tiles
@@ -41,6 +41,10 @@ cuda_tile.module @m {
     %second, %t7 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
     %third, %t8 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
     %fourth, %t9 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
+    %fifth, %u0 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
+    %sixth, %u1 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
+    %seventh, %u2 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
+    %eighth, %u3 = load_view_tko weak %tiles[%i, %j] : !tiles, tile<i32> -> !tile, token
     %far_from_its_twin, %t10 = load_view_tko weak %tiles[%i, %j] token = %stored : !tiles, tile<i32> -> !tile, token
   }
 }

@@ -7,11 +7,11 @@
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
-enum { MOST_LOADS_APART = 4 };
+enum { MOST_LOADS_APART = 8 };
 
 typedef struct {
   const Op *load;
-  size_t number; // among the loads of its block
+  size_t number; // among the loads that its block keeps
 } Kept;
 
 // Equal for loads that can be merged, whatever the order of their axes.
@@ -95,9 +95,11 @@ static void merge_in_block(Arena *arena, Map *loads, Block *block) {
     Access access = tile_access_of(op);
     Key key = key_of(stretch, &access);
     const Kept *kept = tile_map_get_bytes(loads, &key, sizeof key);
+    if (kept && number - kept->number < MOST_LOADS_APART && try_merging(kept->load, op))
+      continue;
     number++;
     // Programs without tokens may count on the order in which they are written.
-    if (access.token && !(kept && number - kept->number <= MOST_LOADS_APART && try_merging(kept->load, op)))
+    if (access.token)
       tile_map_put_bytes(arena, loads, &key, sizeof key, tile_duplicate(arena, &(Kept){op, number}, sizeof(Kept)));
   }
 }
