@@ -187,3 +187,15 @@ void tile_set_hint(Op *op, const char *target_name, const char *hint, int64_t va
   group.name = target_name;
   tile_op_set_attr(op, ATTR_HINTS, with_item(arena, hints, group));
 }
+
+const Axis *tile_contiguous_axis(const Access *access) {
+  const Axis *end = access->axes + access->axis_count;
+  for (const Axis *axis = access->axes; axis < end; axis++) {
+    int sharing = 0;
+    for (const Axis *other = access->axes; other < end; other++)
+      sharing += other->dim == axis->dim;
+    if (tile_axis_bits(access, axis) && sharing == 1 && tile_is_constant(axis->stride, 1))
+      return axis;
+  }
+  return NULL;
+}

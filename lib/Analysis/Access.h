@@ -60,6 +60,9 @@ Access tile_dense_access(Builder *builder, Value *base, const Type *type);
 // Whether each element of one has the address of the same element of the other, by a scalar base and equal axes.
 bool tile_access_same_elements(const Access *a, const Access *b);
 
+// The axis of stride 1 that alone runs along a dimension of the tile, or NULL.
+const Axis *tile_contiguous_axis(const Access *access);
+
 AccessWidth tile_access_width(const FactTable *facts, const Access *access);
 
 // The widest vector that a copy both reads and, in a buffer with these offsets, writes in one piece.

@@ -56,6 +56,14 @@ bool tile_token_follows_write(Arena *arena, Value *token) {
   return token_follows(arena, token, changes_memory);
 }
 
+static bool is_load_or_store(const Op *op) {
+  return op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_MEMORY_FENCE_ALIAS;
+}
+
+bool tile_token_follows_load_or_store(Arena *arena, Value *token) {
+  return token_follows(arena, token, is_load_or_store);
+}
+
 bool tile_load_precedes_effect(Arena *arena, const Op *load) {
   if (tile_op_integer(load, ATTR_UPDATE))
     return true;

@@ -21,5 +21,6 @@ bool tile_may_wait_for_other_blocks(const Op *entry);
 bool tile_token_follows_effect(Arena *arena, Value *token);
 // The same, but for the ops that wait for or start other grids.
 bool tile_token_follows_write(Arena *arena, Value *token);
+bool tile_token_follows_load_or_store(Arena *arena, Value *token);
 // Whether an op with an effect must come after the load, by its token or as part of an update in place.
 bool tile_load_precedes_effect(Arena *arena, const Op *load);

@@ -41,3 +41,8 @@ static inline const char *tile_access_label(OpKind kind, size_t operand) {
 static inline const char *tile_axis_label(size_t operand) {
   return operand == AXIS_START ? "start" : operand == AXIS_SIZE ? "size" : "stride";
 }
+
+// An atomic addition that TMA makes, from shared memory, while the threads go on.
+static inline bool tile_is_bulk_reduction(const Op *op) {
+  return op->kind == OP_ATOMIC && tile_op_integer(op, ATTR_VIA) == VIA_TMA;
+}

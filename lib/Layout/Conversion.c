@@ -197,6 +197,8 @@ static int threads_of_entry(const Op *op) {
 }
 
 int64_t tile_scratch_bytes(const Op *op, int64_t limit) {
+  if (tile_is_bulk_reduction(op))
+    return tile_shared_bytes(tile_result(op, 0)->type);
   if (!op->results.count || tile_result(op, 0)->type->kind != TYPE_TILE)
     return 0;
   const Value *result = tile_result(op, 0);

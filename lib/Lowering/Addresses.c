@@ -109,6 +109,22 @@ Reg lower_is_valid(const Addresses *addresses, uint32_t index) {
   return valid;
 }
 
+Reg lower_bytes_in_bounds(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
+  Emitter *e = addresses->l->e;
+  Reg count = emit_i32(e, (int64_t)vectors->size);
+  for (int i = 0; i < addresses->access.axis_count; i++) {
+    uint32_t along = tile_axis_bits(&addresses->access, &addresses->access.axes[i]);
+    const AxisPlace *place = &addresses->axes[i];
+    if (place->end && along & vectors->together.columns[0]) {
+      Reg left = emit_binary(e, LLVMSub, emit_with(e, LLVMSub, place->end, gather_bits(index, along)), place->own);
+      count = emit_intrinsic(e, "llvm.smin", REGS(count, left));
+    }
+  }
+  Reg bytes = emit_with(e, LLVMMul, count, emit_element_bytes(addresses->element));
+  Reg valid = lower_is_valid(addresses, index);
+  return valid ? emit_select(e, valid, bytes, emit_i32(e, 0)) : bytes;
+}
+
 Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors) {
   Lowering *l = addresses->l;
   Emitter *e = l->e;

@@ -37,6 +37,8 @@ Reg lower_address(const Addresses *addresses, uint32_t index, int64_t *constant)
 Reg lower_is_valid(const Addresses *addresses, uint32_t index);
 // The element of an operand that broadcasts to the access.
 Reg lower_side_element(const Addresses *addresses, const Value *operand, uint32_t index);
+// Of the vector that starts at `index`, whose end a bound may cut off.
+Reg lower_bytes_in_bounds(const Addresses *addresses, const Vectors *vectors, uint32_t index);
 // Whether, in this block, bounds cut none of the vectors in two.
 Reg lower_vectors_are_whole(const Addresses *addresses, const Vectors *vectors);
 

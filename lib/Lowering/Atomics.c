@@ -164,6 +164,10 @@ static Regs access_vectors(const Addresses *addresses, const Vectors *vectors) {
 }
 
 void lower_atomic(Lowering *l, const Op *op) {
+  if (tile_is_bulk_reduction(op)) {
+    lower_bulk_reduction(l, op);
+    return;
+  }
   const Value *tile = op->kind == OP_STORE ? tile_operand(op, ACCESS_DATA) : tile_result(op, 0);
   const Layout *layout = tile_value_layout(tile);
   Addresses addresses = lower_addresses(l, op, layout);

@@ -151,19 +151,22 @@ void lower_for(Lowering *l, const Op *op) {
   const Block *body = tile_region(op, 0);
   Joins *joins = joins_for(l, op);
   Reg upper = hidden_from_ptxas(l, op, lower_scalar(l, tile_operand(op, FOR_UPPER)));
+  Reg lower = lower_scalar(l, tile_operand(op, FOR_LOWER));
+  LLVMIntPredicate less = tile_op_integer(op, ATTR_UNSIGNED) ? LLVMIntULT : LLVMIntSLT;
+  lower_open_carried_step(l, op);
   joins->start = open_join(l, body->arguments);
-  emit_incoming(e, joins->start.phis[0].items[0], lower_scalar(l, tile_operand(op, FOR_LOWER)));
+  emit_incoming(e, joins->start.phis[0].items[0], lower);
   jump(l, &joins->start, op, op->results.count);
   enter(l, &joins->start);
   if (!is_worth_unrolling(op))
     emit_ptx(e, NULL, NO_REGS, ".pragma \"nounroll\";");
-  Reg runs = emit_compare(e, tile_op_integer(op, ATTR_UNSIGNED) ? LLVMIntULT : LLVMIntSLT,
-                          lower_scalar(l, tile_argument(body, 0)), upper);
-  LLVMBasicBlockRef end = emit_if(e, runs);
+  LLVMBasicBlockRef end = emit_if(e, emit_compare(e, less, lower_scalar(l, tile_argument(body, 0)), upper));
   lower_region(l, body);
   emit_continue_in(e, end);
   for (size_t i = 0; i < op->results.count; i++)
     lower_bind(l, tile_result(op, i), lower_value(l, tile_argument(body, i + 1)));
+  if (l->carried_step)
+    lower_close_carried_step(l, op, emit_compare(e, less, lower, upper));
 }
 
 void lower_loop(Lowering *l, const Op *op) {

@@ -307,6 +307,7 @@ void lower_entry(LoweredModule *lowered, const Op *entry) {
   lower_block_body(l, body);
   lower_op(l, body->last);
   emit_continue_in(e, l->role.exit);
+  lower_close_bulk_reductions(l);
   lower_close_tensor_memory(l);
   lower_close_frame(l);
   lower_close_recorder(l);

@@ -49,6 +49,8 @@ typedef struct {
   Reg groups;   // the variable that counts those issued
 } TensorMemory;
 
+typedef struct CarriedStep CarriedStep;
+
 typedef struct Lowering {
   Emitter *e;
   const Target *target;
@@ -62,6 +64,8 @@ typedef struct Lowering {
   VECTOR(Regs) in_flight;     // the registers that each asynchronous MMA so far reads its left operand from
   size_t landed;              // how many of those have been waited for
   VECTOR(const Op *) put_off; // copies that the next MMA issues among its own instructions
+  CarriedStep *carried_step;  // of the loop being lowered, or NULL
+  bool has_bulk_reduction;
   TensorMemory tensor_memory;
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
@@ -175,9 +179,15 @@ void lower_close_descriptors(Lowering *l, const Op *roles);
 
 // Mma/MmaSync.c. False unless the op is a copy, or a commit of copies, that the next MMA will lower.
 bool lower_put_off_copy(Lowering *l, const Op *op);
+// These go around a `for`. The second is needed only if the first has set `carried_step`.
+void lower_open_carried_step(Lowering *l, const Op *loop);
+void lower_close_carried_step(Lowering *l, const Op *loop, Reg has_run);
 
 // Mma/TensorMemory.c. It does nothing if none was allocated, or if it has been called before.
 void lower_close_tensor_memory(Lowering *l);
+
+// BulkReduction.c. It does nothing if there has been none since the last call.
+void lower_close_bulk_reductions(Lowering *l);
 
 // Print.c. `arguments` may be NULL.
 void lower_call_printf(Emitter *e, const char *format, Reg arguments);
@@ -198,7 +208,7 @@ bool lower_shared_division(Lowering *l, const Op *op);
 LowerOp lower_constant, lower_iota, lower_identity, lower_broadcast, lower_permute, lower_cat, lower_extract,
     lower_convert_layout, lower_reduce, lower_scan;
 LowerOp lower_for, lower_loop, lower_if, lower_jump, lower_warp_roles;
-LowerOp lower_load, lower_store, lower_atomic, lower_copy, lower_alloca;
+LowerOp lower_load, lower_store, lower_atomic, lower_bulk_reduction, lower_copy, lower_alloca;
 LowerOp lower_buffer, lower_slot, lower_part, lower_store_shared, lower_load_shared;
 LowerOp lower_any, lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
 LowerOp lower_mma, lower_in_flight, lower_wait, lower_tensor_memory;

@@ -114,28 +114,12 @@ void lower_store(Lowering *l, const Op *op) {
     lower_store_part(l, op, 0, 0);
 }
 
-// cp.async fills with zeros whatever it is told not to read, so a bound may cut off the end of a vector.
-static Reg bytes_to_copy(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
-  Emitter *e = addresses->l->e;
-  Reg count = emit_i32(e, (int64_t)vectors->size);
-  for (int i = 0; i < addresses->access.axis_count; i++) {
-    uint32_t along = tile_axis_bits(&addresses->access, &addresses->access.axes[i]);
-    const AxisPlace *place = &addresses->axes[i];
-    if (place->end && along & vectors->together.columns[0]) {
-      Reg left = emit_binary(e, LLVMSub, emit_with(e, LLVMSub, place->end, gather_bits(index, along)), place->own);
-      count = emit_intrinsic(e, "llvm.smin", REGS(count, left));
-    }
-  }
-  Reg bytes = emit_with(e, LLVMMul, count, emit_element_bytes(addresses->element));
-  Reg valid = lower_is_valid(addresses, index);
-  return valid ? emit_select(e, valid, bytes, emit_i32(e, 0)) : bytes;
-}
-
-// Its last operand: how many bytes to read, or where no bound can cut a vector, whether to read none.
+// cp.async fills with zeros whatever it is told not to read. Its last operand says how many bytes to read, or where no
+// bound can cut a vector, whether to read none.
 static Reg extent_of_copy(const Addresses *addresses, const Vectors *vectors, uint32_t index) {
   Emitter *e = addresses->l->e;
   if (vectors->together.count > addresses->width.bounded)
-    return bytes_to_copy(addresses, vectors, index);
+    return lower_bytes_in_bounds(addresses, vectors, index);
   Reg valid = lower_is_valid(addresses, index);
   return valid ? LLVMBuildNot(e->builder, valid, "")
                : emit_i32(e, (int64_t)vectors->size * emit_element_bytes(addresses->element));

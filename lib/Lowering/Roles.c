@@ -50,6 +50,7 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   lower_open_rings(l);
   lower_region(l, tile_region(op, 0));
   emit_continue_in(e, l->role.exit);
+  lower_close_bulk_reductions(l);
   lower_close_tensor_memory(l);
   lower_close_recorder(l);
   LLVMBuildBr(e->builder, end);

@@ -3,6 +3,9 @@
 //
 // For a box that lies wholly outside its tensor, the engine still touches the tensor's address, which may lead nowhere.
 // So such a box, or one that is masked out, is copied from an array of zeros instead.
+//
+// On a busy GPU, the engine also takes longer over a row outside the tensor than over one inside. So a descriptor with
+// an `edge` has a second map, whose box is only as tall as the tensor's last rows. The rest comes from the zeros too.
 #include "Analysis/ControlFlow.h"
 #include "Layout/Conversion.h"
 #include "Layout/Hardware.h"
@@ -45,6 +48,17 @@ static uint32_t box_bits(const SharedBox *box) {
   return tile_linear_apply(&box->order, (uint32_t)low_mask(box->box_bits));
 }
 
+static int rows_of_box(const Access *access, const TensorAxes *tensor) {
+  return 1 << count_bits(box_bits(&tensor->box) & tile_axis_bits(access, tensor->axes[1]));
+}
+
+static int64_t bytes_of_maps(Ops descriptors) {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < descriptors.count; i++)
+    bytes += tile_op_integer(descriptors.items[i], ATTR_SHARED_BYTES);
+  return bytes;
+}
+
 // The answer arrives while the rings are set up and the first descriptors are drafted.
 void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
   Ops descriptors = tile_collect(l->e->arena, roles, OP_DESCRIPTOR);
@@ -56,7 +70,7 @@ void lower_ask_for_descriptors(Lowering *l, const Op *roles) {
   l->zeros = LLVMConstPtrToInt(
       emit_array(l->e, "__tile_zeros", ADDRESS_SPACE_GLOBAL, (uint64_t)largest, DESCRIPTOR_BYTES, NULL), l->e->i64);
   Reg is_first_producer = emit_compare_with(l->e, LLVMIntEQ, l->role.thread, (int64_t)l->role.warps * WARP_SIZE);
-  int64_t bytes = (int64_t)descriptors.count * DESCRIPTOR_BYTES;
+  int64_t bytes = bytes_of_maps(descriptors);
   Pool pool = {"descriptor", bytes, lower_pool_slots(l, bytes, DESCRIPTOR_SLOTS), "acquire"};
   l->descriptors_lease = lower_begin_lease(l, pool, is_first_producer);
 }
@@ -140,11 +154,10 @@ static void set_field(Lowering *l, Reg draft, const char *field, int ordinal, Re
            "tensormap.replace.tile.%s.shared::cta.b1024.b%d [$0], %s%s;", field, emit_width(value), place, text);
 }
 
-static void fill_draft(Lowering *l, const Op *op) {
+static void fill_draft(Lowering *l, const Op *op, Reg draft) {
   Emitter *e = l->e;
   Access access = tile_access_of(op);
   TensorAxes tensor = tensor_axes(&access, op);
-  Reg draft = lower_allocation(l, op);
   for (int offset = 0; offset < DESCRIPTOR_BYTES; offset += VECTOR_BYTES)
     emit_ptx(e, NULL, REGS(draft), "st.shared.v2.b64 [$0+%d], {0, 0};", offset);
   set_field(l, draft, "global_address", -1, lower_scalar(l, access.base));
@@ -168,28 +181,44 @@ static void fill_draft(Lowering *l, const Op *op) {
   set_field(l, draft, "fill_mode", -1, emit_i32(e, 0));
 }
 
-// In the pool's slot, of one of the descriptors that are being lowered.
-static Reg place_of_descriptor(Lowering *l, size_t number) {
-  return emit_with(l->e, LLVMAdd, l->descriptors.bytes, (l->descriptors_used + (int64_t)number) * DESCRIPTOR_BYTES);
+static void fill_drafts(Lowering *l, const Op *op) {
+  Emitter *e = l->e;
+  fill_draft(l, op, lower_allocation(l, op));
+  if (!tile_op_integer(op, ATTR_EDGE))
+    return;
+  Access access = tile_access_of(op);
+  TensorAxes tensor = tensor_axes(&access, op);
+  Reg draft = emit_with(e, LLVMAdd, lower_allocation(l, op), DESCRIPTOR_BYTES);
+  Reg last_row = emit_with(e, LLVMSub, emit_resize(e, lower_scalar(l, tensor.axes[1]->size), e->i32, false), 1);
+  fill_draft(l, op, draft);
+  set_field(l, draft, "box_dim", 1,
+            emit_with(e, LLVMAdd, emit_with(e, LLVMAnd, last_row, rows_of_box(&access, &tensor) - 1), 1));
+}
+
+// In the pool's slot, from the start of the descriptors that are being lowered.
+static Reg place_of_map(Lowering *l, int64_t offset) {
+  return emit_with(l->e, LLVMAdd, l->descriptors.bytes, l->descriptors_used + offset);
 }
 
 static void build_descriptors(Lowering *l, Ops ops) {
   Emitter *e = l->e;
   LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
   for (size_t i = 0; i < ops.count; i++)
-    fill_draft(l, ops.items[i]);
+    fill_drafts(l, ops.items[i]);
   emit_end_if(e, filled);
   if (!l->descriptors.lock)
     await_slot(l);
-  Regs places = emit_new_regs(e, ops.count);
-  for (size_t i = 0; i < ops.count; i++)
-    places.items[i] = place_of_descriptor(l, i);
+  Regs places = {0};
+  for (int64_t offset = 0; offset < bytes_of_maps(ops); offset += DESCRIPTOR_BYTES)
+    VECTOR_PUSH(e->arena, &places, place_of_map(l, offset));
   LLVMBasicBlockRef built = lower_if_first_warp(l);
   lower_synchronise_warp(l);
-  for (size_t i = 0; i < ops.count; i++)
-    emit_ptx(e, NULL, REGS(places.items[i], lower_allocation(l, ops.items[i])),
-             "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [$0], [$1], 128;");
-  for (size_t i = 0; i < ops.count; i++)
+  for (size_t i = 0, map = 0; i < ops.count; i++)
+    for (int64_t offset = 0; offset < tile_op_integer(ops.items[i], ATTR_SHARED_BYTES); offset += DESCRIPTOR_BYTES)
+      emit_ptx(
+          e, NULL, REGS(places.items[map++], emit_with(e, LLVMAdd, lower_allocation(l, ops.items[i]), offset)),
+          "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [$0], [$1], 128;");
+  for (size_t i = 0; i < places.count; i++)
     emit_ptx(e, NULL, REGS(places.items[i]), "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;");
   emit_ptx(e, NULL, NO_REGS, "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;");
   emit_end_if(e, built);
@@ -227,9 +256,10 @@ void lower_descriptor(Lowering *l, const Op *op) {
   for (Op *each = (Op *)op; each->kind == OP_DESCRIPTOR; each = each->next)
     VECTOR_PUSH(l->e->arena, &ops, each);
   (tile_enclosing_loop(op) ? rebuild_if_changed : build_descriptors)(l, ops);
-  for (size_t i = 0; i < ops.count; i++)
-    lower_bind_scalar(l, tile_result(ops.items[i], 0), place_of_descriptor(l, i));
-  l->descriptors_used += (int64_t)ops.count;
+  for (size_t i = 0; i < ops.count; i++) {
+    lower_bind_scalar(l, tile_result(ops.items[i], 0), place_of_map(l, 0));
+    l->descriptors_used += tile_op_integer(ops.items[i], ATTR_SHARED_BYTES);
+  }
 }
 
 // The boxes of a tensor copy that this CTA fetches: all of them, or its half if it multicasts.
@@ -290,9 +320,14 @@ static Reg is_fetched(const Boxes *boxes, int64_t number) {
   return fetched;
 }
 
-static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside) {
+static long long offset_of_box(const Boxes *boxes, int64_t number) {
+  return (long long)scatter_bits((uint32_t)number, numbering_bits(&boxes->tensor.box)) *
+         tile_type_bytes(boxes->access->type->element);
+}
+
+static void copy_by_engine(const Boxes *boxes, Reg map, Reg barrier, bool may_lie_outside) {
   Emitter *e = boxes->l->e;
-  Regs inputs = REGS(boxes->place, lower_scalar(boxes->l, boxes->access->base), barrier, boxes->l->zeros);
+  Regs inputs = REGS(boxes->place, map, barrier, boxes->l->zeros);
   inputs.count -= !may_lie_outside;
   Text code = {e->arena};
   tile_text_printf(&code,
@@ -303,8 +338,7 @@ static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside
                                 boxes->multicasts ? "cluster" : "cta", boxes->multicasts ? ".multicast::cluster" : "");
   const char *receivers = boxes->multicasts ? "[$2], 3" : "[$2]";
   for (int64_t number = 0; number < boxes->count; number++) {
-    long long offset = (long long)scatter_bits((uint32_t)number, numbering_bits(&boxes->tensor.box)) *
-                       tile_type_bytes(boxes->access->type->element);
+    long long offset = offset_of_box(boxes, number);
     if (may_lie_outside) {
       VECTOR_PUSH(e->arena, &inputs, is_fetched(boxes, number));
       tile_text_printf(&code,
@@ -319,6 +353,31 @@ static void copy_by_engine(const Boxes *boxes, Reg barrier, bool may_lie_outside
       VECTOR_PUSH(e->arena, &inputs, emit_resize(e, box_start(boxes, number, i), e->i32, true));
   }
   emit_ptx(e, NULL, inputs, "%s}", code.data);
+}
+
+// For boxes that all meet the tensor. Those of an edge all have the same rows.
+static void copy_fetched_boxes(const Boxes *boxes, Reg barrier) {
+  Lowering *l = boxes->l;
+  Emitter *e = l->e;
+  Reg map = lower_scalar(l, boxes->access->base);
+  if (!tile_op_integer(boxes->access->base->op, ATTR_EDGE)) {
+    copy_by_engine(boxes, map, barrier, false);
+    return;
+  }
+  Reg size = lower_scalar(l, boxes->tensor.axes[1]->size);
+  Reg rows = emit_with(e, LLVMAnd, size, rows_of_box(boxes->access, &boxes->tensor) - 1);
+  Reg is_edge = emit_compare(e, LLVMIntEQ, emit_add(e, boxes->starts.items[1], rows), size);
+  copy_by_engine(boxes, emit_select(e, is_edge, emit_with(e, LLVMAdd, map, DESCRIPTOR_BYTES), map), barrier, false);
+  LLVMBasicBlockRef end = emit_if(e, is_edge);
+  Reg fetched = emit_with(e, LLVMMul, emit_resize(e, rows, e->i32, false), boxes->tensor.box.line_bytes);
+  Reg rest = emit_binary(e, LLVMSub, emit_i32(e, boxes->bytes), fetched);
+  Reg place = emit_add(e, boxes->place, fetched);
+  for (int64_t number = 0; number < boxes->count; number++)
+    emit_ptx(e, NULL, REGS(place, l->zeros, rest, barrier),
+             "{ .reg .pred elected; elect.sync _|elected, 0xffffffff;\n"
+             "@elected cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [$0+%lld], [$1], $2, [$3]; }",
+             offset_of_box(boxes, number));
+  emit_end_if(e, end);
 }
 
 static bool may_start_before(const Boxes *boxes) {
@@ -336,10 +395,10 @@ static void copy_boxes(const Boxes *boxes, Reg barrier) {
   if (boxes->count > 1 && may_start_before(boxes))
     all_fetched = emit_both(e, all_fetched, is_fetched(boxes, 0));
   Choice choice = all_fetched ? emit_likely_choice(e, all_fetched) : (Choice){0};
-  copy_by_engine(boxes, barrier, false);
+  copy_fetched_boxes(boxes, barrier);
   if (all_fetched) {
     emit_else(e, &choice, NO_REGS);
-    copy_by_engine(boxes, barrier, true);
+    copy_by_engine(boxes, lower_scalar(boxes->l, boxes->access->base), barrier, true);
     emit_end_choice(e, &choice, NO_REGS);
   }
 }

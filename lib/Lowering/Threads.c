@@ -109,6 +109,8 @@ void lower_pass_turn(Lowering *l, const Op *op) {
 }
 
 void lower_barrier(Lowering *l, const Op *op) {
+  if (tile_op_integer(op, ATTR_ASYNC))
+    emit_ptx(l->e, NULL, NO_REGS, "cp.async.bulk.wait_group 0;");
   if (tile_op_integer(op, ATTR_PROXY_FENCE))
     emit_ptx(l->e, NULL, NO_REGS, "fence.proxy.async.shared::cta;");
   lower_synchronise(l);

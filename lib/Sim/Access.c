@@ -12,7 +12,7 @@
 #define MULTIMEM "b32 b64 u32 u64 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2"
 #define ATOMIC MULTIMEM " b16"
 
-enum { WIDEST_ACCESS = 32 };
+enum { WIDEST_ACCESS = 32, BULK_ALIGNMENT = 16 };
 enum { ADD, MINIMUM, MAXIMUM, AND, OR, XOR, INCREMENT, DECREMENT, EXCHANGE, COMPARE_AND_SWAP };
 
 static uint8_t access_flags(const Instruction *instruction) {
@@ -167,6 +167,42 @@ static void execute_atomic(Warp *warp, const Instruction *instruction, Lanes lan
     after_strong_read(warp, instruction, lanes);
 }
 
+static bool reduce_element(const Instruction *instruction, const Accessor *shared, uint64_t from,
+                           const Accessor *global, uint64_t to) {
+  uint32_t size = size_of_type(instruction->type);
+  uint64_t value = 0;
+  uint64_t sum = 0;
+  if (!tile_sim_read(shared, from, &value, size, size) || !tile_sim_read(global, to, &sum, size, size))
+    return false;
+  sum = update(instruction, sum, value, 0, SPACE_GLOBAL);
+  return tile_sim_write(global, to, &sum, size, size);
+}
+
+static void execute_bulk_reduction(Warp *warp, const Instruction *instruction, Lanes lanes) {
+  Block *block = warp->block;
+  FOR_EACH_LANE (lane, lanes) {
+    Accessor shared = tile_sim_accessor(warp, AGENT_BULK_READS, lane, ACCESS_ASYNC_PROXY);
+    Accessor global = tile_sim_accessor(warp, AGENT_BULK_WRITES, lane, ACCESS_ASYNC_PROXY | ACCESS_STRONG);
+    uint64_t to = tile_sim_address(warp, &instruction->operands[0], SPACE_GLOBAL, lane);
+    uint64_t from = tile_sim_address(warp, &instruction->operands[1], SPACE_SHARED, lane);
+    uint32_t size = (uint32_t)row_of(warp, instruction, 2)[lane];
+    if ((to | from | size) % BULK_ALIGNMENT)
+      tile_sim_fault(warp, lane, "misaligned access: expected both addresses and the size to be multiples of 16");
+    for (uint32_t done = 0; done < size; done += size_of_type(instruction->type))
+      if (block->status != TILE_OK || !reduce_element(instruction, &shared, from + done, &global, to + done))
+        return;
+    if (block->machine->stats)
+      block->machine->stats->tensor_bytes[1] += size;
+    warp->last_stores[lane] = (BulkCopy){warp, lane, instruction, block->now};
+  }
+}
+
+static bool decode_bulk_reduction(Decoder *decoder, Instruction *instruction) {
+  return tile_sim_take(decoder, "global") && tile_sim_take(decoder, "shared::cta") &&
+         tile_sim_take(decoder, "bulk_group") && tile_sim_take(decoder, "add") &&
+         (instruction->type->bits != 16 || tile_sim_take(decoder, "noftz"));
+}
+
 static bool take_access_modifiers(Decoder *decoder, const char *pattern, int address, int data) {
   Instruction *instruction = decoder->instruction;
   uint32_t count = 1U << (tile_sim_take_one(decoder, "v2 v4 v8") + 1);
@@ -256,6 +292,7 @@ const Opcode tile_sim_access_opcodes[] = {
     {"multimem.ld_reduce", decode_multimem, NULL, MULTIMEM, .execute = execute_load},
     {"multimem.st", decode_multimem, NULL, MULTIMEM, .execute = execute_store},
     {"multimem.red", decode_multimem, NULL, MULTIMEM, .execute = execute_atomic},
+    {"cp.reduce.async.bulk", decode_bulk_reduction, "aav", "f32 f16 bf16", .variant = ADD, execute_bulk_reduction},
     {"prefetch", decode_prefetch, "a", .execute = tile_sim_do_nothing},
     {"createpolicy.fractional", decode_policy, "r?v", "b64", .execute = tile_sim_do_nothing},
     {0},

@@ -1,6 +1,7 @@
 # RUN: %execute
 """Loops of products with work beside them. The numbers are small and whole, so sums are exact in any order."""
 import itertools
+from dataclasses import replace
 
 import numpy as np
 from harness import NAMES, Check, array, random, tile
@@ -98,7 +99,61 @@ def one_cache_twice(rows, trips=3):
                       q.astype(float) @ c.T.astype(float) @ c.astype(float))
 
 
+def carried_sums(trips):
+    """A loop of mma.sync issues each trip's last step in the next. With no trip, even a zero keeps its sign."""
+    a, b = random((32, 3 * DEPTH), "f16"), random((3 * DEPTH, 32), "f16")
+    products = by_trips(a, b, trips)
+    check = loop_check(f"carried sums, {trips} trips", trips, [
+        ("a", a, (32, DEPTH), "%zero, %k"), ("b", b, (DEPTH, 32), "%k, %zero")],
+        "%next = mmaf %a_tile, %b_tile, %sum : tile<32x64xf16>, tile<64x32xf16>, $r",
+                       sum(products) + 0.5 if trips else np.full((32, 32), -0.0))
+    return replace(check, body=check.body.replace("<f32: 0.0>", "<f32: 0.5>" if trips else "<f32: -0.0>"))
+
+
+def added_on_each_trip(element, rows, columns, pitch, is_transposed=False, is_read_back=False, trips=3):
+    """Two blocks add each trip's product to a tensor, which may be smaller than the tile, or part of wider rows."""
+    side = 128
+    a, b = random((64, trips * DEPTH), "f16", -1, 1), random((trips * DEPTH, side), "f16", -1, 1)
+    product, blocks = sum(by_trips(a, b, trips)), 1 if is_read_back else 2
+    before = random((rows, pitch), element)
+    after = before.astype(float)
+    after[:, :columns] += blocks * (product.T if is_transposed else product)[:rows, :columns]
+    tensor = f"tensor_view<{rows}x{columns}x{element}, strides=[{pitch},1]>"
+    tiles = f"partition_view<tile=(64x{side}), {tensor}{', dim_map=[1, 0]' if is_transposed else ''}>"
+    (a_lines, a_tiles), (b_lines, b_tiles) = view("a", a, (64, DEPTH)), view("b", b, (DEPTH, side))
+    sums, terms = tile((64, side), "f32"), tile((64, side), element)
+    read_back = f"%r, %read = load_view_tko weak %tiles[%zero, %zero] token = %last : {tiles}, tile<i32> -> $r, token"
+    name = f"added {element} {rows}x{columns} of {pitch}, {is_transposed=}, {is_read_back=}"
+    return Check(name, f"""{a_lines}{b_lines}
+        %aligned = assume div_by<16>, %p : $p
+        %tensor = make_tensor_view %aligned, shape = [{rows}, {columns}], strides = [{pitch}, 1] : {tensor}
+        %tiles = make_partition_view %tensor : {tiles}
+        %one = constant <i32: 1> : tile<i32>
+        %start = make_token : token
+        %zeros = constant <f32: 0.0> : {sums}
+        %last = for %k in (%zero to %trips, step %one) : tile<i32> iter_values(%token = %start) -> (token) {{
+          %left, %t0 = load_view_tko weak %a_tiles[%zero, %k] : {a_tiles}, tile<i32> -> tile<64x64xf16>, token
+          %right, %t1 = load_view_tko weak %b_tiles[%k, %zero] : {b_tiles}, tile<i32> -> tile<64x{side}xf16>, token
+          %part = mmaf %left, %right, %zeros : tile<64x64xf16>, tile<64x{side}xf16>, {sums}
+          %terms = {"reshape" if element == "f32" else "ftof"} %part : {sums} -> {terms}
+          %added = atomic_red_view_tko relaxed device %tiles[%zero, %zero], addf, %terms token = %token
+            : {terms}, {tiles}, tile<i32> -> token
+          continue %added : token
+        }}
+        {read_back if is_read_back else ""}""", outputs={"r": array(after, element)} if is_read_back else {},
+                 memory={"a": (a, a), "b": (b, b), "p": (before, array(after, element))},
+                 scalars={"trips": np.int32(trips)}, grid=str(blocks), emits={"sm_90": "cp.reduce.async.bulk"})
+
+
 def checks():
+    yield from map(carried_sums, [0, 1, 3])
+    for element in "f32", "f16", "bf16":
+        yield added_on_each_trip(element, 64, 128, 128)
+        yield added_on_each_trip(element, 50, 104, 136)
+    yield added_on_each_trip("f32", 64, 128, 144)
+    yield added_on_each_trip("f32", 63, 128, 128)
+    yield added_on_each_trip("f32", 128, 64, 64, is_transposed=True)
+    yield added_on_each_trip("f32", 64, 128, 128, is_read_back=True)
     for rows, is_linear in itertools.product([16, 64], [False, True]):
         yield dequantised(rows, "i8", "bf16", is_linear)
         yield dequantised(rows, "f8E4M3FN", "f16", is_linear)

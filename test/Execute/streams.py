@@ -54,6 +54,38 @@ def rows_from_a_table():
                     memory={"p": (DATA, DATA), "table": (table, table)}, scalars=bounds(range(count), "i32"))
 
 
+def two_passes(trips):
+    """Each element is multiplied by its row's sum. A short row is read once, and a long one by more warps."""
+    length, row = 2048 * trips - 8, "tile<2048xf32>"
+    x = random((length,), "f32")
+    tensor = f"tensor_view<{length}xf32, strides=[1]>"
+    view = f"partition_view<tile=(2048), padding_value=zero, {tensor}>"
+    views = "".join(f"""
+        %{name}_aligned = assume div_by<16>, %{name} : ${name}
+        %{name}_tensor = make_tensor_view %{name}_aligned, shape = [{length}], strides = [1] : {tensor}
+        %{name}_view = make_partition_view %{name}_tensor : {view}""" for name in "xy")
+    return Check(f"two passes of {trips} trips", f"""{views}
+        %one = constant <i32: 1> : tile<i32>
+        %trips = constant <i32: {trips}> : tile<i32>
+        %zeros = constant <f32: 0.0> : {row}
+        %start = make_token : token
+        %sums = for %i in (%zero to %trips, step %one) : tile<i32> iter_values(%sum = %zeros) -> ({row}) {{
+          %part, %t = load_view_tko weak %x_view[%i] token = %start : {view}, tile<i32> -> {row}, token
+          %next = addf %sum, %part : {row}
+          continue %next : {row}
+        }}
+        %total = reduce %sums dim=0 identities=[0.0 : f32] : {row} -> tile<f32>
+          (%a: tile<f32>, %b: tile<f32>) {{ %c = addf %a, %b : tile<f32>  yield %c : tile<f32> }}
+        %single = reshape %total : tile<f32> -> tile<1xf32>
+        %factor = broadcast %single : tile<1xf32> -> {row}
+        for %i in (%zero to %trips, step %one) : tile<i32> {{
+          %part, %t = load_view_tko weak %x_view[%i] token = %start : {view}, tile<i32> -> {row}, token
+          %scaled = mulf %part, %factor : {row}
+          %stored = store_view_tko weak %scaled, %y_view[%i] token = %start : {row}, {view}, tile<i32> -> token
+        }}""", memory={"x": (x, x), "y": (np.zeros_like(x), x * x.sum())})
+
+
 def checks():
+    yield from map(two_passes, [1, 3, 4, 5])
     yield from rows_in_order()
     yield from rows_from_a_table()

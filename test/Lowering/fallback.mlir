@@ -11,7 +11,7 @@
 // RUN: sed '$d' %s > %t.both.mlir && sed -n '/entry @matmul/,$p' %root/examples/matmul.mlir | sed 's/64/32/g' >> %t.both.mlir
 // RUN: tile-llc %t.both.mlir --mcpu sm_80 --remarks -o %t.ptx 2>&1 | FileCheck %s --check-prefix BOTH --implicit-check-not="ran out"
 // BOTH: both.mlir:[[@LINE+15]]:3: remark: shared memory ran out
-// BOTH-COUNT-2: remark: this load runs {{[0-9]}} iterations ahead
+// BOTH-COUNT-2: remark: this load runs {{[0-9] iterations?}} ahead
 
 // RUN: %npy %t.npy "rint(sin(arange(320 * 128) ** 2)).astype(float16)"
 // RUN: tile-run %s --device interp --save 0=%t.expected.npy -- %t.npy

@@ -22,6 +22,18 @@ cuda_tile.module @m {
     }
   }
 
+  // So would this one, but for its two reductions.
+  // CHECK: @statistics() schedule {warps = 8,
+  entry @statistics() {
+    %x = iota : tile<8192xi32>
+    %r = reduce %x dim=0 identities=[0 : i32] : tile<8192xi32> -> tile<i32> (%a: tile<i32>, %b: tile<i32>) {
+      yield %a : tile<i32>
+    }
+    %s = reduce %x dim=0 identities=[0 : i32] : tile<8192xi32> -> tile<i32> (%a: tile<i32>, %b: tile<i32>) {
+      yield %b : tile<i32>
+    }
+  }
+
   // A hint gives way when the tile would not fit its threads' registers.
   // CHECK: @too_few_warps() {{.*}} schedule {warps = {{4|8|16|32}},
   entry @too_few_warps() optimization_hints=<default = {num_worker_warps_per_cta = 1}> {

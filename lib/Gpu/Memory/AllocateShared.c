@@ -27,13 +27,14 @@ static PackedItem item_of(const Packer *packer, Op *op) {
   if (op->kind == OP_TENSOR_MEMORY)
     return (PackedItem){op, TENSOR_BOOKKEEPING_BYTES, BARRIER_BYTES};
   if (op->kind == OP_DESCRIPTOR)
-    return (PackedItem){op, DESCRIPTOR_BYTES, DESCRIPTOR_BYTES};
+    return (PackedItem){op, DESCRIPTOR_BYTES << (tile_op_integer(op, ATTR_EDGE) != 0), DESCRIPTOR_BYTES};
   return (PackedItem){op, tile_scratch_bytes(op, packer->scratch_limit), DESCRIPTOR_BYTES};
 }
 
 static Interval lifetime_of(const Packer *packer, const PackedItem *item) {
-  // The producer runs beside all of the consumers' ops. A small exchange with bytes of its own saves a barrier.
-  if (tile_producer_roles(item->op) || item->op->kind == OP_TENSOR_MEMORY ||
+  // The producer runs beside all of the consumers' ops, and TMA may too. A small exchange with bytes of its own saves a
+  // barrier.
+  if (tile_producer_roles(item->op) || item->op->kind == OP_TENSOR_MEMORY || tile_is_bulk_reduction(item->op) ||
       (item->op->kind != OP_BUFFER && item->size <= SMALL_SCRATCH_BYTES && !packer->is_tight))
     return (Interval){0, SIZE_MAX};
   if (item->op->kind == OP_BUFFER || item->op->kind == OP_RING)
@@ -41,19 +42,39 @@ static Interval lifetime_of(const Packer *packer, const PackedItem *item) {
   return tile_interval_of(&packer->timeline, item->op);
 }
 
+static void place(Op *op, const PackedItem *item) {
+  tile_op_set_integer(op, ATTR_SHARED_OFFSET, item->offset);
+  tile_op_set_integer(op, ATTR_SHARED_BYTES, item->size);
+}
+
+// Each waits until the one before it has been read, so all of an entry's share one buffer.
+static Op *largest_bulk_reduction(const Op *entry) {
+  Op *largest = NULL;
+  FOR_EACH_NESTED_OP (op, entry)
+    if (tile_is_bulk_reduction(op) && (!largest || tile_scratch_bytes(op, 0) > tile_scratch_bytes(largest, 0)))
+      largest = op;
+  return largest;
+}
+
 static int64_t pack(const Packer *packer) {
   PackedItems items = {0};
+  Ops sharing = {0};
+  const Op *reduction = largest_bulk_reduction(packer->pass->entry);
   FOR_EACH_NESTED_OP (op, packer->pass->entry) {
     PackedItem item = item_of(packer, op);
     if (!item.size)
       continue;
     item.lifetime = lifetime_of(packer, &item);
-    VECTOR_PUSH(packer->pass->arena, &items, item);
+    if (tile_is_bulk_reduction(op) && op != reduction)
+      VECTOR_PUSH(packer->pass->arena, &sharing, op);
+    else
+      VECTOR_PUSH(packer->pass->arena, &items, item);
   }
   int64_t total = tile_pack(items);
   for (size_t i = 0; i < items.count; i++) {
-    tile_op_set_integer(items.items[i].op, ATTR_SHARED_OFFSET, items.items[i].offset);
-    tile_op_set_integer(items.items[i].op, ATTR_SHARED_BYTES, items.items[i].size);
+    place(items.items[i].op, &items.items[i]);
+    for (size_t j = 0; items.items[i].op == reduction && j < sharing.count; j++)
+      place(sharing.items[j], &items.items[i]);
   }
   return total;
 }

@@ -8,6 +8,7 @@
 // - a read after a read, which is no conflict (8.7.1);
 // - an update in place whose elements each stay with one thread, which program order covers (8.9.1);
 // - a conversion that stays within warps after itself, since it starts with a barrier of the warp (8.9.4);
+// - the buffer of bulk reductions, which have barriers of their own;
 // - the slots of rings, whose mbarriers are release and acquire patterns (8.8);
 // - what one thread's release or acquire passes on for the others, through the barrier beside it (8.9.5).
 //
@@ -21,7 +22,7 @@
 
 #include <string.h>
 
-enum { READ = 1, WRITTEN = 2, READ_IN_FLIGHT = 4 };
+enum { READ = 1, WRITTEN = 2, READ_IN_FLIGHT = 4, WRITTEN_IN_FLIGHT = 8 };
 
 typedef uint8_t *State; // flags, by the number of a token, an update or an allocation
 
@@ -152,7 +153,8 @@ static void synchronise(const Inserter *inserter, State state, Op *barrier) {
                        inserter->allocations.items[i]->kind == OP_BUFFER;
     if (needs_fence && barrier)
       tile_op_set_integer(barrier, ATTR_PROXY_FENCE, true);
-    state[i] &= READ_IN_FLIGHT | (needs_fence && !barrier ? WRITTEN : 0);
+    bool has_landed = barrier && tile_op_integer(barrier, ATTR_ASYNC);
+    state[i] &= READ_IN_FLIGHT | (has_landed ? 0 : WRITTEN_IN_FLIGHT) | (needs_fence && !barrier ? WRITTEN : 0);
   }
 }
 
@@ -174,12 +176,19 @@ static void note_shared_operands(const Inserter *inserter, State state, const Op
 }
 
 static void run_op(Inserter *inserter, State state, Op *op) {
-  if (needs_barrier(inserter, state, op)) {
+  bool follows_tma = global_effect(op) && flags_of_tokens(inserter, state, op) & WRITTEN_IN_FLIGHT;
+  if (follows_tma || needs_barrier(inserter, state, op)) {
     Builder builder = tile_builder_before(op);
-    synchronise(inserter, state, tile_build(&builder, OP_BARRIER, NO_TYPES, NO_VALUES));
+    bool has_one = follows_tma && op->previous && op->previous->kind == OP_BARRIER;
+    Op *barrier = has_one ? op->previous : tile_build(&builder, OP_BARRIER, NO_TYPES, NO_VALUES);
+    if (follows_tma)
+      tile_op_set_integer(barrier, ATTR_ASYNC, true);
+    synchronise(inserter, state, barrier);
   }
   if (op->kind == OP_BARRIER)
     synchronise(inserter, state, op);
+  if (tile_is_bulk_reduction(op))
+    synchronise(inserter, state, NULL);
   uint8_t *scratch = op->kind == OP_BUFFER ? NULL : flags_of(inserter, state, op);
   if (scratch) {
     if (!stays_within_warps(op))
@@ -190,7 +199,8 @@ static void run_op(Inserter *inserter, State state, Op *op) {
   uint8_t *update = flags_of_update(inserter, state, op);
   if (update && op->kind == OP_LOAD)
     *update = READ;
-  uint8_t flags = flags_of_tokens(inserter, state, op) | global_effect(op);
+  uint8_t flags =
+      flags_of_tokens(inserter, state, op) | global_effect(op) | (tile_is_bulk_reduction(op) ? WRITTEN_IN_FLIGHT : 0);
   for (size_t i = 0; i < op->results.count; i++)
     if (tile_result(op, i)->type->kind == TYPE_TOKEN)
       *flags_of(inserter, state, tile_result(op, i)) = flags;
@@ -291,7 +301,8 @@ TileStatus tile_pass_insert_barriers(Pass *pass) {
   bool has_roles = tile_contains_kind(pass->entry, OP_WARP_ROLES);
   FOR_EACH_NESTED_OP (op, pass->entry) {
     bool belongs_to_ring = has_roles && tile_op_parent(op) == pass->entry;
-    if (tile_op_attr(op, ATTR_SHARED_OFFSET) && !belongs_to_ring && op->kind != OP_DESCRIPTOR) {
+    if (tile_op_attr(op, ATTR_SHARED_OFFSET) && !belongs_to_ring && op->kind != OP_DESCRIPTOR &&
+        !tile_is_bulk_reduction(op)) {
       VECTOR_PUSH(pass->arena, &inserter.allocations, op);
       number(&inserter, op);
     }

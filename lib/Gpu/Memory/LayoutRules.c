@@ -133,6 +133,8 @@ const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, con
   const Layout *coalesced = coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted, 0);
   if (!wanted || !coalesced)
     return coalesced;
+  if (tile_is_bulk_reduction(access)) // it goes through shared memory anyway, but each element may be written only once
+    return tile_layout_distinct_threads(wanted) + 1 == (uint32_t)rules->warps * WARP_SIZE ? wanted : coalesced;
   Access parts = tile_access_of(access);
   AccessWidth width = tile_access_width(&rules->facts, &parts);
   int enough = log2_floor((uint64_t)(shortest_good_run(access) / tile_type_bytes(parts.type->element)));

@@ -172,7 +172,8 @@ static Value *add_to(Selector *selector, Value *accumulator, Value *left, Value 
 }
 
 static Value *slice_of_depth(Selector *selector, Value *operand, size_t side, int64_t parts, int64_t part) {
-  Cutter cutter = {selector->pass->arena, &selector->builder, INT64_MAX};
+  Cutter cutter = {selector->pass->arena, &selector->builder, INT64_MAX,
+                   .cuts_addresses = tile_operand_load(operand) != NULL};
   Piece piece = tile_whole_piece(operand->type);
   piece.shape[tile_depth_dim(operand->type, side)] /= parts;
   piece.numbers[tile_depth_dim(operand->type, side)] = tile_build_integer(&selector->builder, TYPE_I32, part);

@@ -42,20 +42,6 @@ static bool is_worth_unrolling(const Resources *resources, const Op *loop) {
   return doubled && tile_peak_words(resources, loop) + doubled <= warps * WARP_SIZE * WORDS_PER_THREAD;
 }
 
-// Returns what the iteration carries on.
-static Values copy_iteration(Arena *arena, Builder *builder, const Op *loop, Value *variable, Values carried) {
-  const Block *body = tile_region(loop, 0);
-  Map copies = {0};
-  for (size_t i = 0; i < body->arguments.count; i++)
-    tile_map_put(arena, &copies, tile_argument(body, i), i ? carried.items[i - 1] : variable);
-  for (const Op *op = body->first; op != body->last; op = op->next)
-    tile_build_clone(builder, op, arena, &copies);
-  Values next = {0};
-  for (size_t i = 0; i < carried.count; i++)
-    VECTOR_PUSH(arena, &next, tile_mapped(&copies, tile_operand(body->last, i)));
-  return next;
-}
-
 // The old loop stays, for the last iteration of an odd count.
 static void unroll(Arena *arena, const FactTable *facts, Op *loop) {
   Builder builder = tile_builder_before(loop);
@@ -63,9 +49,7 @@ static void unroll(Arena *arena, const FactTable *facts, Op *loop) {
   Value *count = tile_build_binary(&builder, OP_SUBI, tile_operand(loop, FOR_UPPER), lower);
   Value *even = tile_build_binary(&builder, OP_ADDI, lower, tile_build_binary_constant(&builder, OP_ANDI, count, -2));
   even = tile_build_value(&builder, OP_SELECT, even->type, VALUES(tile_build_loop_runs(&builder, loop), even, lower));
-  Values initial = {0};
-  for (size_t i = FOR_FIRST_CARRIED; i < loop->operands.count; i++)
-    VECTOR_PUSH(arena, &initial, tile_operand(loop, i));
+  Values initial = tile_initial_values(arena, loop);
   Op *unrolled = tile_build_for(&builder, lower, even, tile_build_constant(&builder, lower->type, 2), initial);
   tile_op_copy_attrs(unrolled, loop);
   Builder inside = tile_builder_at_end(tile_region(unrolled, 0));
@@ -73,8 +57,8 @@ static void unroll(Arena *arena, const FactTable *facts, Op *loop) {
   Facts range = tile_facts(facts, tile_argument(tile_region(loop, 0), 0));
   for (int copy = 0; copy < 2; copy++) {
     Value *variable = tile_build_binary_constant(&inside, OP_ADDI, tile_argument(inside.block, 0), copy);
-    carried =
-        copy_iteration(arena, &inside, loop, tile_build_bounded(&inside, variable, range.low, range.high), carried);
+    carried = tile_copy_iteration(arena, &inside, loop, tile_build_bounded(&inside, variable, range.low, range.high),
+                                  carried);
   }
   tile_build(&inside, OP_CONTINUE, NO_TYPES, carried);
   tile_op_set_operand(loop, FOR_LOWER, even);

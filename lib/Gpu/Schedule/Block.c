@@ -3,6 +3,7 @@
 #include "Gpu/Mma/Operands.h"
 #include "Gpu/Schedule/Scheduler.h"
 #include "Layout/Layout.h"
+#include "Transforms/Rewrite.h"
 
 enum {
   MOST_WARPS = 16,
@@ -11,6 +12,9 @@ enum {
   MOST_ELEMENTS_PER_THREAD = 256,
   SUMS_PER_THREAD = 64,
   STREAMING_ELEMENTS_PER_THREAD = 16, // enough loads in flight to fill the memory system
+  REDUCING_ELEMENTS_PER_THREAD = 32,  // a block loads nothing while its warps meet, so an SM needs more blocks
+  REREADING_ELEMENTS_PER_THREAD = 4,  // so few blocks then fit an SM that the L1 cache holds their rows
+  LONG_PASS_ELEMENTS = 8192,
   SEARCHING_ELEMENTS_PER_THREAD = 64, // enough that the rounds between threads are a small part of a long combiner
   FEWEST_SPARE_REGISTERS = 24,
   REORDERED_REGISTERS = 16,
@@ -30,8 +34,10 @@ typedef struct {
   int64_t sums;                      // the most words that the MMAs of one loop write
   const MmaInstruction *async;       // or NULL
   int64_t tallest;                   // of its results
-  bool searches;                     // a reduction carries several values, as argmax does
-  bool is_chained;                   // threads compute an MMA's left operand from an earlier one's result
+  int reductions;
+  int long_passes; // loops that stream a long row of a known length
+  bool searches;   // a reduction carries several values, as argmax does
+  bool is_chained; // threads compute an MMA's left operand from an earlier one's result
 } Survey;
 
 static bool follows_mma(Arena *arena, const Value *value, const Op *loop, Map *seen) {
@@ -69,13 +75,21 @@ static void survey_mma(Survey *survey, const Op *mma, Map *sums) {
   }
 }
 
+static bool is_long_pass(const Op *loop, int64_t largest_tile) {
+  return loop->kind == OP_FOR && tile_count_iterations(loop) > LONG_PASS_ELEMENTS / largest_tile &&
+         !tile_contains_loop(loop) && !tile_contains_kind(loop, OP_REDUCE) && tile_contains_kind(loop, OP_LOAD);
+}
+
 static Survey survey_entry(Scheduler *scheduler) {
   Survey survey = {scheduler, 1};
   FOR_EACH_NESTED_OP (op, scheduler->pass->entry) {
     if (op->results.count && tile_result(op, 0)->type->kind == TYPE_TILE)
       survey.largest_tile = larger(survey.largest_tile, tile_type_count(tile_result(op, 0)->type));
+    survey.reductions += op->kind == OP_REDUCE;
     survey.searches |= op->kind == OP_REDUCE && op->results.count > 1;
   }
+  FOR_EACH_NESTED_OP (op, scheduler->pass->entry)
+    survey.long_passes += is_long_pass(op, survey.largest_tile);
   Map sums = {0};
   for (size_t i = 0; i < scheduler->mmas.count; i++)
     survey_mma(&survey, scheduler->mmas.items[i], &sums);
@@ -176,15 +190,37 @@ static bool suits_one_warpgroup(const Survey *survey) {
          fits(survey, survey->async->warps, 2, FEWEST_GOOD_SLOTS);
 }
 
+// With mma.sync, each warp reads its own fragments, so fewer warps with more sums read shared memory less. Two such
+// blocks must then fit an SM, or it would have a single warp to each scheduler.
+static bool suits_two_small_blocks(const Survey *survey) {
+  const Scheduler *scheduler = survey->scheduler;
+  int64_t threads = (int64_t)SM_SCHEDULERS * WARP_SIZE;
+  int64_t bytes = tile_peak_bytes(&scheduler->resources, scheduler->pass->entry);
+  if (!survey->is_chained)
+    bytes = smaller(bytes * FEWEST_GOOD_SLOTS, tile_shared_limit(scheduler->pass, 1));
+  return !survey->async && !scheduler->producer && scheduler->mma_loops.count && !scheduler->is_narrow &&
+         survey->words >= threads * SUMS_PER_THREAD &&
+         survey->words <= threads * (MOST_THREAD_REGISTERS - SPARE_REGISTERS) && bytes <= room_at(survey, 2);
+}
+
+static int64_t elements_per_thread(const Survey *survey) {
+  if (survey->searches)
+    return SEARCHING_ELEMENTS_PER_THREAD;
+  if (survey->long_passes > 1)
+    return REREADING_ELEMENTS_PER_THREAD;
+  return survey->reductions > 1 && !tile_contains_loop(survey->scheduler->pass->entry) ? REDUCING_ELEMENTS_PER_THREAD
+                                                                                       : STREAMING_ELEMENTS_PER_THREAD;
+}
+
 static int64_t natural_warps(const Survey *survey) {
   int64_t warp_loads = survey->largest_tile / WARP_SIZE;
   int64_t fewest = clamp(warp_loads / 8, 1, WARPGROUP_WARPS);
   if (survey->async)
     return suits_one_warpgroup(survey) ? survey->async->warps : MOST_MMA_WARPS;
   if (survey->largest_sum)
-    return clamp(survey->largest_sum / WARP_SIZE / SUMS_PER_THREAD, fewest, MOST_MMA_WARPS);
-  int64_t per_thread = survey->searches ? SEARCHING_ELEMENTS_PER_THREAD : STREAMING_ELEMENTS_PER_THREAD;
-  int64_t warps = clamp(warp_loads / per_thread, fewest, MOST_WARPS);
+    return clamp(survey->largest_sum / WARP_SIZE / SUMS_PER_THREAD, fewest,
+                 hint(survey, "occupancy", 0) <= 2 && suits_two_small_blocks(survey) ? SM_SCHEDULERS : MOST_MMA_WARPS);
+  int64_t warps = clamp(warp_loads / elements_per_thread(survey), fewest, MOST_WARPS);
   // Where many blocks are asked for, fewer and fuller threads spend less of the register file on addresses.
   bool is_crowded = warps * hint(survey, "occupancy", 0) * WARP_SIZE * FEWEST_GOOD_REGISTERS > SM_REGISTERS;
   return warps > WARPGROUP_WARPS && is_crowded ? warps / 2 : warps;
@@ -235,7 +271,7 @@ static int64_t choose_occupancy(const Survey *survey, int64_t warps) {
     int64_t bytes = scheduler->producer ? tile_producer_bytes(scheduler->producer, 2) : 0;
     while (occupancy > 1 && (!holds_tiles(survey, warps, occupancy) || bytes > larger(0, room_at(survey, occupancy))))
       occupancy--;
-    return occupancy;
+    return warps <= SM_SCHEDULERS && hinted < 2 && suits_two_small_blocks(survey) ? 2 : occupancy;
   }
   // One warpgroup can have all the registers of a thread, even beside another block.
   if (!scheduler->producer && warps == survey->async->warps && hinted != 1 && hinted <= 2) {

@@ -3,6 +3,7 @@
 
 #include "Analysis/Effects.h"
 #include "Gpu/Schedule/Positions.h"
+#include "Gpu/Schedule/Scheduler.h"
 
 static bool has_attr(const Block *block, AttrKey key) {
   FOR_EACH_OP (op, block)
@@ -68,7 +69,7 @@ static TileStatus expand_consumers(Pass *pass) {
       VECTOR_PUSH(pass->arena, &in_place, op);
     if (op->kind == OP_FOR && has_attr(tile_region(op, 0), ATTR_STAGE))
       VECTOR_PUSH(pass->arena, &loops, op);
-    if (tile_op_integer(op, ATTR_VIA) && tile_op_integer(op, ATTR_VIA) != VIA_CP_ASYNC)
+    if (tile_op_integer(op, ATTR_VIA) && !tile_is_bulk_reduction(op) && tile_op_integer(op, ATTR_VIA) != VIA_CP_ASYNC)
       return tile_op_error(op, "consumers can stage a load only by cp.async");
   }
   FactTable facts = in_place.count || loops.count ? tile_find_facts(pass->arena, pass->entry) : (FactTable){0};
@@ -81,7 +82,22 @@ static TileStatus expand_consumers(Pass *pass) {
   return TILE_OK;
 }
 
+// The lowering carries these out.
+static TileStatus check_bulk_reductions(const Pass *pass) {
+  FactTable facts = {0};
+  FOR_EACH_NESTED_OP (op, pass->entry) {
+    if (!tile_is_bulk_reduction(op))
+      continue;
+    facts = facts.count ? facts : tile_find_facts(pass->arena, pass->entry);
+    const char *reason = tile_why_not_bulk_reduction(pass, &facts, op);
+    if (reason)
+      return tile_op_error(op, "TMA cannot make this atomic access because %s", reason);
+  }
+  return TILE_OK;
+}
+
 TileStatus tile_pass_expand_schedule(Pass *pass) {
+  TILE_TRY(check_bulk_reductions(pass));
   TILE_TRY(sort_blocks(pass->arena, pass->entry));
   TILE_TRY(tile_expand_roles(pass));
   TILE_TRY(expand_consumers(pass));

@@ -6,7 +6,7 @@
 #include "Gpu/Schedule/Expand.h"
 #include "Gpu/Schedule/Positions.h"
 #include "Gpu/Schedule/Scheduler.h"
-#include "Layout/Layout.h"
+#include "Layout/Hardware.h"
 #include "Transforms/Rewrite.h"
 
 // The loads of one block that name the same ring.
@@ -161,6 +161,7 @@ static void build_ring(const Pass *pass, Builder *builder, Channel *channel) {
 
 typedef struct {
   Arena *arena;
+  const FactTable *facts;
   Op *roles;
   Map copies; // of the consumers' values
   Slice needed;
@@ -186,6 +187,22 @@ static Op *descriptor_place(const Filler *filler, const Access *access, Op *load
   return tile_tensor_is_defined_before(access, outer) ? outer : inner;
 }
 
+// Whether every iteration of the load's loop may fetch a box in which the tensor ends, as in a grouped GEMM whose
+// groups have any number of rows. Front ends say when a size is a multiple of 16, and then it is mostly one of the tile
+// too.
+static bool has_lasting_edge(const FactTable *facts, const Part *part) {
+  enum { TALLEST_BOX = 256, ROUND_SIZE_BITS = 4 };
+  Access access = tile_access_of(part->load);
+  SharedBox box;
+  tile_shared_box(part->type, part->layout, &box);
+  bool has_edge = false;
+  for (const Axis *axis = access.axes; box.box_rank == 2 && axis < access.axes + access.axis_count; axis++)
+    has_edge |= axis->dim == box.box_dims[1] && access.type->shape[axis->dim] <= TALLEST_BOX && axis->size &&
+                tile_facts(facts, axis->size).zeros < ROUND_SIZE_BITS &&
+                !tile_is_defined_inside(axis->start, tile_enclosing_loop(part->load));
+  return has_edge;
+}
+
 static Value *build_descriptor(const Filler *filler, const Part *part, Value *buffer, Op *filling) {
   Op *load = copy_of(filler, part->load);
   Access access = tile_access_of(load);
@@ -198,7 +215,10 @@ static Value *build_descriptor(const Filler *filler, const Part *part, Value *bu
   access.data = tile_build_part(&common, &(Part){load, part->type, part->layout}, buffer);
   for (int i = 0; i < access.axis_count; i++)
     access.axes[i].start = NULL;
-  return tile_result(tile_build_access(&builder, OP_DESCRIPTOR, &access, NULL), 0);
+  Op *descriptor = tile_build_access(&builder, OP_DESCRIPTOR, &access, NULL);
+  if (tile_enclosing_loop(descriptor) && has_lasting_edge(filler->facts, part))
+    tile_op_set_integer(descriptor, ATTR_EDGE, true);
+  return tile_result(descriptor, 0);
 }
 
 // Threads fetch a tile before they wait for a free slot.
@@ -250,8 +270,8 @@ static void detach_from_consumers(Op *op) {
     tile_op_remove_attr(op, dropped[i]);
 }
 
-static void build_producer(Arena *arena, Op *roles, Channels channels) {
-  Filler filler = {arena, roles, .needed = {arena}};
+static void build_producer(Arena *arena, const FactTable *facts, Op *roles, Channels channels) {
+  Filler filler = {arena, facts, roles, .needed = {arena}};
   Builder builder = tile_builder_at_end(tile_op_add_region(roles));
   FOR_EACH_OP (op, tile_region(roles, 0))
     tile_build_clone(&builder, op, arena, &filler.copies);
@@ -310,7 +330,7 @@ TileStatus tile_expand_roles(Pass *pass) {
   Builder builder = tile_builder_before(roles);
   for (size_t i = 0; i < channels.count; i++)
     build_ring(pass, &builder, channels.items[i]);
-  build_producer(pass->arena, roles, channels);
+  build_producer(pass->arena, &facts, roles, channels);
   for (size_t i = 0; i < channels.count; i++)
     take_slot(channels.items[i]);
   for (size_t i = 0; i < channels.count; i++)

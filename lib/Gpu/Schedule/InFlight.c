@@ -1,6 +1,7 @@
 #include "Gpu/Schedule/InFlight.h"
 
 #include "Analysis/Mmas.h"
+#include "Gpu/Schedule/Iteration.h"
 
 // Whether control leaves `block` on the way up from the op.
 static bool leaves(const Op *op, const Block *block) {
@@ -98,4 +99,29 @@ Values tile_find_in_flight(Arena *arena, const Op *loop) {
     }
   }
   return mmas == tile_collect(arena, loop, OP_MMA).count ? found : NO_VALUES;
+}
+
+static bool have_like_fragments(const Op *a, const Op *b) {
+  return tile_instruction_of(a) == tile_instruction_of(b) &&
+         tile_operand(a, MMA_LEFT)->type->element == tile_operand(b, MMA_LEFT)->type->element &&
+         tile_op_integer(a, ATTR_SIGNED) == tile_op_integer(b, ATTR_SIGNED) &&
+         tile_op_integer(a, ATTR_SIGNED_RHS) == tile_op_integer(b, ATTR_SIGNED_RHS);
+}
+
+Ops tile_find_mma_chain(Arena *arena, const Op *loop) {
+  if (loop->kind != OP_FOR || tile_contains_loop(loop))
+    return (Ops){0};
+  Ops mmas = tile_collect(arena, loop, OP_MMA);
+  const Block *body = tile_region(loop, 0);
+  const Value *first = mmas.count ? tile_operand(mmas.items[0], MMA_ACCUMULATOR) : NULL;
+  bool is_chain = first && first->block == body && tile_is_fetched_in_fragments(tile_instruction_of(mmas.items[0])) &&
+                  !tile_has_scales(mmas.items[0]) && tile_has_one_exit(arena, loop);
+  const Value *sum = first;
+  for (size_t i = 0; is_chain && i < mmas.count; i++) {
+    const Op *mma = mmas.items[i];
+    is_chain = mma->parent == body && tile_operand(mma, MMA_ACCUMULATOR) == sum && tile_only_use(sum) &&
+               have_like_fragments(mmas.items[0], mma);
+    sum = tile_result(mma, 0);
+  }
+  return is_chain && tile_only_use(sum) && tile_operand(body->last, (size_t)first->index - 1) == sum ? mmas : (Ops){0};
 }

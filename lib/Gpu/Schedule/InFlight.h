@@ -8,3 +8,7 @@
 
 // The arguments, results and values in between; none unless they include the result of every MMA in the loop.
 Values tile_find_in_flight(Arena *arena, const Op *loop);
+
+// The same for MMAs that threads feed with fragments: those of an innermost `for`, if they are alike, and each adds to
+// the one before it, round the loop. Otherwise none.
+Ops tile_find_mma_chain(Arena *arena, const Op *loop);

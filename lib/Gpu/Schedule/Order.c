@@ -11,7 +11,8 @@
 enum {
   MOST_NODES = 256,
   MOST_LATE_MMAS = 3,
-  LEAST_GAIN_PERCENT = 3, // less is within the model's error, and not worth more code or registers
+  FRAGMENT_REGISTERS = 32, // for one step of 64x64 sums a warp
+  LEAST_GAIN_PERCENT = 3,  // less is within the model's error, and not worth more code or registers
   // Measured: with smaller MMAs the arithmetic between them is the limit, and turns only add waits.
   SMALLEST_RESULT_FOR_TURNS = 128 * 128,
   // Measured: smaller GEMMs are bound by their loads, and a warpgroup that lags holds on to slots. A chain gains from
@@ -60,6 +61,20 @@ static const char *try_carrying(const Scheduler *scheduler, const Op *loop) {
     tile_op_set_integer(mmas.items[i], ATTR_WAIT, WAIT_IN_NEXT_ITERATION);
   tile_remark(loop, TILE_SEVERITY_PASSED, "Overlapped", "MMAs stay in flight across iterations");
   return NULL;
+}
+
+// Beside a producer, warps never meet, and so one's reads already run beside another's MMAs.
+static void carry_last_steps(const Scheduler *scheduler, const Op *loop) {
+  Ops mmas = tile_find_mma_chain(scheduler->pass->arena, loop);
+  int64_t threads = tile_setting(scheduler->pass, ATTR_WARPS) * WARP_SIZE;
+  if (scheduler->producer || tile_peak_words(&scheduler->resources, loop) >
+                                 threads * (scheduler->registers - SPARE_REGISTERS - FRAGMENT_REGISTERS))
+    return;
+  for (size_t i = 0; i < mmas.count; i++)
+    tile_op_set_integer(mmas.items[i], ATTR_WAIT, WAIT_IN_NEXT_ITERATION);
+  if (mmas.count)
+    tile_remark(loop, TILE_SEVERITY_PASSED, "Overlapped",
+                "each MMA's last step runs beside the next one's first reads");
 }
 
 // ---- Candidates
@@ -263,6 +278,8 @@ static void wait_late_for_shared_operands(const Block *block) {
 static void order_block(const Scheduler *scheduler, const Block *block, const Op *loop, const char *why_not_carried) {
   FOR_EACH_OP (op, block) {
     bool is_mma_loop = tile_is_loop(op) && scheduler->has_async_mma && tile_contains_kind(op, OP_MMA);
+    if (op->kind == OP_FOR)
+      carry_last_steps(scheduler, op);
     const char *reason = is_mma_loop ? try_carrying(scheduler, op) : why_not_carried;
     for (size_t i = 0; i < op->regions.count && tile_op_has_trait(op, TRAIT_CONTROL); i++)
       order_block(scheduler, tile_region(op, i), tile_is_loop(op) ? op : loop, reason);

@@ -10,10 +10,11 @@
 
 enum {
   MOST_OPERAND_SLOTS = 4,
+  SMALL_OPERAND_SHARE = 8, // of a loop's bytes; its round trip to memory takes as long as a large one's
   MOST_STREAM_SLOTS = 8,
   FEWEST_STREAM_SLOTS = 3, // registers do as well as two
   COVERING_BYTES = 32768,  // in flight on each SM, to cover the memory's latency
-  SMALLEST_STREAM_BYTES = 64,
+  SMALLEST_STREAM_BYTES = 16,
   MOST_EARLY_BYTES_PER_THREAD = 64,
 };
 
@@ -61,7 +62,8 @@ static bool copy_ahead(Scheduler *scheduler, const Op *loop, StagedLoads loads, 
   for (size_t i = 0; i < loads.count; i++) {
     Op *load = tile_first_load(loads.items[i]);
     tile_op_set_integer(load, ATTR_STAGE, 1 - depth);
-    tile_remark(load, TILE_SEVERITY_PASSED, "Pipelined", "this load runs %d iterations ahead", (int)depth - 1);
+    tile_remark(load, TILE_SEVERITY_PASSED, "Pipelined", "this load runs %d iteration%s ahead", (int)depth - 1,
+                depth == 2 ? "" : "s");
   }
   return true;
 }
@@ -140,8 +142,15 @@ static void schedule_operands(Scheduler *scheduler, const Block *block) {
       (copy_ahead(scheduler, block->parent, ahead, 2, MOST_OPERAND_SLOTS) ||
        copy_in_turns(scheduler, block->parent, ahead)))
     return;
+  StagedLoads small = {0};
   for (size_t i = 0; i < ahead.count; i++)
-    copy_in_place(scheduler, ahead.items[i], "two slots do not fit shared memory");
+    if (tile_staged_bytes(ahead.items[i]) * SMALL_OPERAND_SHARE <= bytes_of(ahead))
+      VECTOR_PUSH(arena, &small, ahead.items[i]);
+  if (small.count && may_run_ahead)
+    copy_ahead(scheduler, block->parent, small, 2, 2);
+  for (size_t i = 0; i < ahead.count; i++)
+    if (!tile_map_get(&scheduler->staged, tile_first_load(ahead.items[i])))
+      copy_in_place(scheduler, ahead.items[i], "two slots do not fit shared memory");
 }
 
 // ---- Streams

@@ -98,6 +98,7 @@ TileStatus tile_pass_schedule(Pass *pass) {
   Scheduler scheduler = {pass, tile_find_facts(pass->arena, pass->entry), tile_estimate_resources(pass)};
   find_mmas(&scheduler);
   tile_fit_buffers(&scheduler);
+  tile_choose_bulk_reductions(&scheduler);
   scheduler.producer = tile_propose_producer(&scheduler);
   tile_size_block(&scheduler);
   if (scheduler.producer)

@@ -33,6 +33,11 @@ void tile_mark_staged(Scheduler *scheduler, const StagedLoad *staged, Transport 
 // FitBuffers.c
 void tile_fit_buffers(Scheduler *scheduler);
 
+// BulkReductions.c
+// NULL if TMA can make this atomic access.
+const char *tile_why_not_bulk_reduction(const Pass *pass, const FactTable *facts, const Op *op);
+void tile_choose_bulk_reductions(Scheduler *scheduler);
+
 // Partition.c
 // NULL if a producer can repeat all that the op needs.
 const char *tile_why_producer_cannot(Arena *arena, Op *op);

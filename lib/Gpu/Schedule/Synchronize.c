@@ -251,7 +251,7 @@ static bool carry_in_flight(Arena *arena, Op *loop) {
 }
 
 static TileStatus synchronize_op(Pass *pass, Op *op) {
-  if (tile_is_loop(op) && carry_in_flight(pass->arena, op))
+  if (tile_is_loop(op) && (tile_find_mma_chain(pass->arena, op).count || carry_in_flight(pass->arena, op)))
     return TILE_OK;
   for (size_t i = 0; i < op->regions.count; i++)
     TILE_TRY(synchronize_block(pass, tile_region(op, i)));

@@ -216,7 +216,8 @@ static Value *sink(Cutter *cutter, const Value *value, const Type *type, const P
   case OP_CAT:
     return is_large(cutter, value) ? cut_cat(cutter, op, type, *piece) : NULL;
   default:
-    if (tile_op_has_trait(op, TRAIT_ELEMENTWISE) && (is_large(cutter, value) || op->kind == OP_FTOF))
+    if (tile_op_has_trait(op, TRAIT_ELEMENTWISE) && (is_large(cutter, value) || op->kind == OP_FTOF ||
+                                                     (cutter->cuts_addresses && !tile_type_is_float(type->element))))
       return cut_operands(cutter, op, type, piece);
     return NULL;
   }

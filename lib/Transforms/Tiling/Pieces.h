@@ -16,6 +16,7 @@ typedef struct Cutter {
   // Returns a load of `value` from scratch memory. It is asked for larger tiles whose pieces cannot be computed alone.
   Value *(*spill)(struct Cutter *cutter, Value *value);
   void *data;
+  bool cuts_addresses; // even small tiles of pointers, integers and masks are computed again, not taken apart
   Map made, places;
 } Cutter;
 

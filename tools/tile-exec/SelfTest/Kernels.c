@@ -47,6 +47,7 @@ static const TestKernel kernels[] = {
     {"atomics-bf16",   atomics, "T=bf16 OUT=bf16 M=16 N=64"},
     {"atomics-f32",    atomics, "T=f32 OUT=f32 M=16 N=64"},
     {"atomics-single", atomics, "T=bf16 OUT=bf16 M=16 N=64 ALIGNMENT=2", FEATURE_VECTOR_ATOMICS},
+    {"atomics-tma", shared_sum, "OUT=f32 M=64 N=64", WIDE_MMAS},
     {"round-e4m3", conversions, "T=i16 OUT=f32 M=32 N=32 K=32 OPERAND=f8E4M3FN"},
     {"round-e5m2", conversions, "T=i16 OUT=f32 M=32 N=32 K=32 OPERAND=f8E5M2"},
     {"round-tf32", conversions, "T=i16 OUT=f32 M=32 N=32 K=32 OPERAND=tf32"},
