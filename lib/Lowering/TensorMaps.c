@@ -208,15 +208,17 @@ static void build_descriptors(Lowering *l, Ops ops) {
   emit_end_if(e, filled);
   if (!l->descriptors.lock)
     await_slot(l);
-  Regs places = {0};
-  for (int64_t offset = 0; offset < bytes_of_maps(ops); offset += DESCRIPTOR_BYTES)
-    VECTOR_PUSH(e->arena, &places, place_of_map(l, offset));
+  Regs places = emit_new_regs(e, (size_t)(bytes_of_maps(ops) / DESCRIPTOR_BYTES));
+  for (size_t i = 0; i < places.count; i++)
+    places.items[i] = place_of_map(l, (int64_t)i * DESCRIPTOR_BYTES);
   LLVMBasicBlockRef built = lower_if_first_warp(l);
   lower_synchronise_warp(l);
-  for (size_t i = 0, map = 0; i < ops.count; i++)
-    for (int64_t offset = 0; offset < tile_op_integer(ops.items[i], ATTR_SHARED_BYTES); offset += DESCRIPTOR_BYTES)
+  const Reg *place = places.items;
+  for (size_t i = 0; i < ops.count; i++)
+    for (int64_t offset = 0; offset < tile_op_integer(ops.items[i], ATTR_SHARED_BYTES);
+         offset += DESCRIPTOR_BYTES, place++)
       emit_ptx(
-          e, NULL, REGS(places.items[map++], emit_with(e, LLVMAdd, lower_allocation(l, ops.items[i]), offset)),
+          e, NULL, REGS(*place, emit_with(e, LLVMAdd, lower_allocation(l, ops.items[i]), offset)),
           "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [$0], [$1], 128;");
   for (size_t i = 0; i < places.count; i++)
     emit_ptx(e, NULL, REGS(places.items[i]), "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;");
@@ -282,11 +284,12 @@ static Boxes boxes_of(Lowering *l, const Access *access, bool multicasts) {
   boxes.bytes = tile_shared_bytes(access->type) >> number_bits;
   Reg half = multicasts ? lower_cluster_rank(l) : emit_i32(e, 0);
   boxes.place = emit_add(e, boxes.place, emit_with(e, LLVMMul, half, boxes.count * boxes.bytes));
+  boxes.starts = emit_new_regs(e, (size_t)boxes.tensor.count);
   for (int i = 0; i < boxes.tensor.count; i++) {
     const Axis *axis = boxes.tensor.axes[i];
     uint32_t step = gather_bits(box->order.columns[box->order.count - 1], tile_axis_bits(access, axis));
     Reg skipped = emit_resize(e, emit_with(e, LLVMMul, half, step), e->i64, false);
-    VECTOR_PUSH(e->arena, &boxes.starts, emit_add(e, lower_scalar(l, axis->start), skipped));
+    boxes.starts.items[i] = emit_add(e, lower_scalar(l, axis->start), skipped);
   }
   return boxes;
 }
