@@ -45,37 +45,56 @@ typedef struct {
   size_t size;
 } Elf;
 
-// NULL if they are not all there.
-static void *records_at(const Elf *elf, uint64_t offset, size_t count, size_t size) {
-  bool fits = offset % sizeof(Elf64_Off) == 0 && offset <= elf->size && count * size <= elf->size - offset;
-  return fits ? elf->bytes + offset : NULL;
+// ptxas does not always align its tables, so records are copied. Returns the record's place, or NULL past the end.
+static char *read_record(const Elf *elf, uint64_t table, size_t index, void *record, size_t size) {
+  if (table > elf->size || (index + 1) * size > elf->size - table)
+    return NULL;
+  memcpy(record, elf->bytes + table + index * size, size);
+  return elf->bytes + table + index * size;
 }
 
-static Elf64_Shdr *find_section(const Elf *elf, const Elf64_Ehdr *header, const char *name) {
-  Elf64_Shdr *sections = records_at(elf, header->e_shoff, header->e_shnum, sizeof *sections);
-  for (int i = 0; sections && header->e_shstrndx < header->e_shnum && i < header->e_shnum; i++) {
-    uint64_t at = sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
+static char *find_section(const Elf *elf, const Elf64_Ehdr *header, const char *name, Elf64_Shdr *section) {
+  Elf64_Shdr names;
+  if (header->e_shstrndx >= header->e_shnum ||
+      !read_record(elf, header->e_shoff, header->e_shstrndx, &names, sizeof names))
+    return NULL;
+  for (size_t i = 0; i < header->e_shnum; i++) {
+    char *place = read_record(elf, header->e_shoff, i, section, sizeof *section);
+    if (!place)
+      break;
+    uint64_t at = names.sh_offset + section->sh_name;
     if (at < elf->size && strcmp(elf->bytes + at, name) == 0)
-      return &sections[i];
+      return place;
+  }
+  return NULL;
+}
+
+// From the end, so that a table that is cut short is refused.
+static char *find_shared_segment(const Elf *elf, const Elf64_Ehdr *header, Elf64_Phdr *segment) {
+  for (size_t i = header->e_phnum; i-- > 0;) {
+    char *place = read_record(elf, header->e_phoff, i, segment, sizeof *segment);
+    if (!place || segment->p_memsz - segment->p_filesz >= PTXAS_LIMIT)
+      return place;
   }
   return NULL;
 }
 
 // The section has no bytes in the file, so only its size and that of its segment change.
 static bool enlarge_section(const Elf *elf, const char *name, uint64_t growth) {
-  const Elf64_Ehdr *header = records_at(elf, 0, 1, sizeof *header);
-  Elf64_Shdr *section = header ? find_section(elf, header, name) : NULL;
-  Elf64_Phdr *segments = section ? records_at(elf, header->e_phoff, header->e_phnum, sizeof *segments) : NULL;
-  if (!segments || section->sh_type != SHT_NOBITS || section->sh_size < PTXAS_LIMIT)
+  Elf64_Ehdr header;
+  Elf64_Shdr section;
+  Elf64_Phdr segment;
+  if (!read_record(elf, 0, 0, &header, sizeof header))
     return false;
-  for (int i = 0; i < header->e_phnum; i++) {
-    if (segments[i].p_memsz - segments[i].p_filesz >= PTXAS_LIMIT) {
-      segments[i].p_memsz += growth;
-      section->sh_size += growth;
-      return true;
-    }
-  }
-  return false;
+  char *section_place = find_section(elf, &header, name, &section);
+  char *segment_place = find_shared_segment(elf, &header, &segment);
+  if (!section_place || !segment_place || section.sh_type != SHT_NOBITS || section.sh_size < PTXAS_LIMIT)
+    return false;
+  section.sh_size += growth;
+  segment.p_memsz += growth;
+  memcpy(section_place, &section, sizeof section);
+  memcpy(segment_place, &segment, sizeof segment);
+  return true;
 }
 
 static const char *correct_log(Arena *arena, const char *log, const LargeArray *array) {
@@ -88,8 +107,7 @@ static const char *correct_log(Arena *arena, const char *log, const LargeArray *
 TileStatus tile_enlarge_shared(Arena *arena, const ShrunkPtx *shrunk, Bytes *cubin, const char **log) {
   if (!shrunk->arrays.count)
     return TILE_OK;
-  Elf elf = {memcpy(NEW_ARRAY(arena, Elf64_Off, cubin->size / sizeof(Elf64_Off) + 1), cubin->data, cubin->size),
-             cubin->size};
+  Elf elf = {memcpy(NEW_ARRAY(arena, char, cubin->size + 1), cubin->data, cubin->size), cubin->size};
   for (size_t i = 0; i < shrunk->arrays.count; i++) {
     const LargeArray *array = &shrunk->arrays.items[i];
     if (!enlarge_section(&elf, tile_format(arena, ".nv.shared.%s", array->entry), (uint64_t)array->bytes - PTXAS_LIMIT))

@@ -3,6 +3,7 @@
 #include "Driver/Toolchain.h"
 #include "Support/Api.h"
 
+#include <elf.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -21,6 +22,20 @@ static const char ptx[] =
     ".version 9.0\n.target sm_90a\n.address_size 64\n.global .align 4 .b8 pool[1048576];" KERNEL("first", 98304)
         KERNEL("small", 4096) KERNEL("second", 65536);
 
+// ptxas 13.5 sometimes puts the table of segments at an offset that is no multiple of 8.
+static Bytes with_unaligned_segments(Arena *arena, Bytes cubin) {
+  Elf64_Ehdr header;
+  memcpy(&header, cubin.data, sizeof header);
+  size_t offset = (cubin.size | 7) + 5;
+  size_t size = header.e_phnum * sizeof(Elf64_Phdr);
+  char *moved = memcpy(NEW_ARRAY(arena, char, offset + size), cubin.data, cubin.size);
+  memcpy(moved + offset, cubin.data + header.e_phoff, size);
+  memset(moved + header.e_phoff, 0, size);
+  header.e_phoff = offset;
+  memcpy(moved, &header, sizeof header);
+  return (Bytes){moved, offset + size};
+}
+
 static TileStatus assemble_both_ways(Arena *arena, void *data) {
   (void)data;
   Target enlarging = *tile_default_target();
@@ -38,6 +53,12 @@ static TileStatus assemble_both_ways(Arena *arena, void *data) {
   assert_non_null(strstr(enlarged.log, "65536 bytes smem"));
 
   ShrunkPtx shrunk = tile_shrink_shared(arena, text, &enlarging);
+  Assembled small;
+  TILE_TRY(tile_run_ptxas(arena, shrunk.ptx, &(AssembleOptions){tile_default_target()}, &small));
+  Bytes unaligned = with_unaligned_segments(arena, small.cubin);
+  TILE_TRY(tile_enlarge_shared(arena, &shrunk, &unaligned, &small.log));
+  assert_memory_equal(unaligned.data, with_unaligned_segments(arena, direct.cubin).data, unaligned.size);
+
   for (size_t size = 0; size < direct.cubin.size; size += 61)
     assert_int_equal(tile_enlarge_shared(arena, &shrunk, &(Bytes){direct.cubin.data, size}, &(const char *){""}),
                      TILE_ERROR_UNSUPPORTED);
