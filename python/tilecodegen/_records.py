@@ -59,7 +59,8 @@ def _write_trace(trace: Trace) -> None:
     if os.getpid() != _settings.COMMAND_PROCESS:
         path = path.with_stem(f"{path.stem}-{os.getpid()}")
     path.write_text(trace.json(), encoding="utf-8")
-    print(f"{trace.summary()}tile-exec: note: wrote {trace.launch_count} launches to {path}", file=sys.stderr)
+    launches = f"{trace.launch_count} launch{'' if trace.launch_count == 1 else 'es'}"
+    print(f"{trace.summary()}tile-exec: note: wrote {launches} to {path}", file=sys.stderr)
 
 
 @functools.cache
