@@ -37,6 +37,7 @@ typedef struct {
   Map updates;     // from a mark to the first access that has it
   Ops allocations; // they have the first numbers
   size_t count;
+  State renamed; // flow_into's
   bool has_async_mma, changed;
 } Inserter;
 
@@ -51,16 +52,15 @@ static uint8_t *flags_of(const Inserter *inserter, State state, const void *toke
   return index ? &state[*index] : NULL;
 }
 
-static State copy_state(const Inserter *inserter, const uint8_t *state) {
-  return state ? tile_duplicate(inserter->pass->arena, state, inserter->count)
-               : tile_allocate(inserter->pass->arena, inserter->count, 1);
+static State new_state(const Inserter *inserter) {
+  return tile_allocate(inserter->pass->arena, inserter->count, 1);
 }
 
 static Joins *joins_of(Inserter *inserter, const Op *op) {
   Joins *joins = tile_map_get(&inserter->joins, op);
   if (!joins) {
     joins = NEW(inserter->pass->arena, Joins);
-    *joins = (Joins){copy_state(inserter, NULL), copy_state(inserter, NULL)};
+    *joins = (Joins){new_state(inserter), new_state(inserter)};
     tile_map_put(inserter->pass->arena, &inserter->joins, op, joins);
   }
   return joins;
@@ -148,14 +148,16 @@ static bool needs_barrier(const Inserter *inserter, State state, const Op *op) {
 
 // `barrier` is NULL for the one inside an exchange, which has no proxy fence.
 static void synchronise(const Inserter *inserter, State state, Op *barrier) {
-  for (size_t i = 0; i < inserter->count; i++) {
-    bool needs_fence = inserter->has_async_mma && i < inserter->allocations.count && state[i] & WRITTEN &&
-                       inserter->allocations.items[i]->kind == OP_BUFFER;
+  uint8_t kept = READ_IN_FLIGHT | (barrier && tile_op_integer(barrier, ATTR_ASYNC) ? 0 : WRITTEN_IN_FLIGHT);
+  size_t fenced = inserter->has_async_mma ? inserter->allocations.count : 0;
+  for (size_t i = 0; i < fenced; i++) {
+    bool needs_fence = state[i] & WRITTEN && inserter->allocations.items[i]->kind == OP_BUFFER;
     if (needs_fence && barrier)
       tile_op_set_integer(barrier, ATTR_PROXY_FENCE, true);
-    bool has_landed = barrier && tile_op_integer(barrier, ATTR_ASYNC);
-    state[i] &= READ_IN_FLIGHT | (has_landed ? 0 : WRITTEN_IN_FLIGHT) | (needs_fence && !barrier ? WRITTEN : 0);
+    state[i] &= kept | (needs_fence && !barrier ? WRITTEN : 0);
   }
+  for (size_t i = fenced, count = inserter->count; i < count; i++)
+    state[i] &= kept;
 }
 
 static void note_shared_operands(const Inserter *inserter, State state, const Op *op) {
@@ -210,19 +212,19 @@ static void run_op(Inserter *inserter, State state, Op *op) {
 
 // Merges the state into `join`, with the op's forwarded tokens under their new names.
 static bool flow_into(Inserter *inserter, State join, State state, const Op *op) {
-  State renamed = copy_state(inserter, state);
+  State renamed = memcpy(inserter->renamed, state, inserter->count);
   for (size_t i = 0; i < op->operands.count; i++) {
     Value *targets[2] = {0};
     tile_forwarded_to(op->operands.items[i], targets);
     for (size_t j = 0; j < COUNT_OF(targets) && targets[j] && targets[j]->type->kind == TYPE_TOKEN; j++)
       *flags_of(inserter, renamed, targets[j]) = *flags_of(inserter, state, tile_operand(op, i));
   }
-  bool grew = false;
-  for (size_t i = 0; i < inserter->count; i++) {
-    grew |= (renamed[i] & ~join[i]) != 0;
+  uint8_t gained = 0;
+  for (size_t i = 0, count = inserter->count; i < count; i++) {
+    gained |= renamed[i] & ~join[i];
     join[i] |= renamed[i];
   }
-  return grew;
+  return gained;
 }
 
 static void run_block(Inserter *inserter, State state, Block *block);
@@ -231,7 +233,7 @@ static void run_control(Inserter *inserter, State state, Op *op) {
   Joins *joins = joins_of(inserter, op);
   flow_into(inserter, joins->start, state, op);
   for (size_t i = 0; i < op->regions.count; i++)
-    run_block(inserter, copy_state(inserter, joins->start), tile_region(op, i));
+    run_block(inserter, memcpy(state, joins->start, inserter->count), tile_region(op, i));
   memcpy(state, op->kind == OP_FOR ? joins->start : joins->end, inserter->count);
 }
 
@@ -314,10 +316,11 @@ TileStatus tile_pass_insert_barriers(Pass *pass) {
     for (size_t i = 0; i < op->regions.count; i++)
       number_tokens(&inserter, tile_region(op, i)->arguments);
   }
+  inserter.renamed = new_state(&inserter);
   // What an iteration leaves behind reaches the next only on the next round.
   while (inserter.changed) {
     inserter.changed = false;
-    run_block(&inserter, copy_state(&inserter, NULL), tile_region(pass->entry, 0));
+    run_block(&inserter, new_state(&inserter), tile_region(pass->entry, 0));
   }
   fence_releases(pass);
   return TILE_OK;
