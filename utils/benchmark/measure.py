@@ -122,19 +122,22 @@ def measure(workload: Workload, plan: Plan, result: Result, announce: Announce) 
 
     def attempt(candidate: Candidate) -> None:
         announce(candidate)
+        times = result.tuning.setdefault(candidate[0], {})
         try:
-            if candidate[0] != BASELINE:
+            if candidate[0] != BASELINE and candidate[1] not in times:
                 check(workload, runs[candidate], output, scratch, expected)
             microseconds = median_time(runs[candidate], TUNING_LAUNCHES)
             # The first few launches of a short kernel are too uneven to choose by.
             if microseconds < SHORT_MICROSECONDS:
                 microseconds = median_time(runs[candidate], SHORT_TUNING_LAUNCHES)
-            result.tuning.setdefault(candidate[0], {})[candidate[1]] = microseconds
+            times[candidate[1]] = min(microseconds, times.get(candidate[1], math.inf))
         except Exception as error:
             torch.cuda.synchronize()
+            times.pop(candidate[1], None)
             result.fail(candidate, str(error) or repr(error))
 
-    for candidate in runs:
+    # The clock depends on what has just run, so each gets a second trial, in the opposite order.
+    for candidate in [*runs, *reversed(runs)]:
         if not result.has_failed(candidate):
             attempt(candidate)
     finalists = {(contestant, name): runs[contestant, name] for contestant, times in result.tuning.items()
