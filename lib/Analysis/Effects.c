@@ -44,8 +44,13 @@ static bool token_follows(Arena *arena, Value *token, bool (*matters)(const Op *
   return false;
 }
 
+// A load is still only a load once it has become a copy to shared memory.
+static bool has_global_effect(const Op *op) {
+  return tile_has_effect(op) && op->kind != OP_COPY && op->kind != OP_WAIT_COPIES;
+}
+
 bool tile_token_follows_effect(Arena *arena, Value *token) {
-  return token_follows(arena, token, tile_has_effect);
+  return token_follows(arena, token, has_global_effect);
 }
 
 static bool changes_memory(const Op *op) {
