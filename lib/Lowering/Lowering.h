@@ -66,6 +66,7 @@ typedef struct Lowering {
   VECTOR(const Op *) put_off; // copies that the next MMA issues among its own instructions
   CarriedStep *carried_step;  // of the loop being lowered, or NULL
   bool has_bulk_reduction;
+  int64_t hidden_values; // from ptxas, so far
   TensorMemory tensor_memory;
   Slot frame;       // holds the allocas
   Slot descriptors; // holds the producer's tensor maps
