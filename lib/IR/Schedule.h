@@ -30,9 +30,9 @@ enum { MAX_AXES = 2 * MAX_RANK };
 
 // How the text names the operands of an access, or of a descriptor, after its base. NULL for other ops.
 static inline const char *tile_access_label(OpKind kind, size_t operand) {
-  static const char *const data[OP_KIND_COUNT] = {[OP_LOAD] = "padding",     [OP_STORE] = "value",
-                                                  [OP_ATOMIC] = "value",     [OP_COPY] = "into",
-                                                  [OP_TENSOR_COPY] = "into", [OP_DESCRIPTOR] = "into"};
+  static const char *const data[OP_KIND_COUNT] = {
+      [OP_LOAD] = "padding",     [OP_STORE] = "value",     [OP_ATOMIC] = "value", [OP_COPY] = "into",
+      [OP_TENSOR_COPY] = "into", [OP_DESCRIPTOR] = "into", [OP_PREFETCH] = "into"};
   if (!data[kind] || operand == ACCESS_DATA)
     return data[kind];
   return operand == ACCESS_MASK ? "mask" : operand != ACCESS_OTHER ? "token" : kind == OP_ATOMIC ? "expected" : "ring";

@@ -176,7 +176,7 @@ TileStatus tile_rule_part(Verifier *verifier, const Op *op) {
   FOR_EACH_USE (use, part)
     REQUIRE(verifier, op,
             use->user->kind == OP_COPY || use->user->kind == OP_TENSOR_COPY || use->user->kind == OP_DESCRIPTOR ||
-                use->user->kind == OP_STORE_SHARED,
+                use->user->kind == OP_PREFETCH || use->user->kind == OP_STORE_SHARED,
             "can only be written, but '%s' uses it", tile_op_name(use->user));
   return TILE_OK;
 }

@@ -5,7 +5,7 @@
 
 enum { MMA_ROWS = 16, MMA_COLUMNS = 8, MMA_DEPTH_BYTES = 32 };
 enum { SWIZZLE_CHUNK_BYTES = 16, SWIZZLE_LINE_BYTES = 128, SWIZZLE_PERIOD_LINES = 8 };
-enum { MOST_TMA_AXES = 5, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8 };
+enum { MOST_TMA_AXES = 5, DESCRIPTOR_BYTES = 128, BARRIER_BYTES = 8, CACHE_LINE_BYTES = 128 };
 
 const Layout *tile_layout_warpgroup_result(Module *module, const Type *result, int warps);
 // `by_rows` gives each warp whole rows where it can, so that the result can be the left operand of the next MMA.

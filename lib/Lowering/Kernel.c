@@ -177,6 +177,7 @@ static LowerOp *const lowerings[OP_KIND_COUNT] = {
     [OP_STORE] = lower_store,
     [OP_STORE_SHARED] = lower_store_shared,
     [OP_TAKE] = lower_take,
+    [OP_PREFETCH] = lower_prefetch,
     [OP_TENSOR_COPY] = lower_tensor_copy,
     [OP_TENSOR_MEMORY] = lower_tensor_memory,
     [OP_TRACE_BEGIN] = lower_event,

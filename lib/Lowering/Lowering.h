@@ -213,5 +213,6 @@ LowerOp lower_load, lower_store, lower_atomic, lower_bulk_reduction, lower_copy,
 LowerOp lower_buffer, lower_slot, lower_part, lower_store_shared, lower_load_shared;
 LowerOp lower_any, lower_barrier, lower_hand_over, lower_pass_turn, lower_await_turn;
 LowerOp lower_mma, lower_in_flight, lower_wait, lower_tensor_memory;
-LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_tensor_copy;
+LowerOp lower_ring, lower_claim, lower_publish, lower_take, lower_release, lower_descriptor, lower_prefetch,
+    lower_tensor_copy;
 LowerOp lower_print, lower_event;

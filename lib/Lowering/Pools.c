@@ -4,11 +4,11 @@
 // If blocks wait for each other too, the holders may never end. Such a kernel gets a larger pool, and a block that has
 // seen no slot released for some seconds fails the kernel.
 #include "Analysis/Effects.h"
+#include "Layout/Hardware.h"
 #include "Lowering/Lowering.h"
 
 enum {
   LOCK_BYTES = 32,
-  LINE_BYTES = 128,
   MOST_PREFETCHED_BYTES = 512,
   SLOTS_PER_MULTIPROCESSOR = 4,
   SLOT_ALIGNMENT = 256,
@@ -59,7 +59,7 @@ Lease lower_begin_lease(Lowering *l, Pool pool, Reg asks) {
   Reg first = emit_with(e, LLVMMul, emit_special_register(e, "smid"), SLOTS_PER_MULTIPROCESSOR);
   lease.number = emit_with(e, LLVMAnd, first, pool.slots - 1);
   Slot guess = slot_at(e, &lease, lease.number);
-  for (int offset = 0; offset < pool.slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += LINE_BYTES)
+  for (int offset = 0; offset < pool.slot_bytes && offset < MOST_PREFETCHED_BYTES; offset += CACHE_LINE_BYTES)
     emit_ptx(e, NULL, REGS(asks, guess.bytes), "@$0 prefetch.global.L2 [$1+%d];", offset);
   lease.was_taken =
       emit_ptx(e, e->i32, REGS(asks, guess.lock), "mov.b32 $0, 0; @$1 atom.relaxed.gpu.global.cas.b32 $0, [$2], 0, 1;");

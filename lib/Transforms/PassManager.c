@@ -30,7 +30,7 @@ static const char default_pipeline[] =
     "merge-loads,mark-updates,split-mmas,split-tiles,licm,skip-masks,make-persistent,licm,"
     "select-mmas,canonicalize,cse,dce,unroll-mmas,canonicalize,dce,"
     "schedule,expand-schedule,form-clusters,synchronize,canonicalize,licm,cse,dce,"
-    "assign-layouts,dce,allocate-tensor-memory,allocate-shared,insert-barriers,ping-pong";
+    "assign-layouts,dce,allocate-tensor-memory,allocate-shared,insert-barriers,ping-pong,prefetch-first-tiles";
 
 const PassInfo *tile_pass_info(size_t index) {
   return index < COUNT_OF(passes) ? &passes[index].info : NULL;
