@@ -96,6 +96,15 @@ static void widen_fp4(Lowering *l, const Op *op, Regs four, Reg *results) {
     split_pair(e, pick_bytes(e, lower, upper, 0x5140 + 0x1111 * i), to_f16 ? e->f16 : e->bf16, results + i);
 }
 
+// Workaround PACKED_FP8
+static Reg join_fp8_pairs(Lowering *l, Reg low, Reg high) {
+  enum { BLACKWELL = 100 };
+  Emitter *e = l->e;
+  if (l->target->compute_capability < BLACKWELL)
+    return emit_pack(e, REGS(low, high)).items[0];
+  return pick_bytes(e, emit_resize(e, low, e->i32, false), emit_resize(e, high, e->i32, false), 0x5410);
+}
+
 static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   Emitter *e = l->e;
   Reg pairs[WORD_ELEMENTS / 2];
@@ -104,7 +113,7 @@ static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
     Reg high = lower_widen_float(l, four.items[i + 1], tile_operand(op, 0)->type->element);
     pairs[i / 2] = lower_round_to_fp8_pair(e, low, high, tile_result(op, 0)->type->element->kind);
   }
-  Regs bytes = emit_unpack(e, emit_pack(e, (Regs){pairs, COUNT_OF(pairs)}), e->i8, WORD_ELEMENTS);
+  Regs bytes = emit_unpack(e, REGS(join_fp8_pairs(l, pairs[0], pairs[1])), e->i8, WORD_ELEMENTS);
   memcpy(results, bytes.items, WORD_ELEMENTS * sizeof *results);
 }
 
