@@ -9,6 +9,13 @@ Op *tile_enclosing_loop(const Op *op) {
   return parent;
 }
 
+Op *tile_outermost_loop(const Op *op) {
+  Op *loop = tile_enclosing_loop(op);
+  while (loop && tile_enclosing_loop(loop))
+    loop = tile_enclosing_loop(loop);
+  return loop;
+}
+
 Op *tile_enclosing_entry(const Op *op) {
   while (tile_op_parent(op))
     op = tile_op_parent(op);
@@ -31,6 +38,11 @@ const Op *tile_producer_roles(const Op *op) {
 
 bool tile_is_defined_inside(const Value *value, const Op *op) {
   return tile_op_contains(op, tile_value_block(value)->parent);
+}
+
+bool tile_dominates(const Value *value, Op *place) {
+  const Op *holder = tile_op_ancestor_in(tile_value_block(value), place);
+  return holder && (!value->op || tile_op_precedes(value->op->next, holder));
 }
 
 Op *tile_exit_target(const Op *terminator) {

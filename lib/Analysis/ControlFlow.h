@@ -13,12 +13,15 @@ static inline bool tile_is_loop(const Op *op) {
 }
 
 Op *tile_enclosing_loop(const Op *op);
+Op *tile_outermost_loop(const Op *op);
 Op *tile_enclosing_entry(const Op *op);
 // The outermost reduce or scan in whose body `op` lies, or NULL.
 Op *tile_outermost_combiner(const Op *op);
 // The warp_roles op in whose producer `op` lies, or NULL.
 const Op *tile_producer_roles(const Op *op);
 bool tile_is_defined_inside(const Value *value, const Op *op);
+// Whether `place` could use the value.
+bool tile_dominates(const Value *value, Op *place);
 
 // The op that a terminator hands control to.
 Op *tile_exit_target(const Op *terminator);

@@ -29,6 +29,11 @@ void tile_add_facts(Arena *arena, FactTable *table, const Op *first, const Op *e
 // Nothing is known of a value that is newer than the table.
 Facts tile_facts(const FactTable *table, const Value *value);
 
+// Front ends say when a size or a stride is a multiple of 16. One that is not known to be is probably ragged.
+static inline bool tile_may_be_ragged(const FactTable *table, const Value *value) {
+  return tile_facts(table, value).zeros < 4;
+}
+
 // Gives up the steps of the index bits in `bits`.
 Facts tile_facts_forget(Facts facts, uint32_t bits);
 // The index bits along which the value does not change.

@@ -154,6 +154,15 @@ Op *tile_build_if(Builder *builder, Value *condition, Types results) {
   return branch;
 }
 
+Builder tile_build_when(Builder *builder, Value *condition, bool value) {
+  Op *branch = tile_build_if(builder, condition, NO_TYPES);
+  for (size_t i = 0; i < branch->regions.count; i++) {
+    Builder end = tile_builder_at_end(tile_region(branch, i));
+    tile_build(&end, OP_YIELD, NO_TYPES, NO_VALUES);
+  }
+  return tile_builder_before(tile_region(branch, !value)->last);
+}
+
 bool tile_constant_bits(const Value *value, uint64_t *bits) {
   while (tile_defined_by(value, OP_RESHAPE) || tile_defined_by(value, OP_BROADCAST))
     value = tile_operand(value->op, 0);

@@ -44,6 +44,8 @@ Value *tile_build_iota_along(Builder *builder, TypeKind kind, const Type *shaped
 // The regions of these have their arguments, and no terminator yet.
 Op *tile_build_for(Builder *builder, Value *lower, Value *upper, Value *step, Values initial);
 Op *tile_build_if(Builder *builder, Value *condition, Types results);
+// Builds an `if` without results, and returns a builder for what runs when the condition has that value.
+Builder tile_build_when(Builder *builder, Value *condition, bool value);
 
 // Whether all elements of `value` are one constant, looking through reshapes and broadcasts.
 bool tile_constant_bits(const Value *value, uint64_t *bits);

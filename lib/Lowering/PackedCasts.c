@@ -98,9 +98,8 @@ static void widen_fp4(Lowering *l, const Op *op, Regs four, Reg *results) {
 
 // Workaround PACKED_FP8
 static Reg join_fp8_pairs(Lowering *l, Reg low, Reg high) {
-  enum { BLACKWELL = 100 };
   Emitter *e = l->e;
-  if (l->target->compute_capability < BLACKWELL)
+  if (tile_target_has(l->target, FEATURE_FP8_PACKING))
     return emit_pack(e, REGS(low, high)).items[0];
   return pick_bytes(e, emit_resize(e, low, e->i32, false), emit_resize(e, high, e->i32, false), 0x5410);
 }

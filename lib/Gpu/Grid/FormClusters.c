@@ -17,7 +17,7 @@
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
-enum { CLUSTER_SIZE = 2, ROUND_SIZE_BITS = 4, DISTANCE_BITS = 32 };
+enum { CLUSTER_SIZE = 2, DISTANCE_BITS = 32 };
 
 // Two blocks make the same copies if they agree on its keys: values that each computes once from its number.
 typedef struct {
@@ -129,7 +129,7 @@ static void find_shareable_copies(Cluster *cluster) {
   }
 }
 
-// Front ends say when a size is a multiple of 16, and the rows of such a tensor nearly always start on a line.
+// The rows of any other tensor nearly always start on a cache line.
 static bool has_ragged_rows(const FactTable *facts, const Op *copy) {
   Access access = tile_access_of(copy);
   bool has_odd_length = false;
@@ -137,9 +137,9 @@ static bool has_ragged_rows(const FactTable *facts, const Op *copy) {
   for (int i = 0; i < access.axis_count; i++) {
     const Axis *axis = &access.axes[i];
     if (tile_is_constant(axis->stride, 1))
-      has_odd_length |= axis->size && tile_facts(facts, axis->size).zeros < ROUND_SIZE_BITS;
+      has_odd_length |= axis->size && tile_may_be_ragged(facts, axis->size);
     else
-      has_odd_stride |= tile_facts(facts, axis->stride).zeros < ROUND_SIZE_BITS;
+      has_odd_stride |= tile_may_be_ragged(facts, axis->stride);
   }
   return has_odd_length && has_odd_stride;
 }

@@ -125,12 +125,8 @@ static void copy_first_iterations(const EarlyLoads *early, Builder *builder) {
   Builder inside = tile_builder_at_end(body);
   Iteration iteration = iteration_ahead(early, &inside, tile_operand(early->loop, FOR_LOWER), tile_argument(body, 0));
   // A masked copy would still write zeros, which a short loop cannot afford.
-  Op *branch = tile_build_if(&inside, iteration.exists, NO_TYPES);
-  Builder copying = tile_builder_at_end(tile_region(branch, 0));
-  Builder skipping = tile_builder_at_end(tile_region(branch, 1));
+  Builder copying = tile_build_when(&inside, iteration.exists, true);
   copy_in(early, &iteration, &copying, tile_argument(body, 0));
-  tile_build(&copying, OP_YIELD, NO_TYPES, NO_VALUES);
-  tile_build(&skipping, OP_YIELD, NO_TYPES, NO_VALUES);
   tile_build(&inside, OP_COMMIT_COPIES, NO_TYPES, NO_VALUES);
   tile_build(&inside, OP_CONTINUE, NO_TYPES, NO_VALUES);
 }

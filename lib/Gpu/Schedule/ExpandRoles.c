@@ -181,24 +181,21 @@ static Op *descriptor_place(const Filler *filler, const Access *access, Op *load
   Op *inner = tile_enclosing_loop(load);
   if (!inner || !tile_tensor_is_defined_before(access, inner))
     return filling;
-  Op *outer = inner;
-  while (tile_enclosing_loop(outer))
-    outer = tile_enclosing_loop(outer);
+  Op *outer = tile_outermost_loop(load);
   return tile_tensor_is_defined_before(access, outer) ? outer : inner;
 }
 
 // Whether every iteration of the load's loop may fetch a box in which the tensor ends, as in a grouped GEMM whose
-// groups have any number of rows. Front ends say when a size is a multiple of 16, and then it is mostly one of the tile
-// too.
+// groups have any number of rows. A size that is not ragged is mostly a multiple of the tile.
 static bool has_lasting_edge(const FactTable *facts, const Part *part) {
-  enum { TALLEST_BOX = 256, ROUND_SIZE_BITS = 4 };
+  enum { TALLEST_BOX = 256 };
   Access access = tile_access_of(part->load);
   SharedBox box;
   tile_shared_box(part->type, part->layout, &box);
   bool has_edge = false;
   for (const Axis *axis = access.axes; box.box_rank == 2 && axis < access.axes + access.axis_count; axis++)
     has_edge |= axis->dim == box.box_dims[1] && access.type->shape[axis->dim] <= TALLEST_BOX && axis->size &&
-                tile_facts(facts, axis->size).zeros < ROUND_SIZE_BITS &&
+                tile_may_be_ragged(facts, axis->size) &&
                 !tile_is_defined_inside(axis->start, tile_enclosing_loop(part->load));
   return has_edge;
 }

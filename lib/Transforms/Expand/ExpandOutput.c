@@ -58,12 +58,7 @@ static Printer open_if_equal(Printer *printer, Value *value, uint64_t bits) {
   Builder *builder = &printer->builder;
   Value *equal =
       tile_build_compare(builder, COMPARE_EQUAL, false, value, tile_build_constant(builder, value->type, bits));
-  Op *branch = tile_build_if(builder, equal, NO_TYPES);
-  for (size_t i = 0; i < branch->regions.count; i++) {
-    Builder end = tile_builder_at_end(tile_region(branch, i));
-    tile_build(&end, OP_YIELD, NO_TYPES, NO_VALUES);
-  }
-  return printer_at(printer->arena, tile_builder_before(tile_region(branch, 0)->last));
+  return printer_at(printer->arena, tile_build_when(builder, equal, true));
 }
 
 static void put_element(Printer *printer, const char *conversion, Value *tile, int64_t index) {
