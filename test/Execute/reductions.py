@@ -43,6 +43,29 @@ def bodies_with_tiles():
         %next = reshape %second : tile<1x1xf32> -> tile<f32>"""), {"a": a}, {"r": a.sum(1)})
 
 
+def in_loops():
+    """A loop keeps its state's totals within warps, and deals long rows out so that no two threads hold one weight."""
+    loop = """%one = constant <i32: 1> : tile<i32>
+        %r = for %i in (%zero to %n, step %one) : tile<i32> iter_values(%state = %a) -> ($a) {{
+          %totals = reduce %state dim={dim} identities=[0 : i32] : $a -> {totals} {add}
+          %line = reshape %totals : {totals} -> {line}
+          %spread = broadcast %line : {line} -> $a
+          %weights = broadcast %w : $w -> $a
+          %scaled = muli %state, %weights : $a
+          %new = addi %scaled, %spread : $a
+          continue %new : $a
+        }}"""
+    for shape, dim in ((128, 16), 0), ((64, 64), 0), ((4, 32, 16), 1), ((4, 2048), 1):
+        a, w = random(shape, "i32", -99, 99), random((*[1] * (len(shape) - 1), shape[-1]), "i32", -9, 9)
+        state = a
+        for _ in range(3):
+            state = state * w + state.sum(dim, np.int32, keepdims=True)
+        line = a.sum(dim, np.int32, keepdims=True)
+        body = loop.format(dim=dim, totals=type_of(line.squeeze(dim)), line=type_of(line),
+                           add=region("i32", "%next = addi %x, %sum : tile<i32>"))
+        yield Check(f"recurrence on {shape}", body, {"a": a, "w": w}, {"r": state}, scalars={"n": array(3, "i32")})
+
+
 def columns_of_products():
     """In an MMA's layout each thread has many columns, whose totals the lanes share out."""
     for rows, columns in (64, 64), (128, 16), (64, 256):
@@ -73,6 +96,7 @@ def columns_of_products():
 def checks():
     yield from bodies_with_tiles()
     yield from columns_of_products()
+    yield from in_loops()
     for element, shape in [("f32", (4, 8, 32)), ("f16", (2, 1, 64)), ("i8", (16, 16)), ("i64", (1024,)), ("f64", (2,))]:
         a = random(shape, element)
         op, zero = ("addi", "0") if element[0] == "i" else ("addf", "0.0")

@@ -192,18 +192,33 @@ static void anchor_mmas_and_copies(Assigner *assigner) {
   spread(assigner);
 }
 
-// The index bits along which some member is reduced.
-static uint32_t reduced_bits(const Group *group) {
+// The index bits along which an operand repeats a tile that is held throughout the op's loop, as weights are.
+static uint32_t repeated_bits(Assigner *assigner, const Op *op) {
+  const Op *loop = op && tile_op_has_trait(op, TRAIT_ELEMENTWISE) ? tile_enclosing_loop(op) : NULL;
   uint32_t bits = 0;
-  for (size_t i = 0; i < group->members.count; i++)
-    FOR_EACH_USE (use, group->members.items[i])
-      if (use->user->kind == OP_REDUCE)
-        bits |= tile_dim_mask(group->members.items[i]->type, (int)tile_op_integer(use->user, ATTR_DIM));
+  for (size_t i = 0; loop && i < op->operands.count; i++) {
+    const Value *operand = tile_operand(op, i);
+    const Value *source = tile_defined_by(operand, OP_BROADCAST) ? tile_operand(operand->op, 0) : NULL;
+    if (source && group_of(assigner, source) && !tile_is_defined_inside(source, loop))
+      bits |= (uint32_t)low_mask(tile_index_bits(operand->type)) & ~tile_kept_bits(operand->type, source->type);
+  }
   return bits;
 }
 
+static TileUses uses_of(Assigner *assigner, const Group *group) {
+  TileUses uses = {0};
+  for (size_t i = 0; i < group->members.count; i++) {
+    const Value *member = group->members.items[i];
+    uses.repeated |= repeated_bits(assigner, member->op);
+    FOR_EACH_USE (use, member)
+      if (use->user->kind == OP_REDUCE)
+        uses.reduced |= tile_dim_mask(member->type, (int)tile_op_integer(use->user, ATTR_DIM));
+  }
+  return uses;
+}
+
 // The first access with contiguous elements gives the order, and the narrowest of those that agree the vector.
-static const Layout *preferred_layout(Assigner *assigner, const Group *group) {
+static const Layout *coalescing_layout(Assigner *assigner, const Group *group, TileUses uses) {
   const Op *leader = NULL;
   uint32_t first_bit = 0;
   int most_bits = LINEAR_MAP_BITS;
@@ -220,10 +235,36 @@ static const Layout *preferred_layout(Assigner *assigner, const Group *group) {
       most_bits = (int)smaller(most_bits, is_scalar_atomic ? 0 : width.aligned);
   }
   if (group->accesses.count)
-    return tile_coalesced_layout(&assigner->rules, leader ? leader : group->accesses.items[0], most_bits,
-                                 reduced_bits(group));
+    return tile_coalesced_layout(&assigner->rules, leader ? leader : group->accesses.items[0], most_bits, uses);
   const Value *member = group->members.items[0];
   return tile_plain_layout(&assigner->rules, member->op ? member->op : member->block->parent, member->type);
+}
+
+static int loop_depth(const Op *op) {
+  const Op *loop = tile_enclosing_loop(op);
+  return loop ? 1 + loop_depth(loop) : 0;
+}
+
+// A reduction of the group that runs more often than any of its accesses, as that of a recurrence's state; or NULL.
+static const Op *find_frequent_reduction(const Group *group) {
+  int depth = -1;
+  for (size_t i = 0; i < group->accesses.count; i++)
+    depth = (int)larger(depth, loop_depth(group->accesses.items[i]));
+  for (size_t i = 0; i < group->members.count; i++)
+    if (tile_defined_by(group->members.items[i], OP_LOAD_SHARED))
+      depth = (int)larger(depth, loop_depth(group->members.items[i]->op));
+  for (size_t i = 0; i < group->members.count; i++)
+    FOR_EACH_USE (use, group->members.items[i])
+      if (use->user->kind == OP_REDUCE && loop_depth(use->user) > depth)
+        return use->user;
+  return NULL;
+}
+
+static const Layout *preferred_layout(Assigner *assigner, const Group *group) {
+  TileUses uses = uses_of(assigner, group);
+  const Layout *layout = coalescing_layout(assigner, group, uses);
+  const Op *reduce = find_frequent_reduction(group);
+  return reduce ? tile_reducing_layout(&assigner->rules, reduce, uses.reduced, layout) : layout;
 }
 
 static int compare_groups(const void *left, const void *right) {

@@ -75,6 +75,11 @@ static const Layout *copy_layout(const LayoutRules *rules, const Op *copy, const
   return tile_layout_distribute(rules->module, &threads, order.count);
 }
 
+static void push_new_bits(LinearMap *order, uint32_t bits) {
+  for (bits &= ~tile_linear_reach(order); bits; bits &= bits - 1)
+    tile_linear_push(order, bits & -bits);
+}
+
 // Each lane bit along a reduced row costs a round of shuffles. So once the lanes cover a cache line, they go on to
 // other rows, if the warps leave any.
 static LinearMap with_lanes_across_rows(const LinearMap *order, uint32_t reduced, int vector_bits, int warps) {
@@ -92,24 +97,52 @@ static LinearMap with_lanes_across_rows(const LinearMap *order, uint32_t reduced
   return changed;
 }
 
+// Moves `bits` to just after those of the vector and the lanes, where they number registers. False if they are among
+// those, or if the warps would be left with nothing else.
+static bool put_in_registers(LinearMap *order, uint32_t bits, int vector_bits, int warps) {
+  LinearMap changed = {0};
+  while (changed.count < smaller(order->count, vector_bits + LANE_BITS))
+    tile_linear_push(&changed, order->columns[changed.count]);
+  if (!bits || tile_linear_reach(&changed) & bits ||
+      order->count - changed.count - count_bits(bits) < log2_floor((uint64_t)warps))
+    return false;
+  push_new_bits(&changed, bits);
+  push_new_bits(&changed, tile_linear_reach(order));
+  *order = changed;
+  return true;
+}
+
 static const Layout *coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, const Layout *like,
-                                      uint32_t reduced) {
+                                      TileUses uses) {
   Access parts = tile_access_of(access);
   AccessWidth width = tile_access_width(&rules->facts, &parts);
   if (access->kind == OP_COPY)
     return copy_layout(rules, access, &width);
   LinearMap order = width.contiguous;
-  for (int bit = 0; bit < tile_index_bits(parts.type); bit++)
-    if (!(tile_linear_reach(&order) >> bit & 1))
-      tile_linear_push(&order, 1U << bit);
+  push_new_bits(&order, (uint32_t)low_mask(tile_index_bits(parts.type)));
   int vector_bits = (int)smaller(usable_bits(rules, access, &width), most_bits);
-  if (order.columns[0] & reduced && tile_type_bytes(parts.type->element) << vector_bits == VECTOR_BYTES)
-    order = with_lanes_across_rows(&order, reduced, vector_bits, warps_at(rules, access));
-  return tile_layout_coalesce(rules->module, &order, vector_bits, warps_at(rules, access), like);
+  int warps = warps_at(rules, access);
+  if (!put_in_registers(&order, uses.repeated, vector_bits, warps) && order.columns[0] & uses.reduced &&
+      tile_type_bytes(parts.type->element) << vector_bits == VECTOR_BYTES)
+    order = with_lanes_across_rows(&order, uses.reduced, vector_bits, warps);
+  return tile_layout_coalesce(rules->module, &order, vector_bits, warps, like);
 }
 
-const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, uint32_t reduced) {
-  return coalesced_layout(rules, access, most_bits, NULL, reduced);
+const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, TileUses uses) {
+  return coalesced_layout(rules, access, most_bits, NULL, uses);
+}
+
+const Layout *tile_reducing_layout(const LayoutRules *rules, const Op *reduce, uint32_t reduced, const Layout *usual) {
+  enum { NEIGHBOUR_BITS = 3 }; // measured: fewer cost shuffles, and more cost copies of what is broadcast
+  const Type *type = tile_operand(reduce, 0)->type;
+  LinearMap of_warps = tile_layout_warps(usual);
+  uint32_t kept = (uint32_t)low_mask(tile_index_bits(type)) & ~reduced;
+  if (!(tile_linear_reach(&of_warps) & reduced) || count_bits(kept) < of_warps.count)
+    return usual;
+  LinearMap order = {0};
+  push_new_bits(&order, reduced);
+  push_new_bits(&order, kept);
+  return tile_layout_coalesce(rules->module, &order, NEIGHBOUR_BITS, warps_at(rules, reduce), NULL);
 }
 
 // log2 of the neighbouring elements that one instruction of a warp touches.
@@ -130,12 +163,16 @@ static int shortest_good_run(const Op *access) {
 }
 
 const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, const Layout *wanted) {
-  const Layout *coalesced = coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted, 0);
+  const Layout *coalesced = coalesced_layout(rules, access, LINEAR_MAP_BITS, wanted, (TileUses){0});
   if (!wanted || !coalesced)
     return coalesced;
   if (tile_is_bulk_reduction(access)) // it goes through shared memory anyway, but each element may be written only once
     return tile_layout_distinct_threads(wanted) + 1 == (uint32_t)rules->warps * WARP_SIZE ? wanted : coalesced;
   Access parts = tile_access_of(access);
+  // A conversion would cost more than so few bytes can gain.
+  if (access->kind != OP_ATOMIC &&
+      tile_type_count(parts.type) * tile_type_bytes(parts.type->element) <= CACHE_LINE_BYTES)
+    return wanted;
   AccessWidth width = tile_access_width(&rules->facts, &parts);
   int enough = log2_floor((uint64_t)(shortest_good_run(access) / tile_type_bytes(parts.type->element)));
   return run_bits(rules, wanted, access, &width) >= smaller(enough, run_bits(rules, coalesced, access, &width))

@@ -25,9 +25,17 @@ const Layout *tile_mma_layout(const LayoutRules *rules, const Op *mma);
 
 // Row-major, with 16 bytes to a thread where the tile allows.
 const Layout *tile_plain_layout(const LayoutRules *rules, const Op *place, const Type *type);
-// The layout that coalesces an access, with vectors of at most `most_bits`. `reduced` has the index bits along
-// which the tile will be reduced.
-const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, uint32_t reduced);
+
+// Index bits of a tile.
+typedef struct {
+  uint32_t reduced;
+  uint32_t repeated; // it meets a value that a loop holds, broadcast along these; threads that differ there hold copies
+} TileUses;
+
+// The layout that coalesces an access, with vectors of at most `most_bits`.
+const Layout *tile_coalesced_layout(const LayoutRules *rules, const Op *access, int most_bits, TileUses uses);
+// One in which no reduction along the bits of `reduced` crosses warps: `usual` if it is such, or if there is none.
+const Layout *tile_reducing_layout(const LayoutRules *rules, const Op *reduce, uint32_t reduced, const Layout *usual);
 // `wanted` if that uses memory well enough to spare a conversion, else the coalesced layout.
 const Layout *tile_access_layout(const LayoutRules *rules, const Op *access, const Layout *wanted);
 
