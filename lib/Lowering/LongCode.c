@@ -3,8 +3,9 @@
 #include "Lowering/Module.h"
 
 enum { MOST_OPTIMISED_INSTRUCTIONS = 20000 };
-// Strength reduction compares each sum or product with all before it, slowly where they share a variable.
-enum { MOST_ARITHMETIC = 512, MOST_SHARING_PAIRS = 2048 };
+// Strength reduction compares each sum or product with all before it, slowly where they share a variable. Attention
+// has up to about 550, and spills if it is not optimised.
+enum { MOST_ARITHMETIC = 1024, MOST_SHARING_PAIRS = 4096 };
 // The coalescer visits every use of a register for each piece of assembly that reads it.
 enum { MOST_READS = 512, MOST_READS_IF_LONG = 32 };
 // To bound a loop's counter, scalar evolution studies the condition of every loop before it.
