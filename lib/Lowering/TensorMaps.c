@@ -79,12 +79,15 @@ static void await_slot(Lowering *l) {
   l->descriptors = lower_finish_lease(l, &l->descriptors_lease);
 }
 
-// The values that a descriptor is built from.
+// The values that tell one of a descriptor's tensors from the next. Each costs the producer registers.
 static Values tensor_of(Arena *arena, const Op *descriptor) {
+  const Op *loop = tile_outermost_loop(descriptor);
   Values values = {0};
-  for (size_t i = 0; i < descriptor->operands.count; i++)
-    if (tile_operand(descriptor, i) && tile_operand(descriptor, i)->type->kind == TYPE_TILE)
-      VECTOR_PUSH(arena, &values, tile_operand(descriptor, i));
+  for (size_t i = 0; i < descriptor->operands.count; i++) {
+    Value *value = tile_operand(descriptor, i);
+    if (value && value->type->kind == TYPE_TILE && (i == ACCESS_BASE || tile_is_defined_inside(value, loop)))
+      VECTOR_PUSH(arena, &values, value);
+  }
   return values;
 }
 

@@ -15,6 +15,14 @@
 // RUN: sed 's/%%tiles.%%block, %%k/%%tiles[%%loaded, %%k/' %s | %{none}
 // NONE: tile.tensor_copy
 
+// The producer does it before it rebuilds the tensor maps of a loop.
+// RUN: tile-opt %S/../Schedule/Inputs/grouped.mlir --passes=default | FileCheck %s --check-prefix GROUPED
+// GROUPED: tile.mma_async
+// GROUPED: for
+// GROUPED-COUNT-2: tile.prefetch
+// GROUPED: tile.descriptor
+// GROUPED: tile.tensor_copy
+
 // Each prefetch becomes a store 128 rows further on. They mark the lines of the tile that are in the tensor, and no others.
 // RUN: tile-llc %s | sed -E '/cas.b32/,$ s/(.*) prefetch.global.L2 .(.*)\+(.*).;/{ .reg .b64 m; add.s64 m, \2, 131072; \1 st.global.u16 [m+\3], 1; }/' > %t.ptx
 // RUN: %python -c "import numpy; numpy.save(r'%t.in.npy', numpy.zeros((256, 512), 'f2')); numpy.save(r'%t.at.npy', numpy.zeros(1, 'i4'))"

@@ -1,22 +1,21 @@
-// A block's first TMA copy waits until the producer has built its tensor maps. The consumers are idle meanwhile, so
-// they prefetch the first tiles into L2. They find them by following the producer into the first iteration of each
-// loop.
+// A TMA copy waits until the producer has built its tensor map. Meanwhile, the first tiles are prefetched into L2. They
+// are found by following the producer into the first iteration of each loop.
 //
-// Persistent blocks are left alone. They wait only once, and the extra code can change how ptxas allocates registers,
-// which cost a block-scaled GEMM a sixth of its speed.
+// At a block's start the consumers are idle, so they do it. Before a loop whose tensors have changed, the producer
+// does. The start of a persistent block is left alone: GEMMs gained about 1% there, and other kernels lost up to 8%.
 #include "Analysis/ControlFlow.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
 typedef struct {
   Arena *arena;
-  const Op *roles;
-  Map copies; // of the producer's values
+  Op *start;
+  Map copies; // of the producer's values from there on
 } Follower;
 
-// NULL if the consumers cannot have it.
+// NULL if it cannot be had so early.
 static Value *own_value(const Follower *follower, Value *value) {
-  return tile_is_defined_inside(value, follower->roles) ? tile_map_get(&follower->copies, value) : value;
+  return tile_dominates(value, follower->start) ? value : tile_map_get(&follower->copies, value);
 }
 
 static bool has_operands(const Follower *follower, const Op *op, size_t first, size_t end) {
@@ -42,7 +41,8 @@ static void prefetch(Follower *follower, Builder *builder, const Op *copy) {
       tile_op_set_operand(op, i, own_value(follower, tile_operand(op, i)));
 }
 
-// Whether the consumers can repeat `op`, which is `whole` or lies inside it. A load could race with their later stores.
+// Whether `op`, which is `whole` or lies inside it, can be repeated. A load could race with the consumers' later
+// stores.
 static bool is_scalar_work(const Follower *follower, const Op *op, const Op *whole) {
   bool is_work = op->kind == OP_IF || op->kind == OP_YIELD || (tile_op_has_trait(op, TRAIT_PURE) && !op->regions.count);
   is_work &= !op->results.count || tile_is_uniform(tile_result(op, 0)->type);
@@ -54,17 +54,7 @@ static bool is_scalar_work(const Follower *follower, const Op *op, const Op *who
   return is_work;
 }
 
-// Moves the builder into one region of a new `if`.
-static void enter_branch(Builder *builder, Value *condition, size_t region) {
-  Op *branch = tile_build_if(builder, condition, NO_TYPES);
-  for (size_t i = 0; i < branch->regions.count; i++) {
-    Builder end = tile_builder_at_end(tile_region(branch, i));
-    tile_build(&end, OP_YIELD, NO_TYPES, NO_VALUES);
-  }
-  *builder = tile_builder_before(tile_region(branch, region)->last);
-}
-
-static bool follow(Follower *follower, Builder *builder, const Block *block);
+static bool follow(Follower *follower, Builder *builder, const Op *first);
 
 // Prefetching later iterations too was no faster.
 static void follow_first_iteration(Follower *follower, Builder *builder, const Op *loop) {
@@ -75,9 +65,9 @@ static void follow_first_iteration(Follower *follower, Builder *builder, const O
   for (size_t i = 1; i < body->arguments.count; i++)
     tile_map_put(follower->arena, &follower->copies, tile_argument(body, i),
                  own_value(follower, tile_operand(loop, FOR_FIRST_CARRIED + i - 1)));
-  enter_branch(builder, tile_build_compare(builder, COMPARE_LESS, !tile_op_integer(loop, ATTR_UNSIGNED), lower, upper),
-               0);
-  follow(follower, builder, body);
+  Value *runs = tile_build_compare(builder, COMPARE_LESS, !tile_op_integer(loop, ATTR_UNSIGNED), lower, upper);
+  *builder = tile_build_when(builder, runs, true);
+  follow(follower, builder, body->first);
 }
 
 // It takes the first region, unless that only leaves.
@@ -86,13 +76,14 @@ static bool follow_branch(Follower *follower, Builder *builder, const Op *branch
   size_t region = tile_region(branch, 0)->first == tile_region(branch, 0)->last;
   if (!condition || region == branch->regions.count)
     return false;
-  enter_branch(builder, condition, region);
-  return follow(follower, builder, tile_region(branch, region)) && tile_region(branch, region)->last->kind == OP_YIELD;
+  *builder = tile_build_when(builder, condition, region == 0);
+  const Block *taken = tile_region(branch, region);
+  return follow(follower, builder, taken->first) && taken->last->kind == OP_YIELD;
 }
 
 // Returns whether it reached the end of the block.
-static bool follow(Follower *follower, Builder *builder, const Block *block) {
-  for (const Op *op = block->first; op != block->last; op = op->next) {
+static bool follow(Follower *follower, Builder *builder, const Op *first) {
+  for (const Op *op = first; op->next; op = op->next) {
     if (op->kind == OP_FOR && !tile_op_integer(op, ATTR_PERSISTENT) && has_operands(follower, op, 0, FOR_FIRST_CARRIED))
       follow_first_iteration(follower, builder, op);
     if (tile_is_loop(op) || op->kind == OP_GDC_WAIT)
@@ -107,16 +98,40 @@ static bool follow(Follower *follower, Builder *builder, const Block *block) {
   return true;
 }
 
+static Op *first_wait_of_consumers(const Op *roles) {
+  Op *op = tile_region(roles, 0)->first;
+  while (op->next && op->kind != OP_TAKE && !tile_contains_kind(op, OP_TAKE))
+    op = op->next;
+  return op;
+}
+
+// Follows the producer from `start`, and puts the prefetches before `place`.
+static void prefetch_from(Arena *arena, Op *start, Op *place) {
+  Builder builder = tile_builder_before(place);
+  follow(&(Follower){arena, start}, &builder, start);
+}
+
+// The first of the descriptors that are built just before the op, or the op itself.
+static Op *first_descriptor_before(Op *op) {
+  while (op->previous && op->previous->kind == OP_DESCRIPTOR)
+    op = op->previous;
+  return op;
+}
+
 TileStatus tile_pass_prefetch_first_tiles(Pass *pass) {
   FOR_EACH_OP (roles, tile_region(pass->entry, 0)) {
     if (roles->kind != OP_WARP_ROLES || pass->settings->opt_level < 2)
       continue;
-    Op *idle = tile_region(roles, 0)->first;
-    while (idle->next && idle->kind != OP_TAKE && !tile_contains_kind(idle, OP_TAKE))
-      idle = idle->next;
-    Builder builder = tile_builder_before(idle);
-    follow(&(Follower){pass->arena, roles}, &builder, tile_region(roles, 1));
-    tile_remove_dead_code(pass->arena, pass->entry);
+    Ops loops = tile_collect(pass->arena, roles, OP_FOR);
+    uint32_t values = pass->module->value_count;
+    prefetch_from(pass->arena, tile_region(roles, 1)->first, first_wait_of_consumers(roles));
+    for (size_t i = 0; i < loops.count; i++) {
+      Op *first = first_descriptor_before(loops.items[i]);
+      if (first != loops.items[i] && tile_enclosing_loop(first))
+        prefetch_from(pass->arena, first, first);
+    }
+    if (pass->module->value_count > values)
+      tile_remove_dead_code(pass->arena, pass->entry);
   }
   return TILE_OK;
 }

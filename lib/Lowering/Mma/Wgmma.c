@@ -130,7 +130,8 @@ void lower_wgmma_in_flight(Lowering *l, const Op *op) {
   lower_bind(l, tile_result(op, 0), as_words(l->e, tile_operand(op, 0), lower_operand(l, op, 0)));
 }
 
-// The sums pass through the wait, since nothing else would keep their readers behind it.
+// The sums pass through the wait, since nothing else would keep their readers behind it. ptxas may move the wait up
+// past other arithmetic; holding it in place made attention 4% slower.
 void lower_wgmma_wait(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Regs sums = op->operands.count ? lower_operand(l, op, 0) : NO_REGS;
