@@ -1,9 +1,18 @@
-// Left to itself, the pass persists only wide loops of asynchronous MMAs that do not deal work out themselves.
+// Left to itself, the pass persists only wide loops of MMAs that do not deal work out themselves.
 // DEFINE: %{persist} = --passes=raise-accesses,make-persistent
 // RUN: tile-opt %s %{persist} --remarks --verify-diagnostics | FileCheck %s --implicit-check-not=tile.resident_blocks
 // RUN: tile-opt %s %{persist} --mcpu sm_80 | FileCheck %s --check-prefix NEVER
 // RUN: tile-opt %s %{persist} -O1 | FileCheck %s --check-prefix NEVER
 // NEVER-NOT: get_num_tile_blocks
+
+// With mma.sync it needs TMA, and sums that leave no room for a second block.
+// DEFINE: %{large} = sed 's/64x64/256x256/g; s/64x16/256x16/g' %s | tile-opt - %{persist}
+// RUN: tile-opt %s %{persist} --mcpu sm_120 | FileCheck %s --check-prefix NEVER
+// RUN: %{large} --mcpu sm_80 | FileCheck %s --check-prefix NEVER
+// RUN: %{large} --mcpu sm_120 | FileCheck %s --check-prefix LARGE
+// LARGE: @equal_work
+// LARGE-NOT: entry
+// LARGE: tile.resident_blocks
 !tensor = tensor_view<256x256xf16, strides=[256,1]>
 !tiles = partition_view<tile=(64x64), !tensor>
 !half = tile<64x64xf16>

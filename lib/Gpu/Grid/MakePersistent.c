@@ -8,6 +8,7 @@
 // Any stride is correct, provided that no tile block waits for another.
 #include "Analysis/Effects.h"
 #include "Analysis/Mmas.h"
+#include "IR/Mma.h"
 #include "Transforms/Pass.h"
 #include "Transforms/Rewrite.h"
 
@@ -61,20 +62,29 @@ static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) 
   return NULL;
 }
 
-// Narrow MMAs wait for memory, which more blocks hide as well, and they have no epilogue to speak of.
-static bool has_wide_async_mma_loop(const Pass *pass) {
+// Narrow MMAs wait for memory, which more blocks hide as well, and they have no epilogue to speak of. With mma.sync,
+// the scheduler may leave the occupancy open, so the sums must be too large for a second block.
+static bool has_loop_that_gains(const Pass *pass) {
+  const Op *loop = NULL;
+  int64_t sums = 0;
   FOR_EACH_NESTED_OP (op, pass->entry) {
     if (!(tile_is_mma(op) || op->kind == OP_MMAF_SCALED) || !tile_enclosing_loop(op) || tile_is_narrow_mma(op))
       continue;
     const MmaInstruction *instruction = tile_instruction_for(pass->target, op);
-    if (instruction && instruction->is_async)
+    if (!instruction || instruction->unit != UNIT_TENSOR_CORES)
+      continue;
+    const Op *adds_to = tile_operand(op, MMA_ACCUMULATOR)->op;
+    sums = tile_enclosing_loop(op) == loop ? sums : 0;
+    loop = tile_enclosing_loop(op);
+    sums += adds_to && tile_is_mma(adds_to) ? 0 : tile_type_count(tile_result(op, 0)->type);
+    if (instruction->is_async || (tile_target_has(pass->target, FEATURE_TMA) && sums >= SM_REGISTERS / 2))
       return true;
   }
   return false;
 }
 
 static bool should_persist(Pass *pass, bool forced, unsigned *uneven) {
-  if (!forced && (pass->settings->opt_level < 2 || !has_wide_async_mma_loop(pass)))
+  if (!forced && (pass->settings->opt_level < 2 || !has_loop_that_gains(pass)))
     return false;
   FOR_EACH_NESTED_OP (op, pass->entry) {
     const char *reason = why_illegal(op);
@@ -94,14 +104,6 @@ static void query_grid(Builder *builder, OpKind kind, Value *wide[3]) {
   Op *op = tile_build(builder, kind, TYPES(i32, i32, i32), NO_VALUES);
   for (size_t i = 0; i < 3; i++)
     wide[i] = tile_build_resize(builder, tile_result(op, i), TYPE_I64, false);
-}
-
-static void return_if(Builder *builder, Value *condition) {
-  Op *branch = tile_build_if(builder, condition, NO_TYPES);
-  Builder leaving = tile_builder_at_end(tile_region(branch, 0));
-  Builder staying = tile_builder_at_end(tile_region(branch, 1));
-  tile_build(&leaving, OP_RETURN, NO_TYPES, NO_VALUES);
-  tile_build(&staying, OP_YIELD, NO_TYPES, NO_VALUES);
 }
 
 typedef struct {
@@ -140,7 +142,8 @@ static Value *open_loop(Walk *walk, Value *lower, Value *upper, Value *step) {
 
 static Value *walk_singly(Walk *walk, Value *count) {
   Value *busy = tile_build_binary(&walk->builder, OP_MINI, walk->stride, count);
-  return_if(&walk->builder, tile_build_compare(&walk->builder, COMPARE_GREATER_EQUAL, true, walk->first, busy));
+  Value *is_idle = tile_build_compare(&walk->builder, COMPARE_GREATER_EQUAL, true, walk->first, busy);
+  tile_build_when(&walk->builder, is_idle, true).block->last->kind = OP_RETURN;
   return open_loop(walk, walk->first, count, walk->stride);
 }
 
