@@ -34,3 +34,9 @@
 // UNEQUAL: remark: blocks do not share loads by multicast because their loops and branches differ [NoMulticast]
 
 // RUN: %python %S/Inputs/run_pairs.py tile-run %S/Inputs/accumulate.mlir --device sim
+
+// Blocks of mma.sync are paired too, if their tiles are large enough for them to be persistent.
+// RUN: sed 's/x64/x256/g' %S/Inputs/accumulate.mlir > %t.mlir
+// RUN: tile-opt %t.mlir --mcpu sm_100 --passes=default | FileCheck %s --check-prefix WIDE
+// RUN: %python -B %S/Inputs/run_wide.py tile-run %t.mlir --device sim -mcpu=sm_100
+// WIDE: cluster = 2
