@@ -127,22 +127,27 @@ void lower_jump(Lowering *l, const Op *op) {
   jump(l, op->kind == OP_CONTINUE ? &joins->start : &joins->end, op, op->operands.count);
 }
 
+enum { IMPOSSIBLE_SM_BITS = 16 };
+
+// No bit of a product is known. A zero in constant memory would cost each launch a cache miss.
+Reg lower_hidden_zero(Emitter *e, int64_t number) {
+  Reg count = emit_special_register(e, "nsmid");
+  Reg factor = emit_with(e, LLVMAdd, count, number);
+  return emit_binary(e, LLVMMul, factor, emit_with(e, LLVMLShr, count, IMPOSSIBLE_SM_BITS));
+}
+
 // Workaround DROPPED_ACCUMULATOR: where a bound or a condition decides whether an asynchronous MMA is reached, it is
-// mixed with a zero that ptxas cannot know. One in constant memory would cost each launch a cache miss. Each gets a
-// zero of its own, since a branch gives its zero away to the code that follows.
+// mixed with a zero that ptxas cannot know. Each gets a zero of its own, since a branch gives its zero away to the code
+// that follows.
 static Reg hidden_from_ptxas(Lowering *l, const Op *op, Reg value) {
-  enum { IMPOSSIBLE_SM_BITS = 16 };
   Emitter *e = l->e;
   if (!tile_contains_kind(op->kind == OP_IF && tile_may_jump_out(op) ? l->entry : op, OP_MMA_ASYNC))
     return value;
-  Reg count = emit_special_register(e, "nsmid");
   int64_t number = l->hidden_values++;
-  if (op->kind == OP_IF)
-    return emit_binary(e, LLVMXor, value, emit_compare_with(e, LLVMIntEQ, count, (1 << IMPOSSIBLE_SM_BITS) + number));
-  // No bit of a product is known.
-  Reg zero =
-      emit_binary(e, LLVMMul, emit_with(e, LLVMAdd, count, number), emit_with(e, LLVMLShr, count, IMPOSSIBLE_SM_BITS));
-  return emit_binary(e, LLVMXor, value, emit_resize(e, zero, LLVMTypeOf(value), true));
+  Reg zero = op->kind == OP_IF ? emit_compare_with(e, LLVMIntEQ, emit_special_register(e, "nsmid"),
+                                                   (1 << IMPOSSIBLE_SM_BITS) + number)
+                               : emit_resize(e, lower_hidden_zero(e, number), LLVMTypeOf(value), true);
+  return emit_binary(e, LLVMXor, value, zero);
 }
 
 static bool is_worth_unrolling(const Op *loop) {

@@ -97,6 +97,8 @@ void lower_bind(Lowering *l, const Value *value, Regs regs);
 void lower_bind_scalar(Lowering *l, const Value *value, Reg reg);
 // The register that holds the element whose index has these register bits.
 Reg lower_element(const Lowering *l, const Value *value, uint32_t index);
+// A zero that ptxas cannot know, nor tell from one with another number. Branches take the numbers from 0 up.
+Reg lower_hidden_zero(Emitter *e, int64_t number);
 
 // Threads.c
 Reg lower_linear(Lowering *l, const LinearMap *map, Reg input);

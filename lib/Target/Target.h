@@ -24,8 +24,7 @@ enum {
   FEATURE_BF16_ATOMICS = 1 << 16,
   FEATURE_VECTOR_ATOMICS = 1 << 17, // which add up to 16 bytes of floats
   FEATURE_GRID_DEPENDENCIES = 1 << 18,
-  FEATURE_MULTIMEM = 1 << 19,    // in Tile IR, with unicast and multicast pointers
-  FEATURE_FP8_PACKING = 1 << 20, // a mov may join converted pairs of fp8, which ptxas then does for free
+  FEATURE_MULTIMEM = 1 << 19, // in Tile IR, with unicast and multicast pointers
 };
 typedef unsigned Features;
 

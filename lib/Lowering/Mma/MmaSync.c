@@ -75,15 +75,28 @@ static size_t count_fragments(const Mma *mma, int side) {
   return (size_t)1 << count_bits(fragment_bits(mma, side));
 }
 
+// Workaround UNPACKED_CONSTANT: without an instruction for fp8, ptxas unpacks the words itself. Those that come from
+// shared memory cannot be constants.
+static void hide_constant_words(const Mma *mma, int side, Regs words) {
+  const Type *type = mma->operands[side]->type;
+  if (type->kind == TYPE_SHARED || mma->element_bytes > 1 || !tile_type_is_float(type->element) ||
+      tile_has_scales(mma->op))
+    return;
+  for (size_t i = 0; i < words.count; i++)
+    words.items[i] = emit_binary(mma->l->e, LLVMXor, words.items[i], lower_hidden_zero(mma->l->e, -1));
+}
+
 static Step fetch_step(const Mma *mma, Fetched operands[2], int64_t k) {
   Step step = {0};
   for (int side = LEFT; side <= RIGHT; side++) {
     lower_fetch_step(mma, side, &operands[side], k, round_if_f32);
     step.fragments[side] = NEW_ARRAY(mma->l->e->arena, Regs, count_fragments(mma, side));
-    for (uint32_t i = 0; i < count_fragments(mma, side); i++)
+    for (uint32_t i = 0; i < count_fragments(mma, side); i++) {
       step.fragments[side][i] =
           lower_fragment(mma, side, operands[side].layout, operands[side].registers,
                          lower_operand_index(mma, side, scatter_bits(i, fragment_bits(mma, side)), k));
+      hide_constant_words(mma, side, step.fragments[side][i]);
+    }
   }
   return step;
 }
