@@ -96,11 +96,6 @@ static void widen_fp4(Lowering *l, const Op *op, Regs four, Reg *results) {
     split_pair(e, pick_bytes(e, lower, upper, 0x5140 + 0x1111 * i), to_f16 ? e->f16 : e->bf16, results + i);
 }
 
-// Workaround PACKED_FP8: LLVM cannot take assembly apart.
-static Reg join_fp8_pairs(Emitter *e, Reg low, Reg high) {
-  return emit_pure_ptx(e, e->i32, REGS(low, high), "mov.b32 $0, {$1, $2};");
-}
-
 static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
   Emitter *e = l->e;
   Reg pairs[WORD_ELEMENTS / 2];
@@ -109,7 +104,7 @@ static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
     Reg high = lower_widen_float(l, four.items[i + 1], tile_operand(op, 0)->type->element);
     pairs[i / 2] = lower_round_to_fp8_pair(e, low, high, tile_result(op, 0)->type->element->kind);
   }
-  Regs bytes = emit_unpack(e, REGS(join_fp8_pairs(e, pairs[0], pairs[1])), e->i8, WORD_ELEMENTS);
+  Regs bytes = emit_unpack(e, emit_pack(e, REGS(pairs[0], pairs[1])), e->i8, WORD_ELEMENTS);
   memcpy(results, bytes.items, WORD_ELEMENTS * sizeof *results);
 }
 

@@ -2,6 +2,7 @@
 #include "Analysis/Mmas.h"
 #include "Gpu/Schedule/InFlight.h"
 #include "IR/Schedule.h"
+#include "Layout/Conversion.h"
 #include "Layout/TensorMemory.h"
 #include "Lowering/Mma/Mma.h"
 #include "Lowering/Module.h"
@@ -75,12 +76,18 @@ static size_t count_fragments(const Mma *mma, int side) {
   return (size_t)1 << count_bits(fragment_bits(mma, side));
 }
 
+static bool comes_from_shared(const Value *operand) {
+  const Op *conversion = tile_defined_by(operand, OP_CONVERT_LAYOUT);
+  return operand->type->kind == TYPE_SHARED || tile_defined_by(operand, OP_LOAD_SHARED) ||
+         (conversion && tile_conversion_of(conversion).kind == CONVERT_THROUGH_SHARED);
+}
+
 // Workaround UNPACKED_CONSTANT: without an instruction for fp8, ptxas unpacks the words itself. Those that come from
 // shared memory cannot be constants.
 static void hide_constant_words(const Mma *mma, int side, Regs words) {
-  const Type *type = mma->operands[side]->type;
-  if (type->kind == TYPE_SHARED || mma->element_bytes > 1 || !tile_type_is_float(type->element) ||
-      tile_has_scales(mma->op))
+  const Value *operand = mma->operands[side];
+  if (mma->element_bytes > 1 || !tile_type_is_float(operand->type->element) || tile_has_scales(mma->op) ||
+      comes_from_shared(operand))
     return;
   for (size_t i = 0; i < words.count; i++)
     words.items[i] = emit_binary(mma->l->e, LLVMXor, words.items[i], lower_hidden_zero(mma->l->e, -1));

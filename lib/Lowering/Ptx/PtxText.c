@@ -19,6 +19,7 @@ typedef struct Definition Definition;
 typedef struct {
   Definition *definitions; // those that pass their sources on
   int uses;                // COMPARES and CHOOSES
+  bool is_fp8_pair;
 } Register;
 
 struct Definition {
@@ -93,6 +94,24 @@ static void follow_line(Reader *reader, PtxLine *line, int role) {
   *result->definitions = definition;
 }
 
+static void note_fp8_pair(Reader *reader, const PtxLine *conversion) {
+  Register *result = register_named(reader, conversion->operands[0]);
+  if (result)
+    result->is_fp8_pair = true;
+}
+
+// For `mov.b32 %r, {%low, %high};`
+static void look_for_lone_pair(Reader *reader, PtxLine *line) {
+  Bytes low = line->operands[1];
+  Bytes high = line->operands[2];
+  if (!low.size || low.data[0] != '{' || !high.size || high.data[high.size - 1] != '}')
+    return;
+  const Register *first = register_named(reader, low = (Bytes){low.data + 1, low.size - 1});
+  const Register *second = register_named(reader, high = (Bytes){high.data, high.size - 1});
+  if (first && second && first->is_fp8_pair != second->is_fp8_pair)
+    *line = (PtxLine){line->mnemonic, {line->operands[0], low, high}, line->end, .packs_lone_pair = true};
+}
+
 static void mark_bounded_sums(Reader *reader) {
   for (size_t next = 0; next < reader->bounded.count; next++) {
     for (Definition *sum = reader->bounded.items[next]->definitions; sum; sum = sum->next) {
@@ -110,11 +129,14 @@ PtxLines lower_read_integer_lines(Arena *arena, const char *ptx) {
     at += 1 + (at[1] == '\t');
     if (starts_with(at, ".reg .b32 \t%r<"))
       reader.registers = (Map){0};
+    if (starts_with(at, "cvt.rn.satfinite.e"))
+      note_fp8_pair(&reader, read_line(arena, at));
     int role = role_of(at);
     if (!role)
       continue;
     PtxLine *line = read_line(arena, at);
     follow_line(&reader, line, role);
+    look_for_lone_pair(&reader, line);
     VECTOR_PUSH(arena, &lines, line);
   }
   mark_bounded_sums(&reader);

@@ -9,6 +9,7 @@ typedef struct {
   Bytes mnemonic, operands[MOST_PTX_OPERANDS];
   const char *end;        // after the operands
   bool is_in_bounded_sum; // its result reaches a 32-bit minimum or maximum through nothing but sums, moves and choices
+  bool packs_lone_pair;   // it joins a converted pair of fp8 with a half that is none; those are then its sources
 } PtxLine;
 
 typedef VECTOR(PtxLine *) PtxLines;

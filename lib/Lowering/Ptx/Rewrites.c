@@ -3,7 +3,7 @@
 #include "Lowering/Module.h"
 #include "Lowering/Ptx/PtxText.h"
 
-typedef enum { ALWAYS, WITH_CONSTANT, IN_BOUNDED_SUM } Occasion;
+typedef enum { ALWAYS, WITH_CONSTANT, IN_BOUNDED_SUM, WITH_LONE_PAIR } Occasion;
 
 typedef struct {
   const char *mnemonic;
@@ -29,11 +29,15 @@ static const Rule rules[] = {
     // Workaround BOUNDED_DIFFERENCE
     {"sub.s32", "{ .reg .b32 a; not.b32 a, $2; add.s32 a, a, 1; add.s32 $0, $1, a; }", IN_BOUNDED_SUM},
     {"neg.s32", "{ .reg .b32 a; not.b32 a, $1; add.s32 $0, a, 1; }", IN_BOUNDED_SUM},
+    // Workaround PACKED_FP8
+    {"mov.b32", "{ .reg .b32 a, b; cvt.u32.u16 a, $1; cvt.u32.u16 b, $2; prmt.b32 $0, a, b, 0x5410; }", WITH_LONE_PAIR},
 };
 
 static bool applies(const Rule *rule, const PtxLine *line) {
   if (rule->occasion == WITH_CONSTANT)
     return !lower_is_ptx_register(line->operands[2]);
+  if (rule->occasion == WITH_LONE_PAIR)
+    return line->packs_lone_pair;
   return rule->occasion == ALWAYS || (line->is_in_bounded_sum && lower_is_ptx_register(line->operands[1]));
 }
 
