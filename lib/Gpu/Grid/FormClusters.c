@@ -129,7 +129,7 @@ static void find_shareable_copies(Cluster *cluster) {
   }
 }
 
-// The rows of any other tensor nearly always start on a cache line.
+// Rows that are not ragged nearly always start on a cache line.
 static bool has_ragged_rows(const FactTable *facts, const Op *copy) {
   Access access = tile_access_of(copy);
   bool has_odd_length = false;

@@ -106,8 +106,10 @@ static void look_for_lone_pair(Reader *reader, PtxLine *line) {
   Bytes high = line->operands[2];
   if (!low.size || low.data[0] != '{' || !high.size || high.data[high.size - 1] != '}')
     return;
-  const Register *first = register_named(reader, low = (Bytes){low.data + 1, low.size - 1});
-  const Register *second = register_named(reader, high = (Bytes){high.data, high.size - 1});
+  low = (Bytes){low.data + 1, low.size - 1};
+  high.size--;
+  const Register *first = register_named(reader, low);
+  const Register *second = register_named(reader, high);
   if (first && second && first->is_fp8_pair != second->is_fp8_pair)
     *line = (PtxLine){line->mnemonic, {line->operands[0], low, high}, line->end, .packs_lone_pair = true};
 }
