@@ -105,19 +105,14 @@ static LinearMap swizzle(const LinearMap *order, int element_bytes, int line_byt
   return offsets;
 }
 
-static void push_missing(LinearMap *order, uint32_t bits) {
-  for (bits &= ~tile_linear_reach(order); bits; bits &= bits - 1)
-    tile_linear_push(order, bits & -bits);
-}
-
 static const Layout *swizzled(Module *module, const Type *matrix, int inner_dim, int turn) {
   int element_bytes = tile_type_bytes(matrix->element);
   int line_bytes = (int)smaller(matrix->shape[inner_dim] * element_bytes, SWIZZLE_LINE_BYTES);
   LinearMap order = {0};
-  push_missing(&order, (uint32_t)(line_bytes / element_bytes - 1) << tile_dim_shift(matrix, inner_dim));
+  tile_linear_push_missing(&order, (uint32_t)(line_bytes / element_bytes - 1) << tile_dim_shift(matrix, inner_dim));
   if (matrix->rank > 1)
-    push_missing(&order, tile_dim_mask(matrix, matrix->rank - (inner_dim == matrix->rank - 1 ? 2 : 1)));
-  push_missing(&order, (uint32_t)low_mask(tile_index_bits(matrix)));
+    tile_linear_push_missing(&order, tile_dim_mask(matrix, matrix->rank - (inner_dim == matrix->rank - 1 ? 2 : 1)));
+  tile_linear_push_missing(&order, (uint32_t)low_mask(tile_index_bits(matrix)));
   LinearMap offsets = swizzle(&order, element_bytes, line_bytes, turn);
   return tile_layout_shared(module, &offsets);
 }

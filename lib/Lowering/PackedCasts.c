@@ -104,7 +104,7 @@ static void narrow_to_fp8(Lowering *l, const Op *op, Regs four, Reg *results) {
     Reg high = lower_widen_float(l, four.items[i + 1], tile_operand(op, 0)->type->element);
     pairs[i / 2] = lower_round_to_fp8_pair(e, low, high, tile_result(op, 0)->type->element->kind);
   }
-  Regs bytes = emit_unpack(e, emit_pack(e, REGS(pairs[0], pairs[1])), e->i8, WORD_ELEMENTS);
+  Regs bytes = emit_unpack(e, emit_pack(e, (Regs){pairs, COUNT_OF(pairs)}), e->i8, WORD_ELEMENTS);
   memcpy(results, bytes.items, WORD_ELEMENTS * sizeof *results);
 }
 

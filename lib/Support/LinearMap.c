@@ -11,6 +11,11 @@ void tile_linear_push(LinearMap *map, uint32_t column) {
   map->columns[map->count++] = column;
 }
 
+void tile_linear_push_missing(LinearMap *map, uint32_t bits) {
+  for (bits &= ~tile_linear_reach(map); bits; bits &= bits - 1)
+    tile_linear_push(map, bits & -bits);
+}
+
 LinearMap tile_linear_identity(int bits) {
   LinearMap map = {0};
   for (int bit = 0; bit < bits; bit++)

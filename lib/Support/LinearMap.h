@@ -14,6 +14,8 @@ typedef struct {
 } LinearMap;
 
 void tile_linear_push(LinearMap *map, uint32_t column);
+// Adds a column for each of the output bits that none touches yet, lowest first.
+void tile_linear_push_missing(LinearMap *map, uint32_t bits);
 LinearMap tile_linear_identity(int bits);
 uint32_t tile_linear_apply(const LinearMap *map, uint32_t input);
 

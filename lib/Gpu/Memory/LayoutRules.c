@@ -75,11 +75,6 @@ static const Layout *copy_layout(const LayoutRules *rules, const Op *copy, const
   return tile_layout_distribute(rules->module, &threads, order.count);
 }
 
-static void push_new_bits(LinearMap *order, uint32_t bits) {
-  for (bits &= ~tile_linear_reach(order); bits; bits &= bits - 1)
-    tile_linear_push(order, bits & -bits);
-}
-
 // Each lane bit along a reduced row costs a round of shuffles. So once the lanes cover a cache line, they go on to
 // other rows, if the warps leave any.
 static LinearMap with_lanes_across_rows(const LinearMap *order, uint32_t reduced, int vector_bits, int warps) {
@@ -106,8 +101,8 @@ static bool put_in_registers(LinearMap *order, uint32_t bits, int vector_bits, i
   if (!bits || tile_linear_reach(&changed) & bits ||
       order->count - changed.count - count_bits(bits) < log2_floor((uint64_t)warps))
     return false;
-  push_new_bits(&changed, bits);
-  push_new_bits(&changed, tile_linear_reach(order));
+  tile_linear_push_missing(&changed, bits);
+  tile_linear_push_missing(&changed, tile_linear_reach(order));
   *order = changed;
   return true;
 }
@@ -119,7 +114,7 @@ static const Layout *coalesced_layout(const LayoutRules *rules, const Op *access
   if (access->kind == OP_COPY)
     return copy_layout(rules, access, &width);
   LinearMap order = width.contiguous;
-  push_new_bits(&order, (uint32_t)low_mask(tile_index_bits(parts.type)));
+  tile_linear_push_missing(&order, (uint32_t)low_mask(tile_index_bits(parts.type)));
   int vector_bits = (int)smaller(usable_bits(rules, access, &width), most_bits);
   int warps = warps_at(rules, access);
   if (!put_in_registers(&order, uses.repeated, vector_bits, warps) && order.columns[0] & uses.reduced &&
@@ -140,8 +135,8 @@ const Layout *tile_reducing_layout(const LayoutRules *rules, const Op *reduce, u
   if (!(tile_linear_reach(&of_warps) & reduced) || count_bits(kept) < of_warps.count)
     return usual;
   LinearMap order = {0};
-  push_new_bits(&order, reduced);
-  push_new_bits(&order, kept);
+  tile_linear_push_missing(&order, reduced);
+  tile_linear_push_missing(&order, kept);
   return tile_layout_coalesce(rules->module, &order, NEIGHBOUR_BITS, warps_at(rules, reduce), NULL);
 }
 
