@@ -48,10 +48,20 @@ Reg lower_element(const Lowering *l, const Value *value, uint32_t index) {
   return lower_value(l, value).items[gather_bits(index, tile_layout_register_bits(tile_value_layout(value)))];
 }
 
+// LLVM would choose twice, once by each side of an `and` or an `or`. But the GPU's comparisons join them at no cost.
+static Reg as_one_condition(Emitter *e, Reg condition) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(condition);
+  if (opcode != LLVMAnd && opcode != LLVMOr)
+    return condition;
+  return emit_pure_ptx(e, e->i1, REGS(LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1)),
+                       "%s.pred $0, $1, $2;", opcode == LLVMAnd ? "and" : "or");
+}
+
 static Reg compute_element(Lowering *l, const Op *op, const Reg *x) {
   switch (op->kind) {
   case OP_SELECT:
-    return emit_select(l->e, x[0], x[1], x[2]);
+    return emit_select(l->e, tile_is_uniform(tile_result(op, 0)->type) ? x[0] : as_one_condition(l->e, x[0]), x[1],
+                       x[2]);
   case OP_BITCAST:
   case OP_REINTERPRET:
   case OP_EXTI:
@@ -77,6 +87,8 @@ static void lower_elementwise(Lowering *l, const Op *op) {
     Reg x[MOST_ELEMENTWISE_OPERANDS] = {0};
     for (size_t operand = 0; operand < op->operands.count; operand++)
       x[operand] = lower_operand(l, op, operand).items[i];
+    if (i == results.count / 4 && tile_op_integer(op, ATTR_HOLDS_WAIT))
+      lower_hold_wait(l);
     results.items[i] = compute_element(l, op, x);
   }
   lower_bind(l, tile_result(op, 0), results);

@@ -177,6 +177,7 @@ void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
 void lower_await_fills(Lowering *l, const Value *ring);       // until every copy so far has landed
 void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
+void lower_draft_first_descriptors(Lowering *l, const Op *roles);
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l, const Op *roles);
 
@@ -198,6 +199,9 @@ void lower_call_printf(Emitter *e, const char *format, Reg arguments);
 // Trace.c. These go around the code of a role, or of an entry without roles.
 void lower_open_recorder(Lowering *l, const Block *body, TileTraceRole role);
 void lower_close_recorder(Lowering *l);
+
+// Keeps ptxas from moving the next wait for a wgmma up past this place.
+void lower_hold_wait(Lowering *l);
 
 // Elementwise ops compute one element from one of each operand.
 Reg lower_integer_element(Lowering *l, const Op *op, const Reg *x);

@@ -31,16 +31,25 @@ static Reg empty_barrier(Lowering *l, const Value *ring, Reg slot) {
   return emit_with(l->e, LLVMAdd, lower_full_barrier(l, ring, slot), depth_of(ring) * BARRIER_BYTES);
 }
 
+// Lanes would set up barriers one after another, so the warps share them out.
 void lower_ring(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   const Value *ring = tile_result(op, 0);
   lower_bind_scalar(l, ring, lower_allocation(l, op));
   Reg releases = emit_with(e, LLVMMul, sharers_of(l, ring), l->role.warps);
-  Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, l->role.thread, depth_of(ring)),
-                          emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), releases);
-  Reg barrier = lower_full_barrier(l, ring, l->role.thread);
-  emit_ptx(e, NULL, REGS(emit_compare_with(e, LLVMIntULT, l->role.thread, 2 * depth_of(ring)), barrier, count),
-           "@$0 mbarrier.init.shared::cta.b64 [$1], $2;");
+  Reg warp = emit_with(e, LLVMLShr, l->role.warp_thread, LANE_BITS);
+  int64_t barriers = 2 * depth_of(ring);
+  for (int64_t first = 0; first < barriers; first += l->role.warps) {
+    Reg number = emit_with(e, LLVMAdd, warp, first);
+    Reg count = emit_select(e, emit_compare_with(e, LLVMIntULT, number, depth_of(ring)),
+                            emit_i32(e, tile_op_integer(op, ATTR_ARRIVALS)), releases);
+    LLVMBasicBlockRef end =
+        emit_if(e, emit_compare_with(e, LLVMIntULT, warp, smaller(l->role.warps, barriers - first)));
+    emit_ptx(e, NULL, REGS(lower_full_barrier(l, ring, number), count),
+             "{ .reg .pred elected; elect.sync _|elected, 0xffffffff;\n"
+             "@elected mbarrier.init.shared::cta.b64 [$0], $1; }");
+    emit_end_if(e, end);
+  }
 }
 
 void lower_await_rings(Lowering *l) {

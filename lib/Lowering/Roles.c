@@ -9,6 +9,11 @@ static void lower_producer(Lowering *l, const Op *op, Role whole) {
                    emit_with(e, LLVMSub, whole.thread, first_thread)};
   l->role.warp_thread = emit_with(e, LLVMSub, whole.warp_thread, first_thread);
   l->role.exit = emit_new_block(e);
+  // setmaxnreg waits for the answer about the pool's slot, so the drafts come before it.
+  lower_draft_first_descriptors(l, op);
+  int registers = (int)tile_op_integer(l->entry, ATTR_PRODUCER_REGISTERS);
+  if (registers)
+    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.dec.sync.aligned.u32 %d;", registers);
   LLVMBasicBlockRef idle =
       emit_if(e, emit_compare_with(e, LLVMIntULT, l->role.warp_thread, (int64_t)l->role.warps * WARP_SIZE));
   lower_open_recorder(l, tile_region(op, 1), TILE_TRACE_ROLE_PRODUCER);
@@ -56,8 +61,6 @@ void lower_warp_roles(Lowering *l, const Op *op) {
   LLVMBuildBr(e->builder, end);
 
   emit_continue_in(e, producer);
-  if (producer_registers)
-    emit_ptx(e, NULL, NO_REGS, "setmaxnreg.dec.sync.aligned.u32 %d;", producer_registers);
   lower_producer(l, op, whole);
   emit_end_if(e, end);
   l->role = whole;

@@ -203,12 +203,30 @@ static Reg place_of_map(Lowering *l, int64_t offset) {
   return emit_with(l->e, LLVMAdd, l->descriptors.bytes, l->descriptors_used + offset);
 }
 
-static void build_descriptors(Lowering *l, Ops ops) {
-  Emitter *e = l->e;
-  LLVMBasicBlockRef filled = emit_if(e, lower_is_first_thread(l));
+static Ops descriptors_from(Arena *arena, Op *op) {
+  Ops ops = {0};
+  for (; op->kind == OP_DESCRIPTOR; op = op->next)
+    VECTOR_PUSH(arena, &ops, op);
+  return ops;
+}
+
+static void draft_descriptors(Lowering *l, Ops ops) {
+  LLVMBasicBlockRef filled = emit_if(l->e, lower_is_first_thread(l));
   for (size_t i = 0; i < ops.count; i++)
     fill_drafts(l, ops.items[i]);
-  emit_end_if(e, filled);
+  emit_end_if(l->e, filled);
+}
+
+void lower_draft_first_descriptors(Lowering *l, const Op *roles) {
+  Ops ops = descriptors_from(l->e->arena, tile_region(roles, 1)->first);
+  if (ops.count)
+    draft_descriptors(l, ops);
+}
+
+static void build_descriptors(Lowering *l, Ops ops) {
+  Emitter *e = l->e;
+  if (ops.items[0]->previous || tile_op_parent(ops.items[0])->kind != OP_WARP_ROLES)
+    draft_descriptors(l, ops);
   if (!l->descriptors.lock)
     await_slot(l);
   Regs places = emit_new_regs(e, (size_t)(bytes_of_maps(ops) / DESCRIPTOR_BYTES));
@@ -257,9 +275,7 @@ static void rebuild_if_changed(Lowering *l, Ops ops) {
 void lower_descriptor(Lowering *l, const Op *op) {
   if (op->previous && op->previous->kind == OP_DESCRIPTOR)
     return;
-  Ops ops = {0};
-  for (Op *each = (Op *)op; each->kind == OP_DESCRIPTOR; each = each->next)
-    VECTOR_PUSH(l->e->arena, &ops, each);
+  Ops ops = descriptors_from(l->e->arena, (Op *)op);
   (tile_enclosing_loop(op) ? rebuild_if_changed : build_descriptors)(l, ops);
   for (size_t i = 0; i < ops.count; i++) {
     lower_bind_scalar(l, tile_result(ops.items[i], 0), place_of_map(l, 0));

@@ -83,6 +83,8 @@ static Reg own_warpgroup(Lowering *l) {
 
 static void stop_named_warpgroup(Lowering *l, const Op *op, int barrier) {
   Reg is_named = emit_compare_with(l->e, LLVMIntEQ, own_warpgroup(l), tile_op_integer(op, ATTR_WARPGROUP));
+  for (size_t i = 0; i < op->operands.count; i++)
+    is_named = emit_both(l->e, is_named, lower_scalar(l, tile_operand(op, i)));
   emit_ptx(l->e, NULL, REGS(is_named), "@$0 bar.sync %d, %d;", barrier, l->role.warps * WARP_SIZE);
 }
 

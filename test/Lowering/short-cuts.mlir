@@ -50,4 +50,27 @@ cuda_tile.module @m {
     %scales, %t = load_ptr_tko weak %places : tile<1024xptr<f32>> -> tile<1024xf32>, token
     store_view_tko weak %scales, %tiles[%i] : tile<1024xf32>, !floats, tile<i32> -> token
   }
+
+  // A mask of two comparisons chooses once for each of a thread's eight elements.
+  // CHECK-LABEL: .entry band(
+  // CHECK-COUNT-8: selp.{{[bf]}}32
+  // CHECK-NOT: selp
+  entry @band(%base: tile<ptr<f32>>, %i: tile<i32>) {
+    %p = assume div_by<16>, %base : tile<ptr<f32>>
+    %tensor = make_tensor_view %p, shape = [1024], strides = [1] : !floats_tensor
+    %tiles = make_partition_view %tensor : !floats
+    %c0 = constant <i32: 0> : tile<i32>
+    %x, %t = load_view_tko weak %tiles[%c0] : !floats, tile<i32> -> tile<1024xf32>, token
+    %lanes = iota : tile<1024xi32>
+    %single = reshape %i : tile<i32> -> tile<1xi32>
+    %last = broadcast %single : tile<1xi32> -> tile<1024xi32>
+    %width = constant <i32: 100> : tile<1024xi32>
+    %first = subi %last, %width : tile<1024xi32>
+    %is_after = cmpi greater_than %lanes, %first, signed : tile<1024xi32> -> tile<1024xi1>
+    %is_before = cmpi less_than %lanes, %last, signed : tile<1024xi32> -> tile<1024xi1>
+    %is_inside = andi %is_after, %is_before : tile<1024xi1>
+    %other = constant <f32: -1.0> : tile<1024xf32>
+    %y = select %is_inside, %x, %other : tile<1024xi1>, tile<1024xf32>
+    store_view_tko weak %y, %tiles[%c0] token = %t : tile<1024xf32>, !floats, tile<i32> -> token
+  }
 }

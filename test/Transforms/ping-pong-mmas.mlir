@@ -3,12 +3,12 @@
 // CHECK-NEXT: tile.mma_async
 // CHECK: tile.mma_async
 // CHECK-NEXT: tile.pass_turn
-// CHECK: exp2
+// CHECK: exp2 {{.*}} schedule {holds_wait = 1}
 // CHECK: tile.await_turn {warpgroup = 0}
 // CHECK-NEXT: continue
 
 // RUN: sed 's/128x128/64x64/g' %s | tile-opt - --passes='default,ping-pong' \
-// RUN:   | FileCheck %s --check-prefix SMALL --implicit-check-not _turn
+// RUN:   | FileCheck %s --check-prefix SMALL --implicit-check-not _turn --implicit-check-not holds_wait
 // SMALL: tile.wait {{.*}} {pending = 1}
 
 // No turn is left over, however few the trips. With whole numbers, the sums are exact.

@@ -130,7 +130,7 @@ def compile_all(results: dict[str, Result], options: argparse.Namespace, scratch
 def benchmark(workloads: list[Workload], options: argparse.Namespace, scratch: Path) -> int:
     start = time.monotonic()
     pending = {workload.name: Result(workload.name) for workload in workloads}
-    plan = Plan(compile_all(pending, options, scratch), options.peers == "triton", rounds=3,
+    plan = Plan(compile_all(pending, options, scratch), options.peers == "triton", rounds=4,
                 round_ms=10 if options.quick else 50, time_all=options.all_configs)
     versions = {name: (folder / "VERSION").read_text() for name, folder in plan.cubins.items()}
     for package in ["torch", "cuda.tile"] + ["triton"] * plan.triton:

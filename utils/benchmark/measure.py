@@ -13,8 +13,8 @@ from cuda.tile import _compile
 from torch import Tensor
 
 from . import build, references
-from .results import BASELINE, TRITON, Candidate, Plan, Result
-from .workloads import Launch, Workload
+from .results import BASELINE, ORIGINAL, OURS, TRITON, Candidate, Plan, Result
+from .workloads import WORKLOADS, Launch, Workload
 
 Run = Callable[[], object]
 Announce = Callable[[Candidate], None]
@@ -70,10 +70,13 @@ def in_turn(runs: list[Run]) -> Run:
 
 def candidates(workload: Workload, plan: Plan, inputs: list[Tensor], output: Tensor,
                scratch: list[Tensor]) -> Iterator[tuple[Candidate, Run]]:
-    for contestant, folder in plan.cubins.items():
-        for config in workload.configs:
-            cubins = zip(workload.launches(config), build.files_of(folder, workload, config), strict=True)
-            runs = [tile_launcher(workload, launch, cubin, [*inputs, output, *scratch]) for launch, cubin in cubins]
+    entrants = [(contestant, workload, folder) for contestant, folder in plan.cubins.items()]
+    if workload.original and workload.goal and workload.goal.against == ORIGINAL:
+        entrants.append((ORIGINAL, WORKLOADS[workload.original], plan.cubins[OURS]))
+    for contestant, entered, folder in entrants:
+        for config in entered.configs:
+            cubins = zip(entered.launches(config), build.files_of(folder, entered, config), strict=True)
+            runs = [tile_launcher(entered, launch, cubin, [*inputs, output, *scratch]) for launch, cubin in cubins]
             yield (contestant, config.name), in_turn(runs)
     if plan.triton:
         from . import triton_peer
@@ -98,14 +101,16 @@ def check(workload: Workload, run: Run, output: Tensor, scratch: list[Tensor], e
 def interleave(runs: dict[Candidate, Run], result: Result, plan: Plan, announce: Announce) -> dict[Candidate, float]:
     rounds: dict[Candidate, list[float]] = {candidate: [] for candidate in runs}
     order = list(runs)
-    for _ in range(plan.rounds):
+    for number in range(plan.rounds):
         for candidate in order:
             announce(candidate)
             # Flushing takes about 100 microseconds.
             launches = round(1000 * plan.round_ms / (result.tuning[candidate[0]][candidate[1]] + 100))
             rounds[candidate].append(median_time(runs[candidate], max(launches, 3)))
-        # The clock falls as the GPU heats, so nobody keeps the first place.
-        order = order[1:] + order[:1]
+        # The clock depends on the power that the last kernel drew, so nobody keeps a place or a predecessor.
+        order.reverse()
+        if number % 2:
+            order = order[1:] + order[:1]
     return {candidate: statistics.median(times) for candidate, times in rounds.items()}
 
 
@@ -124,7 +129,8 @@ def measure(workload: Workload, plan: Plan, result: Result, announce: Announce) 
         announce(candidate)
         times = result.tuning.setdefault(candidate[0], {})
         try:
-            if candidate[0] != BASELINE and candidate[1] not in times:
+            # The original's answers are checked in its own row.
+            if candidate[0] not in (BASELINE, ORIGINAL) and candidate[1] not in times:
                 check(workload, runs[candidate], output, scratch, expected)
             microseconds = median_time(runs[candidate], TUNING_LAUNCHES)
             # The first few launches of a short kernel are too uneven to choose by.

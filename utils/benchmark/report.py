@@ -2,7 +2,7 @@
 from html import escape
 from statistics import geometric_mean
 
-from .results import BASELINE, OURS, TILEIRAS, TRITON, Result
+from .results import BASELINE, ORIGINAL, OURS, TILEIRAS, TRITON, Result
 from .workloads import EDITS, WORKLOADS, Goal
 
 HEADER = f"{'workload':40}{'us':>8}{'rate':>13}  {'against':8}{'ours':>6}{'triton':>7}{'tileiras':>9}  our tile"
@@ -11,7 +11,7 @@ AGAINST_TILEIRAS = Goal("all but the edits, against tileiras", 1.00, 1.15)
 
 def speed(result: Result, contestant: str, against: str = BASELINE) -> float | None:
     if contestant in result.times and against in result.times:
-        share = WORKLOADS[result.name].share if against == BASELINE else 1
+        share = WORKLOADS[result.name].share if against in (BASELINE, ORIGINAL) else 1
         return share * result.times[against] / result.times[contestant]
     return None
 
@@ -48,10 +48,10 @@ def row(result: Result, all_configs: bool) -> str:
 
 
 def goal_speed(result: Result, results: dict[str, Result]) -> float | None:
-    """A workload and its original are each timed beside the same baseline, which cancels the GPU's drift."""
+    """An edit and its original are each timed beside the same baseline, which cancels the GPU's drift."""
     goal, original = WORKLOADS[result.name].goal, WORKLOADS[result.name].original
     ours = speed(result, OURS, goal.against if goal else BASELINE)
-    if not original:
+    if goal != EDITS or not original:
         return ours
     before = speed(results[original], OURS) if original in results else None
     return ours / before if ours and before else None

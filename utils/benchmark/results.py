@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 OURS, TRITON, TILEIRAS, BASELINE = "ours", "triton", "tileiras", "baseline"
+ORIGINAL = "original"  # our code for the workload that this one is judged against
 
 # A contestant, and the name of one of its configurations.
 Candidate = tuple[str, str]

@@ -8,7 +8,7 @@ from typing import Any
 import kernels
 
 from . import backward_kernels, edits, model_kernels
-from .results import BASELINE
+from .results import BASELINE, ORIGINAL
 
 BF16, F32, FP8 = "bfloat16", "float32", "float8_e4m3fn"
 ITEM_BYTES = {BF16: 2, F32: 4, FP8: 1, "int8": 1, "int32": 4}
@@ -138,7 +138,7 @@ BLOCK_SCALED = Goal("block-scaled fp8", 0.95, 1.20)
 GROUPED = Goal("grouped matmul", 0.90, 1.00)
 INT8 = Goal("int8 linear", 0.90, 1.00)
 PAGED = Goal("paged decode", 0.85, 0.95, mean=False)
-WINDOW = Goal("sliding window, against our causal", 0.80, 0.90)
+WINDOW = Goal("sliding window, against our causal", 0.80, 0.90, against=ORIGINAL)
 
 CUBE = (4096, 4096, 4096)
 SHAPES = [CUBE, (8192, 8192, 8192), (2048, 2048, 2048), (8192, 8192, 1024), (4000, 4104, 4040), (64, 8192, 8192)]

@@ -51,8 +51,11 @@ LinearMap tile_rearrangement(const Value *operand) {
   return map;
 }
 
-// The operand of an elementwise op or a rearrangement that has data for each element; NULL for other ops.
-static Value *main_operand(const Op *op) {
+// What an elementwise op, a rearrangement or a branch takes the data of each element from; NULL for other ops.
+static Value *main_operand(const Value *tile) {
+  const Op *op = tile->op;
+  if (op && op->kind == OP_IF && tile_region(op, 0)->last->kind == OP_YIELD)
+    return tile_operand(tile_region(op, 0)->last, (size_t)tile->index);
   bool keeps_elements = op && (tile_op_has_trait(op, TRAIT_ELEMENTWISE) || op->kind == OP_RESHAPE ||
                                op->kind == OP_PERMUTE || op->kind == OP_CAT);
   for (size_t i = op && op->kind == OP_SELECT; keeps_elements && i < op->operands.count; i++)
@@ -63,7 +66,7 @@ static Value *main_operand(const Op *op) {
 
 OperandSource tile_operand_source(Value *operand) {
   OperandSource source = {operand, tile_linear_identity(tile_index_bits(operand->type))};
-  for (; main_operand(source.tile->op); source.tile = main_operand(source.tile->op)) {
+  for (; main_operand(source.tile); source.tile = main_operand(source.tile)) {
     const Op *op = source.tile->op;
     if (op->kind == OP_PERMUTE || op->kind == OP_CAT) {
       LinearMap step = op->kind == OP_CAT ? tile_cat_map(op) : tile_permute_map(op);

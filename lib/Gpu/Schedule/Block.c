@@ -122,6 +122,13 @@ static bool needs_second_block(const Survey *survey, int64_t warps, int64_t occu
   return survey->async && survey->tallest == survey->async->rows && warps == survey->async->warps && occupancy == 2;
 }
 
+// Whether the consumers need the producer's last few registers more than it does.
+static bool is_short_of_registers(const Survey *survey, int64_t warps, int64_t occupancy, int64_t registers) {
+  bool is_paired = needs_second_block(survey, warps, occupancy);
+  return (is_paired || (survey->async && occupancy <= 1)) && registers < MOST_SHARED_REGISTERS &&
+         survey->words > warps * WARP_SIZE * (registers - (is_paired ? FEWEST_SPARE_REGISTERS : SPARE_REGISTERS));
+}
+
 // Only a whole warpgroup can give up registers, and what the roles take must add up to what the block started with.
 static Shape shape_of(const Survey *survey, int64_t warps, int64_t occupancy) {
   const Scheduler *scheduler = survey->scheduler;
@@ -137,8 +144,7 @@ static Shape shape_of(const Survey *survey, int64_t warps, int64_t occupancy) {
   int64_t giving = round_up(shape.producer_warps, WARPGROUP_WARPS);
   int64_t all = tile_registers_at_entry(warps + giving, occupancy) / REGISTER_STEP * (warps + giving) * REGISTER_STEP;
   int kept = tile_producer_registers(producer, shape.producer_warps, false);
-  if (needs_second_block(survey, warps, occupancy) &&
-      survey->words > WARP_SIZE * (all - kept * giving - warps * FEWEST_SPARE_REGISTERS))
+  if (is_short_of_registers(survey, warps, occupancy, (all - kept * giving) / warps))
     kept = tile_producer_registers(producer, shape.producer_warps, true);
   int taken = (int)smaller((all - kept * giving) / warps / REGISTER_STEP * REGISTER_STEP, MOST_SHARED_REGISTERS);
   return taken > shape.registers ? (Shape){warps, larger(1, occupancy), shape.producer_warps, taken, kept} : shape;

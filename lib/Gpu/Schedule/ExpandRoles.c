@@ -262,7 +262,7 @@ static void detach_from_consumers(Op *op) {
     tile_op_set_operand(op, op->operands.count - 1, NULL);
   if (tile_op_integer(op, ATTR_STAGE) > 0 || tile_op_integer(op, ATTR_VIA))
     tile_clear_position(op);
-  static const AttrKey dropped[] = {ATTR_POSITION, ATTR_ROLE, ATTR_VIA, ATTR_RING, ATTR_DEPTH};
+  static const AttrKey dropped[] = {ATTR_POSITION, ATTR_ROLE, ATTR_VIA, ATTR_RING, ATTR_DEPTH, ATTR_TURN};
   for (size_t i = 0; i < COUNT_OF(dropped) && op->kind != OP_BUFFER; i++)
     tile_op_remove_attr(op, dropped[i]);
 }

@@ -13,9 +13,9 @@ typedef struct {
   Map nodes;  // by op; for a buffer that has been filled, the store's
   Map costed; // floating ops
   Node *last_effect, *last_event, *last_exit;
-  VECTOR(Node *) loads;   // since the last effect
-  VECTOR(Node *) readers; // of buffers that threads fill, so far
-  Map last_parts;         // by StagedLoad
+  Nodes loads;    // since the last effect
+  Nodes readers;  // of buffers that threads fill, so far
+  Map last_parts; // by StagedLoad
 } Grapher;
 
 // ---- Costs
@@ -53,7 +53,7 @@ static void add_cost(const Grapher *grapher, Node *node, const Op *op) {
     add_mma_work(grapher, node, op);
   } else if (tile_is_access(op)) {
     add_work(grapher, node, UNIT_COPY, tile_shared_bytes(tile_access_of(op).type));
-    if (is_staged && tile_words_of(&grapher->scheduler->resources, tile_result(op, 0)))
+    if ((is_staged && tile_words_of(&grapher->scheduler->resources, tile_result(op, 0))) || tile_is_bulk_reduction(op))
       add_work(grapher, node, UNIT_SHARED_MEMORY, tile_shared_bytes(tile_access_of(op).type));
   } else if (op->kind == OP_STORE_SHARED && !is_staged) {
     add_work(grapher, node, UNIT_SHARED_MEMORY, tile_shared_bytes(tile_operand(op, 0)->type));

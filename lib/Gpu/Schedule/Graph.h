@@ -5,6 +5,7 @@
 #include "Gpu/Schedule/Scheduler.h"
 
 typedef struct Node Node;
+typedef VECTOR(Node *) Nodes;
 
 typedef enum {
   NEEDS_RESULT,      // which must have been waited for
@@ -34,7 +35,7 @@ struct Node {
 
 typedef struct {
   const Block *block;
-  VECTOR(Node *) nodes; // in the block's order
+  Nodes nodes; // in the block's order
 } Graph;
 
 Graph tile_build_graph(const Scheduler *scheduler, const Block *block);

@@ -16,7 +16,7 @@ struct Task {
   Node *node;
   VECTOR(Precedent) precedents;
   int64_t height; // the longest path from it to the end
-  bool is_placed, is_visited, is_measured, feeds_mma;
+  bool is_placed, is_visited, is_measured, feeds_mma, is_allowed;
   size_t group;   // among the MMAs issued, from 1
   int64_t finish; // of an MMA
   Interval *interval;
@@ -159,13 +159,26 @@ static Task *choose(const Lister *lister) {
   Task *best = NULL;
   size_t best_group = SIZE_MAX;
   for (Task *task = lister->tasks; task < lister->tasks + lister->count; task++) {
-    size_t group = task->is_placed || task->node->is_lazy ? SIZE_MAX : awaited_group(lister, task);
+    size_t group = task->is_placed || task->node->is_lazy || !task->is_allowed ? SIZE_MAX : awaited_group(lister, task);
     if (group < best_group || (best && group == best_group && is_more_urgent(lister, task, best))) {
       best = task;
       best_group = group;
     }
   }
   return best;
+}
+
+static void allow(Task *task) {
+  if (task->is_allowed)
+    return;
+  task->is_allowed = true;
+  for (size_t i = 0; i < task->precedents.count; i++)
+    allow(task->precedents.items[i].task);
+}
+
+static void place_allowed(Lister *lister) {
+  for (Task *task; (task = choose(lister));)
+    place(lister, task);
 }
 
 bool tile_list_schedule(const Scheduler *scheduler, const Graph *graph, LoopSchedule *schedule) {
@@ -178,8 +191,13 @@ bool tile_list_schedule(const Scheduler *scheduler, const Graph *graph, LoopSche
   if (!measure_heights(&lister))
     return false;
   schedule->timeline.length = 2 * lister.count + 2;
-  for (Task *task; schedule->is_reordered && (task = choose(&lister));)
-    place(&lister, task);
+  for (size_t i = 0; i < schedule->mmas.count; i++) {
+    allow(&lister.tasks[schedule->mmas.items[i]->index]);
+    place_allowed(&lister);
+  }
+  for (size_t i = 0; i < lister.count; i++)
+    lister.tasks[i].is_allowed = schedule->is_reordered;
+  place_allowed(&lister);
   for (size_t i = 0; i < lister.count; i++)
     if (!lister.tasks[i].is_placed)
       place(&lister, &lister.tasks[i]);

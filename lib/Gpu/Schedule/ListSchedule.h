@@ -11,8 +11,9 @@ typedef struct {
   const bool *is_late; // by node
   bool is_reordered;   // or else the nodes keep the program's order
   WaitPoint wait;
+  Nodes mmas; // optional: an order for them, before which only what each needs is done
   // Found.
-  VECTOR(Node *) sequence;
+  Nodes sequence;
   Timeline timeline; // as tile_peak_words_if takes it
   int64_t cycles;
 } LoopSchedule;

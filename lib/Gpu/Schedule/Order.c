@@ -2,30 +2,21 @@
 //
 // If the MMAs only add to their own accumulators, as in a GEMM, those stay in flight from one iteration to the next.
 // Otherwise a few schedules are tried, and the fastest that fits the registers is kept: the program's own order; the
-// MMAs as early as they can be; and that again with the last MMAs, or what follows them, put off by one iteration.
+// MMAs as early as they can be; if that does not fit, each order of the MMAs; and the last MMAs, or what follows them,
+// put off by one iteration.
 #include "Analysis/Mmas.h"
 #include "Gpu/Schedule/InFlight.h"
 #include "Gpu/Schedule/ListSchedule.h"
-#include "Layout/Conversion.h"
+#include "Gpu/Schedule/Turns.h"
+#include "Layout/Layout.h"
 
 enum {
   MOST_NODES = 256,
   MOST_LATE_MMAS = 3,
+  MOST_PERMUTED_MMAS = 5,
   FRAGMENT_REGISTERS = 32, // for one step of 64x64 sums a warp
   LEAST_GAIN_PERCENT = 3,  // less is within the model's error, and not worth more code or registers
-  // Measured: with smaller MMAs the arithmetic between them is the limit, and turns only add waits.
-  SMALLEST_RESULT_FOR_TURNS = 128 * 128,
-  // Measured: smaller GEMMs are bound by their loads, and a warpgroup that lags holds on to slots. A chain gains from
-  // warpgroups that are out of step, unless it is so narrow that its arithmetic is the limit.
-  SMALLEST_STORE_FOR_TURNS = 65536,
-  SMALLEST_STORE_AFTER_CHAIN = 32768,
 };
-
-// MMAs in tensor memory are issued for both warpgroups at once.
-static bool takes_turns(const Scheduler *scheduler) {
-  return scheduler->producer && scheduler->has_async_mma && !tile_uses_tensor_memory(scheduler->pass->entry) &&
-         tile_setting(scheduler->pass, ATTR_WARPS) == 2 * (int64_t)WARPGROUP_WARPS;
-}
 
 // ---- Accumulators in flight
 
@@ -45,7 +36,7 @@ static const char *why_operand_goes(const Scheduler *scheduler, Value *operand, 
 }
 
 // NULL if the loop carries its accumulators in flight.
-static const char *try_carrying(const Scheduler *scheduler, const Op *loop) {
+static const char *try_carrying(const Scheduler *scheduler, Op *loop) {
   Arena *arena = scheduler->pass->arena;
   if (!tile_find_in_flight(arena, loop).count)
     return "each MMA's result is needed before any other work can start";
@@ -59,6 +50,7 @@ static const char *try_carrying(const Scheduler *scheduler, const Op *loop) {
   }
   for (size_t i = 0; i < mmas.count; i++)
     tile_op_set_integer(mmas.items[i], ATTR_WAIT, WAIT_IN_NEXT_ITERATION);
+  tile_give_turn_at_end(scheduler, loop, mmas);
   tile_remark(loop, TILE_SEVERITY_PASSED, "Overlapped", "MMAs stay in flight across iterations");
   return NULL;
 }
@@ -117,12 +109,12 @@ static bool is_faster(int64_t cycles, int64_t than) {
   return cycles * 100 <= than * (100 - LEAST_GAIN_PERCENT);
 }
 
-static void try_schedule(Search *search, const bool *is_late, bool is_reordered) {
+static void try_schedule(Search *search, LoopSchedule schedule) {
   const Scheduler *scheduler = search->scheduler;
-  LoopSchedule schedule = {is_late, is_reordered, WAIT_AT_FIRST_USE};
+  schedule.wait = WAIT_AT_FIRST_USE;
   if (!tile_list_schedule(scheduler, search->graph, &schedule) || !is_faster(schedule.cycles, search->best.cycles))
     return;
-  const char *reason = why_buffers_go(search->graph, is_late, scheduler->pass->arena);
+  const char *reason = why_buffers_go(search->graph, schedule.is_late, scheduler->pass->arena);
   if (!reason &&
       tile_peak_words_if(&scheduler->resources, search->graph->block, &schedule.timeline) > search->most_words)
     reason = "its tiles would not fit in the registers together";
@@ -154,6 +146,29 @@ static bool is_plain_counted_loop(Arena *arena, const Op *loop) {
   return loop->kind == OP_FOR && !tile_may_jump_out(loop) && tile_exits_of(arena, loop).count == 1;
 }
 
+static void try_permutations(Search *search, const bool *none, Nodes mmas, size_t fixed) {
+  if (fixed == mmas.count)
+    try_schedule(search, (LoopSchedule){none, true, .mmas = mmas});
+  for (size_t i = fixed; i < mmas.count; i++) {
+    Node *first = mmas.items[fixed];
+    mmas.items[fixed] = mmas.items[i];
+    mmas.items[i] = first;
+    try_permutations(search, none, mmas, fixed + 1);
+    mmas.items[i] = mmas.items[fixed];
+    mmas.items[fixed] = first;
+  }
+}
+
+// In attention backward, the two MMAs that sum gradients must be put off until the scores have given way to dS.
+static void try_orders_of_mmas(Search *search, const bool *none) {
+  Nodes mmas = {0};
+  for (size_t i = 0; i < search->graph->nodes.count; i++)
+    if (search->graph->nodes.items[i]->is_async)
+      VECTOR_PUSH(search->scheduler->pass->arena, &mmas, search->graph->nodes.items[i]);
+  if (mmas.count <= MOST_PERMUTED_MMAS)
+    try_permutations(search, none, mmas, 0);
+}
+
 static void try_late_stages(Search *search, const bool *none) {
   const Graph *graph = search->graph;
   const bool *is_late = none;
@@ -163,35 +178,15 @@ static void try_late_stages(Search *search, const bool *none) {
     const bool *after = node->is_async && !late_mmas ? put_off(search, none, node, false) : NULL;
     const bool *with = node->is_async ? put_off(search, is_late, node, true) : NULL;
     if (with) {
-      try_schedule(search, is_late = with, true);
+      try_schedule(search, (LoopSchedule){is_late = with, true});
       late_mmas++;
     }
     if (after)
-      try_schedule(search, after, true);
+      try_schedule(search, (LoopSchedule){after, true});
   }
 }
 
 // ---- Writing the choice
-
-// Two warpgroups in step would multiply together and then compute together. So they issue the MMAs with which an
-// iteration starts in turn, and each computes while the other's run.
-static void give_turns(const LoopSchedule *schedule) {
-  size_t end = 0;
-  size_t mmas = 0;
-  bool has_late = false;
-  for (; end < schedule->sequence.count; end++) {
-    const Node *node = schedule->sequence.items[end];
-    if (!node->is_async && tile_thread_cycles(node))
-      break;
-    if (node->is_async && tile_type_count(tile_result(node->op, 0)->type) < SMALLEST_RESULT_FOR_TURNS)
-      return;
-    mmas += node->is_async;
-    has_late |= node->is_async && schedule->is_late[node->index];
-  }
-  for (size_t i = 0; i < end && mmas > 1 && has_late; i++)
-    if (schedule->sequence.items[i]->is_async)
-      tile_op_set_integer(schedule->sequence.items[i]->op, ATTR_TURN, true);
-}
 
 static size_t write_schedule(const Scheduler *scheduler, const LoopSchedule *schedule) {
   size_t late = 0;
@@ -205,8 +200,7 @@ static size_t write_schedule(const Scheduler *scheduler, const LoopSchedule *sch
     if (node->is_async && schedule->wait != WAIT_AT_ONCE)
       tile_op_set_integer(node->op, ATTR_WAIT, schedule->wait);
   }
-  if (takes_turns(scheduler))
-    give_turns(schedule);
+  tile_give_turns_at_mmas(scheduler, schedule);
   return late;
 }
 
@@ -218,8 +212,10 @@ static void order_graph(const Scheduler *scheduler, const Graph *graph, const Op
   int64_t threads = tile_setting(scheduler->pass, ATTR_WARPS) * WARP_SIZE;
   search.most_words = larger(threads * (scheduler->registers - SPARE_REGISTERS),
                              tile_peak_words_if(&scheduler->resources, graph->block, &search.best.timeline));
-  try_schedule(&search, none, false);
-  try_schedule(&search, none, true);
+  try_schedule(&search, (LoopSchedule){none, false});
+  try_schedule(&search, (LoopSchedule){none, true});
+  if (search.missed_because)
+    try_orders_of_mmas(&search, none);
   if (graph->block->parent == loop && is_plain_counted_loop(arena, loop))
     try_late_stages(&search, none);
   bool has_late = write_schedule(scheduler, &search.best);
@@ -302,25 +298,9 @@ static void order_block(const Scheduler *scheduler, const Block *block, const Op
   }
 }
 
-// A large store is bound by the SM's path to L2, and tensor cores idle while both warpgroups wait on it. So in a loop
-// of MMAs they take turns, and the first starts its next MMAs while the second stores.
-static void give_turns_at_stores(const Scheduler *scheduler) {
-  FOR_EACH_NESTED_OP (store, scheduler->pass->entry) {
-    const Op *loop = store->kind == OP_STORE ? tile_enclosing_loop(store) : NULL;
-    if (!loop || tile_op_integer(store, ATTR_ORDER) != ORDER_WEAK)
-      continue;
-    int64_t bytes = tile_shared_bytes(tile_access_of(store).type);
-    for (const Op *op = loop; op && bytes >= SMALLEST_STORE_AFTER_CHAIN; op = tile_op_walk(op, loop))
-      if (tile_is_async_mma(op) &&
-          (bytes >= SMALLEST_STORE_FOR_TURNS || tile_operand(op, MMA_LEFT)->type->kind == TYPE_TILE))
-        tile_op_set_integer(store, ATTR_TURN, true);
-  }
-}
-
 void tile_order_mmas(Scheduler *scheduler) {
   if (scheduler->pass->settings->opt_level < 2 || !scheduler->mmas.count)
     return;
   order_block(scheduler, tile_region(scheduler->pass->entry, 0), NULL, NULL);
-  if (takes_turns(scheduler))
-    give_turns_at_stores(scheduler);
+  tile_give_turns_at_stores(scheduler);
 }

@@ -97,6 +97,14 @@ static bool find_job(const Scheduler *scheduler, Op *op, Job *job) {
 
 // ---- Channels and rings
 
+// A vector that is read while an MMA's operand is held saves the waits and the registers of a ring of its own.
+static bool rides_with(const Job *job, const Job *host, const Op *loop) {
+  return !job->staged->store && tile_is_vector(job->staged->type) && host->staged->store && job->via == VIA_TMA &&
+         host->via == VIA_TMA && job->first->parent == host->first->parent &&
+         tile_op_precedes(host->first, job->first) && tile_op_precedes(job->last, host->last) && loop &&
+         !tile_contains_loop(loop);
+}
+
 static void add_job(const Scheduler *scheduler, Producer *producer, Job job, const Map *outer_loops) {
   Arena *arena = scheduler->pass->arena;
   const Op *loop = tile_enclosing_loop(tile_first_load(job.staged));
@@ -106,7 +114,8 @@ static void add_job(const Scheduler *scheduler, Producer *producer, Job job, con
   Channel *channel = NULL;
   for (size_t i = 0; i < producer->channels.count; i++) {
     Channel *other = producer->channels.items[i];
-    if (other->jobs.items[0].first == job.first && other->jobs.items[0].last == job.last &&
+    const Job *host = &other->jobs.items[0];
+    if (((host->first == job.first && host->last == job.last) || rides_with(&job, host, loop)) &&
         other->wanted_depth == wanted)
       channel = other;
   }

@@ -151,7 +151,9 @@ static size_t last_read(Clock clock, const Value *value) {
   size_t last = 0;
   FOR_EACH_USE (use, value) {
     tile_check_chain(use->user);
-    size_t later = renames_registers(use->user) ? last_read(clock, tile_result(use->user, 0)) : 0;
+    // A trial order gives broadcasts no place, since they are made where they are used.
+    bool is_read_later = renames_registers(use->user) || (clock.block && use->user->kind == OP_BROADCAST);
+    size_t later = is_read_later ? last_read(clock, tile_result(use->user, 0)) : 0;
     last = (size_t)larger((int64_t)last, larger((int64_t)time_of_use(clock, use), (int64_t)later));
   }
   return last;

@@ -130,8 +130,18 @@ void lower_wgmma_in_flight(Lowering *l, const Op *op) {
   lower_bind(l, tile_result(op, 0), as_words(l->e, tile_operand(op, 0), lower_operand(l, op, 0)));
 }
 
+// Workaround HOISTED_WAIT: a loop that never repeats starts a basic block.
+void lower_hold_wait(Lowering *l) {
+  enum { IMPOSSIBLE_THREAD = 4096 };
+  if (l->landed < l->in_flight.count)
+    emit_ptx(
+        l->e, NULL, REGS(l->role.warp_thread),
+        "{ .reg .pred never; setp.eq.u32 never, $0, %lld; AGAIN: bar.warp.sync 0xffffffff; @never bra.uni AGAIN; }",
+        (long long)(IMPOSSIBLE_THREAD + l->hidden_values++));
+}
+
 // The sums pass through the wait, since nothing else would keep their readers behind it. ptxas may move the wait up
-// past other arithmetic; holding it in place made attention 4% slower.
+// past other arithmetic. Holding it at its own place made attention 4% slower.
 void lower_wgmma_wait(Lowering *l, const Op *op) {
   Emitter *e = l->e;
   Regs sums = op->operands.count ? lower_operand(l, op, 0) : NO_REGS;
