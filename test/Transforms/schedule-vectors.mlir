@@ -6,6 +6,10 @@
 // STAGED: tile.load_shared {{.*}} : tile<1x64xf32>
 // HOPPER-COUNT-2: tile.tensor_copy
 
+// It is read while the operand is held, and so goes through the operand's ring. After the product it has its own.
+// RUN: tile-opt %s %{passes} | grep -c '= tile.ring' | grep -x 1
+// RUN: sed '/%%row, %%u =/{h;d}; /%%part =/G' %s | tile-opt - %{passes} | grep -c '= tile.ring' | grep -x 2
+
 // RUN: sed 's/strides=\[256,1\]> \/\/ scales/strides=[1,256]>/; s/\[256, 1\] : !scales/[1, 256] : !scales/' %s > %t.mlir
 // RUN: tile-opt %t.mlir %{passes} | FileCheck %s --check-prefix STRIDED --implicit-check-not="shared<1x64xf32>"
 // RUN: tile-opt %t.mlir %{passes} --mcpu sm_80 | FileCheck %s --check-prefix STRIDED --implicit-check-not="shared<1x64xf32>"

@@ -3,7 +3,8 @@
 // loads overlap this one's epilogue.
 //
 // Where a loop's length grows along one axis of the grid, as in causal attention, tile blocks go in runs of two, from
-// the two ends of that axis, so that all runs are equally long.
+// the two ends of that axis, so that all runs are equally long. Under a sliding window only a few are short, and those
+// would keep falling to the same blocks, so every other wave of runs is dealt out backwards.
 //
 // Any stride is correct, provided that no tile block waits for another.
 #include "Analysis/Effects.h"
@@ -51,14 +52,22 @@ static bool deals_work(Pass *pass, const Op *op) {
   return false;
 }
 
-// `uneven` gathers the axes along which the work changes.
-static const char *why_unprofitable(Pass *pass, const Op *op, unsigned *uneven) {
+typedef struct {
+  unsigned axes; // along which the work changes
+  bool grows;    // a loop has one bound that moves and one that does not
+} Unevenness;
+
+static const char *why_unprofitable(Pass *pass, const Op *op, Unevenness *uneven) {
   if (deals_work(pass, op))
     return "it already deals work out to blocks";
-  if (op->kind == OP_FOR)
-    *uneven |= dependence(pass, tile_operand(op, FOR_LOWER)) | dependence(pass, tile_operand(op, FOR_UPPER));
+  if (op->kind == OP_FOR) {
+    unsigned lower = dependence(pass, tile_operand(op, FOR_LOWER));
+    unsigned upper = dependence(pass, tile_operand(op, FOR_UPPER));
+    uneven->axes |= lower | upper;
+    uneven->grows |= lower != upper;
+  }
   if (op->kind == OP_LOOP)
-    *uneven |= IRREGULARLY;
+    uneven->axes |= IRREGULARLY;
   return NULL;
 }
 
@@ -83,7 +92,7 @@ static bool has_loop_that_gains(const Pass *pass) {
   return false;
 }
 
-static bool should_persist(Pass *pass, bool forced, unsigned *uneven) {
+static bool should_persist(Pass *pass, bool forced, Unevenness *uneven) {
   if (!forced && (pass->settings->opt_level < 2 || !has_loop_that_gains(pass)))
     return false;
   FOR_EACH_NESTED_OP (op, pass->entry) {
@@ -140,20 +149,35 @@ static Value *open_loop(Walk *walk, Value *lower, Value *upper, Value *step) {
   return tile_argument(body, 0);
 }
 
-static Value *walk_singly(Walk *walk, Value *count) {
+static void dismiss_idle_blocks(Walk *walk, Value *count) {
   Value *busy = tile_build_binary(&walk->builder, OP_MINI, walk->stride, count);
   Value *is_idle = tile_build_compare(&walk->builder, COMPARE_GREATER_EQUAL, true, walk->first, busy);
   tile_build_when(&walk->builder, is_idle, true).block->last->kind = OP_RETURN;
+}
+
+static Value *walk_singly(Walk *walk, Value *count) {
+  dismiss_idle_blocks(walk, count);
   return open_loop(walk, walk->first, count, walk->stride);
 }
 
+// The last wave may give a block a number past the count.
+static Value *walk_to_and_fro(Walk *walk, Value *count) {
+  Builder *builder = &walk->builder;
+  dismiss_idle_blocks(walk, count);
+  Value *last = tile_build_binary_constant(builder, OP_SUBI, walk->stride, 1);
+  Value *wave = open_loop(walk, tile_build_integer(builder, TYPE_I64, 0), count, walk->stride);
+  Value *place = tile_add_carried(builder->block->parent, walk->first);
+  tile_op_add_operand(builder->block->last, tile_build_binary(builder, OP_SUBI, last, place));
+  return tile_build_binary(builder, OP_ADDI, wave, place);
+}
+
 // Runs of two would only leave SMs idle while there is one for every block.
-static Value *walk_in_balanced_runs(Walk *walk) {
+static Value *walk_in_balanced_runs(Walk *walk, bool grows) {
   Builder *builder = &walk->builder;
   Value *shift = tile_build_resize(
       builder, tile_build_compare(builder, COMPARE_GREATER, true, walk->total, walk->stride), TYPE_I64, false);
   Value *runs = tile_build_binary(builder, OP_SHRI, tile_build_binary(builder, OP_ADDI, walk->total, shift), shift);
-  Value *lower = tile_build_binary(builder, OP_SHLI, walk_singly(walk, runs), shift);
+  Value *lower = tile_build_binary(builder, OP_SHLI, (grows ? walk_singly : walk_to_and_fro)(walk, runs), shift);
   Value *upper = tile_build_binary_constant(builder, OP_ADDI, tile_build_binary(builder, OP_ADDI, lower, shift), 1);
   upper = tile_build_binary(builder, OP_MINI, upper, walk->total);
   return open_loop(walk, lower, upper, tile_build_integer(builder, TYPE_I64, 1));
@@ -182,8 +206,8 @@ static void coordinates_of(Walk *walk, Value *block, unsigned uneven, Value *coo
 
 TileStatus tile_pass_make_persistent(Pass *pass) {
   int64_t stride = tile_pass_option(pass, "stride", 0);
-  unsigned uneven = 0;
-  if (!should_persist(pass, stride > 0, &uneven))
+  Unevenness found = {0};
+  if (!should_persist(pass, stride > 0, &found))
     return TILE_OK;
   Block *entry = tile_region(pass->entry, 0);
   Op *first = entry->first;
@@ -192,9 +216,8 @@ TileStatus tile_pass_make_persistent(Pass *pass) {
 
   Walk walk = begin_walk(tile_builder_before(first), stride);
   Value *coordinates[3];
-  if ((uneven & IRREGULARLY) || count_bits(uneven) > 1)
-    uneven = 0;
-  Value *block = uneven ? walk_in_balanced_runs(&walk) : walk_singly(&walk, walk.total);
+  unsigned uneven = (found.axes & IRREGULARLY) || count_bits(found.axes) > 1 ? 0 : found.axes;
+  Value *block = uneven ? walk_in_balanced_runs(&walk, found.grows) : walk_singly(&walk, walk.total);
   // With a fixed stride, the result is still standard Tile IR.
   if (!stride) {
     tile_op_set_integer(walk.builder.block->parent, ATTR_PERSISTENT, WALKS_BLOCKS);

@@ -97,12 +97,12 @@ static bool find_job(const Scheduler *scheduler, Op *op, Job *job) {
 
 // ---- Channels and rings
 
-// A vector that is read while an MMA's operand is held saves the waits and the registers of a ring of its own.
+// A vector that is read between an operand's load and its last use saves the waits and registers of a ring of its own.
 static bool rides_with(const Job *job, const Job *host, const Op *loop) {
   return !job->staged->store && tile_is_vector(job->staged->type) && host->staged->store && job->via == VIA_TMA &&
          host->via == VIA_TMA && job->first->parent == host->first->parent &&
-         tile_op_precedes(host->first, job->first) && tile_op_precedes(job->last, host->last) && loop &&
-         !tile_contains_loop(loop);
+         tile_op_precedes(host->staged->tile->op, job->staged->tile->op) && tile_op_precedes(job->last, host->last) &&
+         loop && !tile_contains_loop(loop);
 }
 
 static void add_job(const Scheduler *scheduler, Producer *producer, Job job, const Map *outer_loops) {
@@ -112,11 +112,11 @@ static void add_job(const Scheduler *scheduler, Producer *producer, Job job, con
   int64_t most = scheduler->has_async_mma ? MOST_SLOTS : MOST_SLOTS_OF_SMALL_BLOCKS;
   int64_t wanted = pace == HOT ? tile_wanted_depth(scheduler, job.staged, most) : pace == WARM ? 2 : 1;
   Channel *channel = NULL;
-  for (size_t i = 0; i < producer->channels.count; i++) {
+  for (size_t i = 0; !channel && i < producer->channels.count; i++) {
     Channel *other = producer->channels.items[i];
     const Job *host = &other->jobs.items[0];
-    if (((host->first == job.first && host->last == job.last) || rides_with(&job, host, loop)) &&
-        other->wanted_depth == wanted)
+    if ((host->first == job.first && host->last == job.last && other->wanted_depth == wanted) ||
+        rides_with(&job, host, loop))
       channel = other;
   }
   if (!channel) {
