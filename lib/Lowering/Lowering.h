@@ -175,9 +175,9 @@ Reg lower_full_barrier(Lowering *l, const Value *ring, Reg slot);
 void lower_await_rings(Lowering *l); // until every thread that uses them can see them set up
 void lower_open_rings(Lowering *l);
 void lower_drain_rings(Lowering *l);
-void lower_await_fills(Lowering *l, const Value *ring);       // until every copy so far has landed
-void lower_ask_for_descriptors(Lowering *l, const Op *roles); // before the roles part
-void lower_draft_first_descriptors(Lowering *l, const Op *roles);
+void lower_await_fills(Lowering *l, const Value *ring);           // until every copy so far has landed
+void lower_ask_for_descriptors(Lowering *l, const Op *roles);     // before the roles part
+void lower_draft_first_descriptors(Lowering *l, const Op *roles); // with which the producer starts
 void lower_open_descriptors(Lowering *l, const Op *roles);
 void lower_close_descriptors(Lowering *l, const Op *roles);
 

@@ -223,10 +223,8 @@ void lower_draft_first_descriptors(Lowering *l, const Op *roles) {
     draft_descriptors(l, ops);
 }
 
-static void build_descriptors(Lowering *l, Ops ops) {
+static void publish_drafts(Lowering *l, Ops ops) {
   Emitter *e = l->e;
-  if (ops.items[0]->previous || tile_op_parent(ops.items[0])->kind != OP_WARP_ROLES)
-    draft_descriptors(l, ops);
   if (!l->descriptors.lock)
     await_slot(l);
   Regs places = emit_new_regs(e, (size_t)(bytes_of_maps(ops) / DESCRIPTOR_BYTES));
@@ -267,7 +265,8 @@ static Reg take_in_changes(Lowering *l, Ops ops) {
 static void rebuild_if_changed(Lowering *l, Ops ops) {
   LLVMBasicBlockRef unchanged = emit_if(l->e, take_in_changes(l, ops));
   await_copies(l, ops);
-  build_descriptors(l, ops);
+  draft_descriptors(l, ops);
+  publish_drafts(l, ops);
   emit_end_if(l->e, unchanged);
 }
 
@@ -276,7 +275,10 @@ void lower_descriptor(Lowering *l, const Op *op) {
   if (op->previous && op->previous->kind == OP_DESCRIPTOR)
     return;
   Ops ops = descriptors_from(l->e->arena, (Op *)op);
-  (tile_enclosing_loop(op) ? rebuild_if_changed : build_descriptors)(l, ops);
+  bool is_drafted = !op->previous && tile_op_parent(op)->kind == OP_WARP_ROLES;
+  if (!is_drafted && !tile_enclosing_loop(op))
+    draft_descriptors(l, ops);
+  (tile_enclosing_loop(op) ? rebuild_if_changed : publish_drafts)(l, ops);
   for (size_t i = 0; i < ops.count; i++) {
     lower_bind_scalar(l, tile_result(ops.items[i], 0), place_of_map(l, 0));
     l->descriptors_used += tile_op_integer(ops.items[i], ATTR_SHARED_BYTES);

@@ -159,7 +159,7 @@ static void try_permutations(Search *search, const bool *none, Nodes mmas, size_
   }
 }
 
-// In attention backward, the two MMAs that sum gradients must be put off until the scores have given way to dS.
+// An early MMA keeps its operand in registers. So in attention backward, the sum of dV must wait until dP is gone.
 static void try_orders_of_mmas(Search *search, const bool *none) {
   Nodes mmas = {0};
   for (size_t i = 0; i < search->graph->nodes.count; i++)
