@@ -90,8 +90,8 @@ static void separate(Warp *warp, Lanes lanes) {
 void tile_sim_start_clocks(Block *block) {
   Races *races = &block->races;
   uint32_t warp_count = block->machine->warp_count;
-  races->most_agents =
-      warp_count * (WARP_SIZE * LANE_AGENT_KINDS + 2 * QUEUES_OF_WARP) + warp_count / GROUP_WARPS + MOST_MBARRIERS;
+  races->most_agents = warp_count * (WARP_SIZE * LANE_AGENT_KINDS + 2 * QUEUES_OF_WARP) + warp_count / GROUP_WARPS +
+                       block->machine->cta_count * MBARRIERS_OF_CTA;
   races->agents = NEW_ARRAY(block->arena, AgentInfo, races->most_agents);
   races->scratch = tile_sim_new_clock(block);
   races->released = tile_sim_new_clock(block);

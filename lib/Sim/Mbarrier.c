@@ -104,8 +104,8 @@ static int64_t place_mbarrier(Warp *warp, uint32_t lane, uint32_t address) {
   for (size_t i = 0; i < block->mbarriers.count; i++)
     if (block->mbarriers.items[i]->address == address)
       return (int64_t)i;
-  if (block->mbarriers.count == MOST_MBARRIERS) {
-    tile_sim_fault(warp, lane, "the simulator does not support more than %d mbarriers", MOST_MBARRIERS);
+  if (block->mbarriers.count == (size_t)block->machine->cta_count * MBARRIERS_OF_CTA) {
+    tile_sim_fault(warp, lane, "the simulator does not support more than %d mbarriers a CTA", MBARRIERS_OF_CTA);
     return -1;
   }
   Mbarrier *mbarrier = NEW(block->arena, Mbarrier);

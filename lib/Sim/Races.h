@@ -36,7 +36,7 @@ typedef enum {
   AGENT_TMEM, // see Tmem.h
 } AgentKind;
 
-enum { MOST_MBARRIERS = 256, QUEUES_OF_WARP = 4, SHADOW_CACHE_SIZE = 256 };
+enum { MBARRIERS_OF_CTA = 256, QUEUES_OF_WARP = 4, SHADOW_CACHE_SIZE = 256 };
 
 // Each time is kept for global and for shared memory, since a fence may be restricted to one of them.
 typedef struct {
