@@ -10,6 +10,7 @@
 // In the body of a reduce or scan each thread combines its own elements, so there every thread holds each tile whole.
 #include "Analysis/Advice.h"
 #include "Analysis/ControlFlow.h"
+#include "Analysis/Effects.h"
 #include "Gpu/Memory/LayoutRules.h"
 #include "IR/Mma.h"
 #include "Transforms/Pass.h"
@@ -408,6 +409,28 @@ static void rewrite_in_combiner(Assigner *assigner, Op *op) {
       tile_result(op, i)->layout = whole_in_each_thread(assigner, op, tile_result(op, i)->type);
 }
 
+static bool reads(const Op *op, const Value *value) {
+  FOR_EACH_USE (use, value)
+    if (tile_op_contains(op, use->user))
+      return true;
+  return false;
+}
+
+// A conversion waits for its operand, and ptxas moves no load up past its barrier. So the loads that follow go first.
+static void sink_past_loads(Op *conversion) {
+  enum { FARTHEST = 64 };
+  Op *last_load = NULL;
+  Op *op = conversion->next;
+  for (int distance = 0; distance < FARTHEST && !reads(op, tile_result(conversion, 0)); distance++, op = op->next) {
+    if (op->kind == OP_LOAD && !tile_has_effect(op))
+      last_load = op;
+    else if (!tile_op_has_trait(op, TRAIT_PURE))
+      break;
+  }
+  if (last_load)
+    tile_op_place(conversion, conversion->parent, last_load->next);
+}
+
 TileStatus tile_pass_assign_layouts(Pass *pass) {
   Assigner assigner = {
       pass,
@@ -422,5 +445,8 @@ TileStatus tile_pass_assign_layouts(Pass *pass) {
   choose_layouts(&assigner);
   for (size_t i = 0; i < ops.count; i++)
     (tile_outermost_combiner(ops.items[i]) ? rewrite_in_combiner : rewrite_op)(&assigner, ops.items[i]);
+  Ops conversions = tile_collect(pass->arena, pass->entry, OP_CONVERT_LAYOUT);
+  for (size_t i = conversions.count; i-- > 0;)
+    sink_past_loads(conversions.items[i]);
   return TILE_OK;
 }
