@@ -1,5 +1,5 @@
 // Instructions that ptxas gets wrong do not reach it.
-// RUN: tile-llc %s | FileCheck %s --implicit-check-not '{{(neg|sub|min|max)\.s16|(min|max)\.u16}}'
+// RUN: tile-llc %s | FileCheck %s --implicit-check-not '{{(neg|sub|min|max)\.s16|(min|max)\.u16|(abs|neg)\.b?f16[^x]}}'
 cuda_tile.module @kernels {
   // CHECK-LABEL: .entry negations(
   // CHECK: sub.u16 %[[NEGATED:rs[0-9]+]], 0, %rs{{[0-9]+}};
@@ -10,6 +10,22 @@ cuda_tile.module @kernels {
     %mixed = xori %negated, %y : tile<i16>
     %difference = subi %y, %mixed : tile<i16>
     %stored = store_ptr_tko weak %out, %difference : tile<ptr<i16>>, tile<i16> -> token
+    return
+  }
+
+  // CHECK-LABEL: .entry signs(
+  // CHECK-DAG: and.b16 %rs{{[0-9]+}}, %rs{{[0-9]+}}, 0x7fff;
+  // CHECK-DAG: xor.b16 %rs{{[0-9]+}}, %rs{{[0-9]+}}, 0x8000;
+  entry @signs(%x: tile<f16>, %y: tile<bf16>, %p: tile<ptr<f16>>, %q: tile<ptr<bf16>>) {
+    %square = mulf %x, %x : tile<f16>
+    %sum = addf %square, %x : tile<f16>
+    %magnitude = absf %sum : tile<f16>
+    %twice = addf %magnitude, %x : tile<f16>
+    %root = sqrt %y : tile<bf16>
+    %negated = negf %root : tile<bf16>
+    %larger = maxf %negated, %y : tile<bf16>
+    store_ptr_tko weak %p, %twice : tile<ptr<f16>>, tile<f16> -> token
+    store_ptr_tko weak %q, %larger : tile<ptr<bf16>>, tile<bf16> -> token
     return
   }
 

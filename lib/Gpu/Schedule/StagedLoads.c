@@ -67,9 +67,15 @@ static bool add_parts(Arena *arena, StagedLoad *staged, const Value *value, Line
           add_parts(arena, staged, tile_operand(op, 1), inner, first | tile_linear_apply(&to_whole, second)));
 }
 
+// Another load may have been staged since the scheduler looked.
+static bool only_stages(const Op *op) {
+  return op->kind == OP_STORE_SHARED || op->kind == OP_COPY || op->kind == OP_COMMIT_COPIES ||
+         op->kind == OP_WAIT_COPIES || op->kind == OP_TAKE || op->kind == OP_RELEASE;
+}
+
 static bool separates_parts(const Op *root) {
   for (const Op *op = root; op; op = tile_op_walk(op, root))
-    if (tile_is_loop(op) || (tile_has_effect(op) && op->kind != OP_STORE_SHARED))
+    if (tile_is_loop(op) || (tile_has_effect(op) && !only_stages(op)))
       return true;
   return tile_may_jump_out(root);
 }

@@ -5,14 +5,16 @@
 #include <string.h>
 
 // ptxas finds a minimum in a choice between the two things that were compared, so a minimum counts as both.
-enum { COMPARES = 1, CHOOSES = 2, BOUNDS = COMPARES | CHOOSES, PASSES_ON = 4 };
+enum { COMPARES = 1, CHOOSES = 2, BOUNDS = COMPARES | CHOOSES, PASSES_ON = 4, SETS_SIGN = 8 };
 
 static const struct {
   const char *prefix;
   int role;
-} roles[] = {{"mov.b32", PASSES_ON}, {"add.s", PASSES_ON}, {"sub.s", PASSES_ON},
-             {"neg.s", PASSES_ON},   {"min.", BOUNDS},     {"max.", BOUNDS},
-             {"setp.l", COMPARES},   {"setp.g", COMPARES}, {"selp.b32", CHOOSES | PASSES_ON}};
+} roles[] = {{"mov.b32", PASSES_ON}, {"add.s", PASSES_ON},    {"sub.s", PASSES_ON},
+             {"neg.s", PASSES_ON},   {"min.", BOUNDS},        {"max.", BOUNDS},
+             {"setp.l", COMPARES},   {"setp.g", COMPARES},    {"selp.b32", CHOOSES | PASSES_ON},
+             {"abs.f16", SETS_SIGN}, {"abs.bf16", SETS_SIGN}, {"neg.f16", SETS_SIGN},
+             {"neg.bf16", SETS_SIGN}};
 
 typedef struct Definition Definition;
 
@@ -124,7 +126,7 @@ static void mark_bounded_sums(Reader *reader) {
   }
 }
 
-PtxLines lower_read_integer_lines(Arena *arena, const char *ptx) {
+PtxLines lower_read_arithmetic(Arena *arena, const char *ptx) {
   Reader reader = {arena};
   PtxLines lines = {0};
   for (const char *at = strchr(ptx, '\n'); at; at = strchr(at, '\n')) {

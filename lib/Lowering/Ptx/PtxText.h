@@ -1,4 +1,4 @@
-// Reads back the integer arithmetic in NVPTX's text.
+// Reads back the simple arithmetic in NVPTX's text.
 #pragma once
 
 #include "Support/Text.h"
@@ -14,8 +14,9 @@ typedef struct {
 
 typedef VECTOR(PtxLine *) PtxLines;
 
-// The moves, sums, minima, maxima, comparisons and choices that have no guard, in order. They point into `ptx`.
-PtxLines lower_read_integer_lines(Arena *arena, const char *ptx);
+// The moves, sums, minima, maxima, comparisons, choices and changes of a 16-bit float's sign that have no guard, in
+// order. They point into `ptx`.
+PtxLines lower_read_arithmetic(Arena *arena, const char *ptx);
 
 static inline bool lower_is_ptx_register(Bytes operand) {
   return operand.size && operand.data[0] == '%';

@@ -24,6 +24,11 @@ static const Rule rules[] = {
     {"max.s16", WIDENED("max", "s")},
     {"min.u16", WIDENED("min", "u")},
     {"max.u16", WIDENED("max", "u")},
+    // Workaround CHOSEN_SIGN_16
+    {"abs.f16", "and.b16 $0, $1, 0x7fff;"},
+    {"abs.bf16", "and.b16 $0, $1, 0x7fff;"},
+    {"neg.f16", "xor.b16 $0, $1, 0x8000;"},
+    {"neg.bf16", "xor.b16 $0, $1, 0x8000;"},
     // Workaround MIXED_BOUNDS
     {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", WITH_CONSTANT},
     // Workaround BOUNDED_DIFFERENCE
@@ -56,7 +61,7 @@ static void spell(Text *text, const Rule *rule, const Bytes *operands) {
 }
 
 Bytes lower_rewrite_ptx(Arena *scratch, Arena *arena, const char *ptx) {
-  PtxLines lines = lower_read_integer_lines(scratch, ptx);
+  PtxLines lines = lower_read_arithmetic(scratch, ptx);
   Text text = {arena};
   const char *rest = ptx;
   for (size_t i = 0; i < lines.count; i++) {
