@@ -1,5 +1,5 @@
 // Instructions that ptxas gets wrong do not reach it.
-// RUN: tile-llc %s | FileCheck %s --implicit-check-not '{{(neg|sub|min|max)\.s16|(min|max)\.u16|(abs|neg)\.b?f16[^x]}}'
+// RUN: tile-llc %s | FileCheck %s --implicit-check-not '{{(neg|sub|min|max)\.s16|(min|max)\.u16|(abs|neg)\.b?f16[^x]|cvt\.(s16\.s8|s8\.s)}}'
 cuda_tile.module @kernels {
   // CHECK-LABEL: .entry negations(
   // CHECK: sub.u16 %[[NEGATED:rs[0-9]+]], 0, %rs{{[0-9]+}};
@@ -26,6 +26,22 @@ cuda_tile.module @kernels {
     %larger = maxf %negated, %y : tile<bf16>
     store_ptr_tko weak %p, %twice : tile<ptr<f16>>, tile<f16> -> token
     store_ptr_tko weak %q, %larger : tile<ptr<bf16>>, tile<bf16> -> token
+    return
+  }
+
+  // CHECK-LABEL: .entry compared_bytes(
+  // CHECK-COUNT-3: cvt.s32.s8 a,
+  entry @compared_bytes(%x: tile<i8>, %y: tile<i32>, %z: tile<i64>, %out: tile<ptr<i8>>) {
+    %square = muli %x, %x : tile<i8>
+    %wide_y = muli %y, %y : tile<i32>
+    %wide_z = muli %z, %z : tile<i64>
+    %other_y = mulhii %wide_y, %y : tile<i32>
+    %other_z = mulhii %wide_z, %z : tile<i64>
+    %low_y = trunci %other_y : tile<i32> -> tile<i8>
+    %low_z = trunci %other_z : tile<i64> -> tile<i8>
+    %larger = maxi %square, %low_y signed : tile<i8>
+    %least = mini %larger, %low_z signed : tile<i8>
+    store_ptr_tko weak %out, %least : tile<ptr<i8>>, tile<i8> -> token
     return
   }
 

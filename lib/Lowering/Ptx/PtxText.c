@@ -10,11 +10,11 @@ enum { COMPARES = 1, CHOOSES = 2, BOUNDS = COMPARES | CHOOSES, PASSES_ON = 4, SE
 static const struct {
   const char *prefix;
   int role;
-} roles[] = {{"mov.b32", PASSES_ON}, {"add.s", PASSES_ON},    {"sub.s", PASSES_ON},
-             {"neg.s", PASSES_ON},   {"min.", BOUNDS},        {"max.", BOUNDS},
-             {"setp.l", COMPARES},   {"setp.g", COMPARES},    {"selp.b32", CHOOSES | PASSES_ON},
-             {"abs.f16", SETS_SIGN}, {"abs.bf16", SETS_SIGN}, {"neg.f16", SETS_SIGN},
-             {"neg.bf16", SETS_SIGN}};
+} roles[] = {{"mov.b32", PASSES_ON},  {"add.s", PASSES_ON},      {"sub.s", PASSES_ON},
+             {"neg.s", PASSES_ON},    {"min.", BOUNDS},          {"max.", BOUNDS},
+             {"setp.l", COMPARES},    {"setp.g", COMPARES},      {"selp.b32", CHOOSES | PASSES_ON},
+             {"abs.f16", SETS_SIGN},  {"abs.bf16", SETS_SIGN},   {"neg.f16", SETS_SIGN},
+             {"neg.bf16", SETS_SIGN}, {"cvt.s16.s8", SETS_SIGN}, {"cvt.s8.s", SETS_SIGN}};
 
 typedef struct Definition Definition;
 

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef VECTOR(PtxLine *) PtxLines;
 
-// The moves, sums, minima, maxima, comparisons, choices and changes of a 16-bit float's sign that have no guard, in
+// The moves, sums, minima, maxima, comparisons, choices and changes of a 16-bit value's sign that have no guard, in
 // order. They point into `ptx`.
 PtxLines lower_read_arithmetic(Arena *arena, const char *ptx);
 

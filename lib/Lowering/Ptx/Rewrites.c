@@ -15,6 +15,8 @@ typedef struct {
   "{ .reg .b32 a, b; cvt." sign "32." sign "16 a, $1; cvt." sign "32." sign "16 b, $2; " name                          \
   ".s32 a, a, b; cvt.u16.u32 $0, a; }"
 
+#define EXTENDED_BYTE "{ .reg .b32 a; cvt.s32.s8 a, $1; cvt.u16.u32 $0, a; }"
+
 static const Rule rules[] = {
     // Workaround NEGATION_16
     {"neg.s16", "sub.u16 $0, 0, $1;"},
@@ -29,6 +31,10 @@ static const Rule rules[] = {
     {"abs.bf16", "and.b16 $0, $1, 0x7fff;"},
     {"neg.f16", "xor.b16 $0, $1, 0x8000;"},
     {"neg.bf16", "xor.b16 $0, $1, 0x8000;"},
+    // Workaround EXTENDED_CONSTANT
+    {"cvt.s16.s8", EXTENDED_BYTE},
+    {"cvt.s8.s32", EXTENDED_BYTE},
+    {"cvt.s8.s64", EXTENDED_BYTE},
     // Workaround MIXED_BOUNDS
     {"max.u32", "{ .reg .b32 a; min.u32 a, $1, $2; sub.s32 a, $2, a; add.s32 $0, $1, a; }", WITH_CONSTANT},
     // Workaround BOUNDED_DIFFERENCE
