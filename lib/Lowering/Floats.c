@@ -27,7 +27,7 @@ static bool may_be_against(const Reg *x, double bound) {
 }
 
 // Workarounds CLAMP_OF_NAN and SIGN_OF_ZERO. Neither tool knows those forms in their mirror images, and a negated
-// operand costs no instruction.
+// operand costs no instruction, unless it is an f16.
 static Reg mirrored(Emitter *e, Reg x) {
   return LLVMIsAConstantFP(x) ? LLVMBuildFNeg(e->builder, x, "")
                               : emit_pure_ptx(e, LLVMTypeOf(x), REGS(x), "neg.f%d $0, $1;", emit_width(x));

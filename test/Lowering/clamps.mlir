@@ -12,11 +12,11 @@ cuda_tile.module @kernels {
     return
   }
 
-  // A bound that is no constant yet may become one when ptxas unrolls a loop.
+  // A bound that is no constant yet may become one when ptxas unrolls a loop. An f16 is negated by flipping its sign bit.
   // CHECK-LABEL: .entry variable(
-  // CHECK-COUNT-2: neg.f16
+  // CHECK-COUNT-2: xor.b16 {{.*}}, 0x8000;
   // CHECK: max.f16
-  // CHECK: neg.f16
+  // CHECK: xor.b16 {{.*}}, 0x8000;
   entry @variable(%x: tile<f16>, %bound: tile<f16>, %out: tile<ptr<f16>>) {
     %y = minf %x, %bound : tile<f16>
     %stored = store_ptr_tko weak %out, %y : tile<ptr<f16>>, tile<f16> -> token
